@@ -13,8 +13,9 @@ import sqlalchemy as sa
 from ....backend import Source
 from ....errors import ToolError
 from ..address import DRIVERS, Address
-from ..catalog import Column, Dialect, Kind
-from ..statements import Binds, Expression
+from ..catalog import Column, Kind
+from ..statements import Expression
+from .syntax import Syntax
 
 CONNECT_SECONDS = 10
 # Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
@@ -46,24 +47,11 @@ class Work:
     expired: Callable[[], bool]
 
 
-class Engine(ABC):
-    name: Dialect
-    scheme: str
-    """SQLAlchemy's name for the dialect and driver."""
+class Engine(Syntax, ABC):
     module: str
-    fence: tuple[str, str]
-    """Words after SELECT and after WHERE that keep outer conditions out of a subquery."""
-    nulls_are_largest = False
-    compares_rows = False
-    """Whether `(a, b) > (1, 2)` can use an index."""
-    has_schemas = True
     opens_read_only = False
     """Whether reads take connections of their own."""
     decodes_json = False
-    empty_text_is_null = False
-    like_specials = "[/%_]"
-
-    # Connections
 
     @cached_property
     def driver(self) -> Any:
@@ -93,7 +81,7 @@ class Engine(ABC):
         parts = (address.user, address.password, address.host, address.port, address.database)
         return sa.URL.create(self.scheme, *parts, dict(address.options)), {}
 
-    def set_up(self, connection: Any, pool: sa.Engine) -> None:  # noqa: B027
+    def set_up(self, connection: Any, pool: sa.Engine) -> None:
         """Prepares a new connection."""
 
     @abstractmethod
@@ -143,52 +131,8 @@ class Engine(ABC):
         """What to do, if connecting failed in a way that another attempt cannot mend."""
         return None
 
-    # Statements
-
-    @cached_property
-    def preview_dialect(self) -> sa.Dialect:
-        """Writes SQL with `:name` placeholders, and needs no driver."""
-        return sa.URL.create(self.scheme).get_dialect()(paramstyle="named")  # type: ignore[call-arg]
-
-    def new_binds(self) -> Binds:
-        return Binds()
-
-    def identifier(self, name: str, exact: bool) -> str:
-        return sa.quoted_name(name, True if exact else None)
-
     def result_name(self, name: str) -> str:
         return name
 
     def is_text(self, type_code: Any) -> bool:
         return bool(type_code == self.driver.STRING)
-
-    def bound(self, binds: Binds, column: Column, value: Any) -> Expression:
-        """A value from `values.checked`, as the database should receive it."""
-        return binds.add(column.name, value)
-
-    def assigned(self, binds: Binds, column: Column, value: Any) -> Expression:
-        return self.bound(binds, column, value)
-
-    def operand(self, binds: Binds, column: Column, value: Any) -> Expression:
-        """The value's side of a comparison with `compared`."""
-        return self.bound(binds, column, value)
-
-    def resumed(self, binds: Binds, column: Column, value: Any) -> Expression:
-        """A value that `position` gave, for comparison with `sorted`."""
-        return self.operand(binds, column, value)
-
-    def selected(self, stored: Expression, column: Column) -> Expression:
-        return stored
-
-    def compared(self, stored: Expression, column: Column) -> Expression:
-        return stored
-
-    def as_text(self, stored: Expression, column: Column) -> Expression:
-        return stored
-
-    def sorted(self, stored: Expression, column: Column) -> Expression:
-        return stored
-
-    def position(self, ordered: Expression, column: Column) -> Expression:
-        """A sort value in a form that the driver does not round."""
-        return self.selected(ordered, column)
