@@ -2,9 +2,19 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
+from ..runtime.backends.http.media import codec_for
 from .base import JmesPath, Section, Texts
+
+
+def _check_charset(name: str) -> str:
+    if codec_for(name) is None:
+        raise ValueError(f"{name!r} is no known encoding, such as gbk or cp1252")
+    return name
+
+
+Charset = Annotated[str, AfterValidator(_check_charset)]
 
 
 class BearerAuth(Section):
@@ -145,6 +155,12 @@ class UpstreamOptions(Section):
     """A private authority or a client certificate."""
     proxy: str | None = None
     """An HTTP proxy's address; by default the system's. An empty text means none."""
+    reply_encoding: Charset | None = None
+    """The text encoding of replies that name none; UTF-8 by default."""
+    force_reply_encoding: Charset | None = None
+    """The text encoding of every reply, for a service that names a wrong one."""
+    request_encoding: Charset | None = None
+    """The text encoding of requests; UTF-8 by default."""
 
     def supplied_parameters(self) -> set[tuple[str, str]]:
         """The (place, lower-case name) of each header, query or cookie that the server fills."""
