@@ -46,6 +46,9 @@ class Operation:
     summary: str = ""
     description: str = ""
     guess: RiskGuess
+    """From its method and name. Overlays rely on it, so it is the same in every version."""
+    proposal: RiskGuess | None = None
+    """Another risk that a closer reading gives, which `init` writes for a person to review."""
     schema: Schema
     """An object with `properties`, `required` and `additionalProperties: false`.
 

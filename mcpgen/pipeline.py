@@ -1,7 +1,7 @@
 """From the user's files to a model, and from the model to files."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -78,7 +78,9 @@ def load_server(
     lenient: bool = False,
     pins: Mapping[str, str] | None = None,
     cache: Cache | None = None,
+    proposing: bool = False,
 ) -> Server:
+    """With `proposing`, each tool has the risk that `init` would state for it."""
     reporter = Reporter(overlay, diagnostics, lenient)
     sources = []
     for name in overlay.config.sources:
@@ -87,9 +89,19 @@ def load_server(
         except InputError as error:
             diagnostics.add(*error.findings)
     diagnostics.raise_errors()
+    if proposing:
+        sources = [_with_proposed_risks(source) for source in sources]
     server = apply_overlay(sources, reporter, pins or {})
     diagnostics.raise_errors()
     return server
+
+
+def _with_proposed_risks(source: Source) -> Source:
+    operations = tuple(
+        replace(operation, guess=operation.proposal) if operation.proposal else operation
+        for operation in source.spec.operations
+    )
+    return replace(source, spec=replace(source.spec, operations=operations))
 
 
 def _load_source(name: str, reporter: Reporter, cache: Cache | None) -> Source:
