@@ -1,4 +1,4 @@
-"""A generated server against SQLite, PostgreSQL and MariaDB."""
+"""A generated server against SQLite, PostgreSQL, MariaDB and MySQL."""
 
 import json
 import time
@@ -11,7 +11,7 @@ from tests.sql.shop import DDL, PHONE, ROWS, SCORES, SECRET, overlay
 from tests.support import build, databases, serve
 from tests.support.serving import log_file
 
-SERVERS = {"postgres": databases.postgres, "mysql": databases.mariadb}
+DIALECTS = {"postgres": "postgres", "mariadb": "mysql", "mysql": "mysql", "sqlite": "sqlite"}
 SLEEPERS = {
     "postgres": "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
     "mysql": "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'",
@@ -20,10 +20,10 @@ SLEEPERS = {
 
 @pytest.fixture(scope="module")
 def shop(request, tmp_path_factory):
-    dialect, env, database = request.param, {"MCPGEN_USER": "ann"}, None
+    dialect, env, database = DIALECTS[request.param], {"MCPGEN_USER": "ann"}, None
     with ExitStack() as stack:
-        if dialect in SERVERS:
-            database = stack.enter_context(SERVERS[dialect]())
+        if dialect != "sqlite":
+            database = stack.enter_context(getattr(databases, request.param)())
             database.run(DDL[dialect] + ROWS)
             env["SHOP_URL"] = database.url
         files = {"shop.sql": DDL[dialect], "rows.sql": ROWS}
@@ -35,8 +35,13 @@ def shop(request, tmp_path_factory):
 
 def pytest_generate_tests(metafunc):
     # pytest groups cases by their index, so every list of dialects starts as this one does.
-    dialects = getattr(metafunc.function, "dialects", ("postgres", "mysql", "sqlite"))
-    metafunc.parametrize("shop", dialects, indirect=True, scope="module")
+    dialects = getattr(metafunc.function, "dialects", DIALECTS.values())
+    programs = [
+        pytest.param(program, marks=[pytest.mark.live] if program == "mysql" else [])
+        for program, dialect in DIALECTS.items()
+        if dialect in dialects
+    ]
+    metafunc.parametrize("shop", programs, indirect=True, scope="module")
 
 
 def only(*dialects):

@@ -1,5 +1,6 @@
-"""PostgreSQL and MariaDB, each in a scratch folder and on a loopback port of its own."""
+"""PostgreSQL, MariaDB and MySQL, each in a scratch folder and on a loopback port of its own."""
 
+import getpass
 import os
 import shutil
 import signal
@@ -11,6 +12,7 @@ from pathlib import Path
 
 import pytest
 
+from .programs import installed
 from .serving import free_port
 
 USER = "app"
@@ -30,7 +32,10 @@ class DatabaseServer:
         """Runs statements as the administrator, and returns the first one's rows."""
         with closing(self._connect(self.port)) as connection, connection.cursor() as cursor:
             cursor.execute(sql)
-            return list(cursor.fetchall()) if cursor.description else []
+            rows = list(cursor.fetchall()) if cursor.description else []
+            while cursor.nextset():  # MySQL reports a later statement's error only now.
+                pass
+            return rows
 
     def start(self):
         log = self._folder / "server.log"
@@ -82,38 +87,56 @@ def postgres():
 
 @contextmanager
 def mariadb():
-    pymysql = pytest.importorskip("pymysql")
     program = _program("mariadbd", "/usr/sbin")
+    install = [_program("mariadb-install-db"), "--no-defaults", "--skip-test-db"]
+    install.append("--auth-root-authentication-method=normal")
     with _scratch() as (folder, account):
-        data = folder / "data"
-        options = ["--no-defaults", f"--datadir={data}", "--innodb-log-file-size=8M"]
-        install = [_program("mariadb-install-db"), *options, "--skip-test-db"]
-        install.append("--auth-root-authentication-method=normal")
-        subprocess.run(install, check=True, capture_output=True, **account)
-        options += [f"--socket={folder / 'socket'}", "--bind-address=127.0.0.1"]
-        options += ["--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0"]
-        database = None
-        server = DatabaseServer(
-            "mysql",
-            folder,
-            account,
-            lambda port: [program, *options, f"--port={port}"],
-            lambda port: pymysql.connect(
-                host="127.0.0.1",
-                port=port,
-                user="root",
-                database=database,
-                autocommit=True,
-                ssl_disabled=True,
-                client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
-            ),
-            signal.SIGTERM,
-        )
-        with _running(server):
-            server.run("CREATE DATABASE shop")
-            server.run(f"GRANT ALL ON shop.* TO {USER}@'%' IDENTIFIED BY '{PASSWORD}'")
-            database = "shop"
+        options = [f"--datadir={folder / 'data'}", "--innodb-log-file-size=8M"]
+        subprocess.run([*install, *options], check=True, capture_output=True, **account)
+        with _mysql_server([program, "--no-defaults", *options], folder, account) as server:
             yield server
+
+
+@contextmanager
+def mysql():
+    """For tests marked `live`. It runs as the current user, in whose home it is installed."""
+    command = [installed("mysql", "bin/mysqld"), "--no-defaults", f"--user={getpass.getuser()}"]
+    with tempfile.TemporaryDirectory(prefix="mcpgen-db-") as name:
+        command += [f"--datadir={name}/data", "--innodb-redo-log-capacity=8M", "--skip-log-bin"]
+        command += ["--innodb-flush-method=nosync", "--innodb-doublewrite=OFF"]
+        subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
+        with _mysql_server([*command, "--mysqlx=OFF"], Path(name), {"cwd": name}) as server:
+            yield server
+
+
+@contextmanager
+def _mysql_server(command, folder, account):
+    pymysql = pytest.importorskip("pymysql")
+    options = [f"--socket={folder / 'socket'}", "--bind-address=127.0.0.1"]
+    options += ["--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0"]
+    database = None
+    server = DatabaseServer(
+        "mysql",
+        folder,
+        account,
+        lambda port: [*command, *options, f"--port={port}"],
+        lambda port: pymysql.connect(
+            host="127.0.0.1",
+            port=port,
+            user="root",
+            database=database,
+            autocommit=True,
+            ssl_disabled=True,
+            client_flag=pymysql.constants.CLIENT.MULTI_STATEMENTS,
+        ),
+        signal.SIGTERM,
+    )
+    with _running(server):
+        server.run("CREATE DATABASE shop")
+        server.run(f"CREATE USER {USER}@'%' IDENTIFIED BY '{PASSWORD}'")
+        server.run(f"GRANT ALL ON shop.* TO {USER}@'%'")
+        database = "shop"
+        yield server
 
 
 def _program(name, *folders):
@@ -123,7 +146,7 @@ def _program(name, *folders):
 
 @contextmanager
 def _scratch():
-    """A folder, and the options that run a process in it. Neither server runs as root."""
+    """A folder, and the options that run a process in it. The server does not run as root."""
     with tempfile.TemporaryDirectory(prefix="mcpgen-db-") as name:
         account = {"cwd": name}
         if hasattr(os, "geteuid") and os.geteuid() == 0:

@@ -37,7 +37,7 @@ class Mysql(Engine):
         # Unless strict, the server cuts a value to fit. Long text sorts by 1 KB unless told.
         connection.query(
             "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
-            "max_sort_length = GREATEST(@@max_sort_length, 8192)"
+            "max_sort_length = CAST(GREATEST(@@max_sort_length, 8192) AS UNSIGNED)"
         )
 
     def begin(self, connection: Any, work: Work) -> None:
