@@ -70,4 +70,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    app(prog_name="mcpgen")
+    # On Windows typer would otherwise expand *, ~ and %VAR%, also inside --args.
+    app(prog_name="mcpgen", windows_expand_args=False)

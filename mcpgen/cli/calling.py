@@ -3,7 +3,7 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -83,17 +83,16 @@ def _risk(annotations: dict[str, bool]) -> str:
     )
 
 
-def _arguments(given: str) -> dict[str, Any]:
+def _arguments(given: str) -> str:
     from ..documents import read_text
     from ..runtime.values import parse_json
 
     fix = """write an object such as '{"id": 1}', or put it in a file and give @FILE"""
     try:
-        arguments = parse_json(
-            read_text(Path(given[1:])) if given.startswith("@") else given or "{}"
-        )
+        text = read_text(Path(given[1:])) if given.startswith("@") else given or "{}"
+        arguments = parse_json(text)
     except ValueError as error:
         raise unusable("bad-arguments", f"--args is not JSON: {error}", fix=fix) from error
     if not isinstance(arguments, dict | None):
         raise unusable("bad-arguments", "--args is not a JSON object", fix=fix)
-    return arguments or {}
+    return text if arguments else "{}"

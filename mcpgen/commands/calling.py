@@ -15,6 +15,9 @@ from ..diagnostics import Location, unusable
 from ..folder import ServerFolder
 from ..runtime.control.builtin import builtin_name
 from ..runtime.control.jobs.ledger import OPEN
+from ..runtime.protocol.exact_arguments import ARGUMENTS_TEXT
+from ..runtime.protocol.wire import DRY_RUN
+from ..runtime.values import parse_json
 
 T = TypeVar("T")
 Confirm = Callable[[str], bool]
@@ -66,17 +69,18 @@ def list_tools(server: ServerFolder) -> list[types.Tool]:
 def call_tool(
     server: ServerFolder,
     tool: str,
-    arguments: dict[str, Any],
+    arguments: str,
     *,
     dry_run: bool,
     confirm: Confirm | None,
 ) -> types.CallToolResult:
+    """`arguments` is a JSON object. It travels as text, since the SDK would round its numbers."""
     name = _full_name(server, tool)
-    meta: Any = {"mcpgen/dry_run": True} if dry_run else None
+    meta: Any = {ARGUMENTS_TEXT: arguments, DRY_RUN: dry_run}
     poll = builtin_name(server.settings["prefix"], "get_job")
 
     async def call(client: Client) -> types.CallToolResult:
-        result = await client.call_tool(name, arguments, meta=meta)
+        result = await client.call_tool(name, parse_json(arguments), meta=meta)
         # The server ends with this command, and would cut the job off.
         while (job := job_in(server, result)) and job["status"] in OPEN:
             result = await client.call_tool(poll, {"job_id": job["job_id"], "wait": 20})

@@ -8,6 +8,8 @@ from ..backend import Attachment
 from ..control.catalog import Tool
 from ..control.visit import Result
 
+DRY_RUN = "mcpgen/dry_run"
+"""A key in a call's `_meta`: the result shows what would be sent, and nothing is."""
 # The image types that models take. A host fails the whole request on any other.
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
