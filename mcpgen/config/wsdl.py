@@ -14,3 +14,9 @@ class WsdlOptions(Section):
     """Local files for the WSDL's imports, keyed by the location or namespace that it gives."""
     reply_headers: Texts = []
     """Operations or globs whose data is `{result, headers}`, with the reply's SOAP headers."""
+    reply_files: Texts = []
+    """Operations or globs whose binary results come as files, in place of base64 in `data`."""
+    soap_headers: str | None = None
+    """XML to add to every request's SOAP header. Its texts and attribute values may hold ${VAR}."""
+    wsse_timestamp: bool | None = None
+    """Whether to send a WS-Security Timestamp; by default with `wsse` auth, if the policy asks."""
