@@ -165,7 +165,7 @@ class UpstreamOptions(Section):
     def supplied_parameters(self) -> set[tuple[str, str]]:
         """The (place, lower-case name) of each header, query or cookie that the server fills."""
         supplied = {("header", name.lower()) for name in self.headers}
-        for auth in self._auth_entries():
+        for auth in self.auth_entries():
             if isinstance(auth, ApiKeyAuth):
                 supplied.add((auth.place, auth.name.lower()))
             elif isinstance(auth, SessionAuth) and auth.place != "argument":
@@ -181,8 +181,10 @@ class UpstreamOptions(Section):
         """The dotted path of each argument that takes a session's token."""
         return [auth.name for auth in self._sessions() if auth.place == "argument" and auth.name]
 
-    def _auth_entries(self) -> list[Auth | None]:
-        return [*self.auth] if isinstance(self.auth, list) else [self.auth]
+    def auth_entries(self) -> list[Auth]:
+        if isinstance(self.auth, list):
+            return self.auth
+        return [self.auth] if self.auth else []
 
     def _sessions(self) -> list[SessionAuth]:
-        return [auth for auth in self._auth_entries() if isinstance(auth, SessionAuth)]
+        return [auth for auth in self.auth_entries() if isinstance(auth, SessionAuth)]
