@@ -14,10 +14,10 @@ _FILE: Schema = {
             "type": "object",
             "properties": {
                 "content": BASE64,
+                "text": {"type": "string"},
                 "filename": {"type": "string"},
                 "media_type": {"type": "string"},
             },
-            "required": ["content"],
             "additionalProperties": False,
         },
         BASE64,
@@ -57,5 +57,6 @@ def with_files(fields: Fields, schemas: Schemas) -> tuple[Fields, list[str]]:
         files = {"file": _FILE}  # Some specs never say that the field `file` is one.
     for name, schema in files.items():
         described = {"description": schemas.resolve(properties[name]).get("description", "")}
-        properties[name] = with_note(schema | described, "A file's content in base64, not a path.")
+        note = "A file's content in base64, or its plain `text`; not a path."
+        properties[name] = with_note(schema | described, note)
     return Fields(properties, fields.required, fields.others), list(files)

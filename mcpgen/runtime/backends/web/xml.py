@@ -1,12 +1,14 @@
 """XML replies: parsed safely, and turned into JSON where no schema says how."""
 
 import codecs
+import json
 import re
+from itertools import groupby
 from typing import Any
 
 from lxml import etree
 
-from ...values import MAX_NESTING
+from ...values import MAX_NESTING, Warn
 
 _NIL = "{http://www.w3.org/2001/XMLSchema-instance}nil"
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -14,22 +16,37 @@ _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)"""
 _FORBIDDEN_REFERENCE = re.compile(
     rb"&(#x0*(?:[0-8BCEFbcef]|1[0-9A-Fa-f])|#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
 )
+_CONTROL = bytes([*range(9), 11, 12, *range(14, 32)])
+_STRAY_MARKS = re.compile(rb"(?:\s*+\xef\xbb\xbf)++")
+_ASIDE = re.compile(rb"<!--|<\?(?!xml)")
+_FAILURE = re.compile("error|(?<!de)fault|exception|fail", re.IGNORECASE)
 _CDATA = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
 
 
-def parse_xml(data: bytes, charset: str | None = None) -> etree._Element:
+def parse_xml(
+    data: bytes, charset: str | None = None, warn: Warn = lambda text: None
+) -> etree._Element:
     """The root element. Raises ValueError.
 
     As in RFC 7303, a BOM outranks the header's charset, which outranks the XML declaration.
     """
-    encoding = None
-    if not data.startswith(_BOMS):
+    if data.startswith(_BOMS):
+        charset = "utf-8" if data.startswith(codecs.BOM_UTF8) else "utf-16"
+    else:
         data = data.lstrip()
         declared = _DECLARED_ENCODING.match(data)
-        if charset := charset or (declared[1].decode() if declared else None):
-            data, encoding = _as_utf8(data, charset), "utf-8"
+        # Zero bytes tell UTF-16 that has no mark.
+        charset = charset or (declared[1].decode() if declared else json.detect_encoding(data))
+    data = _as_utf8(data, charset).removeprefix(codecs.BOM_UTF8)
+    if stray := _STRAY_MARKS.match(data):
+        warn("The reply starts with stray byte order marks, which were dropped.")
+        data = data[stray.end() :]
+    data = data.lstrip()
+    readable = _with_control_codes_as_text(data)
+    if readable != data:
+        warn("The reply holds control characters that XML forbids. Each is shown as in &#x1A;.")
     parser = etree.XMLParser(
-        encoding=encoding,
+        encoding="utf-8",
         resolve_entities=False,
         no_network=True,
         remove_comments=True,
@@ -38,7 +55,7 @@ def parse_xml(data: bytes, charset: str | None = None) -> etree._Element:
         huge_tree=True,  # Or a text of 10 MB, such as a file in base64, would be refused.
     )
     try:
-        root = etree.fromstring(_with_control_codes_as_text(data), parser)
+        root = etree.fromstring(readable, parser)
     except etree.XMLSyntaxError as error:
         raise ValueError(f"it is not well-formed XML: {error.msg}") from None
     # ASP.NET services use namespaces that are no URIs, such as "My Service".
@@ -56,6 +73,8 @@ def parse_xml(data: bytes, charset: str | None = None) -> etree._Element:
 
 def _with_control_codes_as_text(data: bytes) -> bytes:
     """ASP.NET writes `&#x1A;`, which XML forbids and lxml cannot hold. It is kept as that text."""
+    if len(data.translate(None, _CONTROL)) < len(data):
+        data = re.sub(b"[%s]" % re.escape(_CONTROL), lambda match: b"&#x%X;" % match[0][0], data)
     if not _FORBIDDEN_REFERENCE.search(data):
         return data
     pieces = _CDATA.split(data)
@@ -74,7 +93,19 @@ def _as_utf8(data: bytes, charset: str) -> bytes:
         raise ValueError(f"it cannot be read as {charset}: {error}") from None
 
 
-def xml_to_json(element: etree._Element) -> Any:
+def document_to_json(data: bytes, charset: str | None, warn: Warn) -> Any:
+    """The root's content. Raises ValueError."""
+    root = parse_xml(data, charset, warn)
+    content = xml_to_json(root, warn)
+    name = root.tag.rpartition("}")[2]
+    if not content or _FAILURE.search(name):
+        warn(f"The reply's root element, which `data` leaves out, is <{name}>.")
+    if _ASIDE.search(data) and _ASIDE.search(_CDATA.sub(b"", data)):
+        warn("The reply's XML comments and processing instructions are left out.")
+    return content
+
+
+def xml_to_json(element: etree._Element, warn: Warn = lambda text: None) -> Any:
     """The element's content: text for a leaf, null if nil, else an object.
 
     Attributes are `@name`, text beside them is `#text`, and a repeated element is a list. Where
@@ -96,11 +127,15 @@ def xml_to_json(element: etree._Element) -> Any:
     if any(text and not text.isspace() for text in (element.text, *(c.tail for c in children))):
         parts: list[Any] = [element.text]
         for child in children:
-            parts += [{keys[child.tag]: xml_to_json(child)}, child.tail]
+            parts += [{keys[child.tag]: xml_to_json(child, warn)}, child.tail]
         return {**content, "#content": [part for part in parts if part]}
     groups: dict[str, list[Any]] = {}
     for child in children:
-        groups.setdefault(keys[child.tag], []).append(xml_to_json(child))
+        groups.setdefault(keys[child.tag], []).append(xml_to_json(child, warn))
+    if 1 < len(groups) < len(children) and len(groups) < len(
+        list(groupby(c.tag for c in children))
+    ):
+        warn(f"The order among the elements {', '.join(groups)} is lost: they are grouped by name.")
     return content | {key: items if len(items) > 1 else items[0] for key, items in groups.items()}
 
 
