@@ -23,6 +23,8 @@ class RiskGuess:
     raised_by_name: bool = False
     doubtful: bool = False
     """Nothing in the spec says what the operation does, so its author should state the risk."""
+    carries_requests: bool = False
+    """It is a batch, a GraphQL endpoint or the like, through which any request can be made."""
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,8 @@ class Tool:
     icon: str | None
     risk: Risk
     risk_reason: str
+    is_raised: bool = False
+    """A write that was guessed to be a read. Selectors and roles still take it for one."""
     policy: Policy
     withheld: str | None
     """Why the tool is neither listed nor callable; None if it is offered."""
@@ -137,6 +141,16 @@ class Tool:
     budgets: Mapping[str, Any]
     checklist: str
     """The required reading that its confirmation carries."""
+
+    @property
+    def doubt(self) -> str | None:
+        """Why its risk needs a person's review; None if the overlay states it or it is plain."""
+        guess, proposal = self.operation.guess, self.operation.proposal
+        if self.config.risk:
+            return None
+        if proposal and proposal.risk != self.risk:
+            return f"it may be {proposal.risk}, since {proposal.reason}"
+        return self.risk_reason if proposal or guess.doubtful or guess.raised_by_name else None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,6 +22,7 @@ from .runtime.control.credentials import misplaced_credentials
 from .runtime.field_names import MaskedNames
 from .sources import load_spec
 from .sources.context import SourceContext
+from .sources.credentials import warn_of_unsent_credentials
 from .sources.detect import detect_kind
 
 
@@ -127,6 +128,7 @@ def _load_source(name: str, reporter: Reporter, cache: Cache | None) -> Source:
         )
         message = f"there is no file {config.spec_file if is_url else context.spec_path}"
         raise unusable("missing-file", message, context.locate(config.kind), fix)
+    warn_of_unsent_credentials(context)
     return Source(name=name, config=config, spec=load_spec(context, cache))
 
 

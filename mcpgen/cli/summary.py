@@ -3,9 +3,9 @@
 import typer
 
 from ..analysis.tokens import listing_tokens
+from ..analysis.variables import variable_advice
 from ..model import Server, Tool
-from ..runtime.environment import env_file
-from .printing import print_table
+from .printing import plain, print_table
 
 _FALLBACKS = {
     "token": "gets a token to pass back. That stops slips, but a model can pass it on unasked",
@@ -25,7 +25,7 @@ def print_summary(server: Server, variables: dict[str, str | None]) -> None:
     print_table(
         [
             *(
-                (tool.risk, tool.policy, tool.name, tool.operation.key, _note(tool))
+                (tool.risk, tool.policy, tool.name, tool.operation.key, tool.doubt or "")
                 for tool in server.offered
             ),
             *(
@@ -44,15 +44,9 @@ def print_summary(server: Server, variables: dict[str, str | None]) -> None:
     if any(tool.policy == "confirm" for tool in server.offered):
         fallback = _FALLBACKS[server.overlay.policy.fallback]
         typer.echo(f"confirm: the host asks its user. A host that cannot ask {fallback}.")
-    if needed := [name for name, default in variables.items() if default is None]:
-        typer.echo(f"Set {', '.join(needed)} in the environment or in {env_file(server.name)}")
-
-
-def _note(tool: Tool) -> str:
-    guess = tool.operation.guess
-    is_notable = not tool.config.risk and (guess.doubtful or guess.raised_by_name)
-    return tool.risk_reason if is_notable else ""
+    for line in variable_advice(server, variables):
+        typer.echo(plain(line))
 
 
 def _why(tool: Tool) -> str:
-    return f"{tool.withheld} ({_note(tool)})" if _note(tool) else str(tool.withheld)
+    return f"{tool.withheld} ({tool.doubt})" if tool.doubt else str(tool.withheld)

@@ -15,6 +15,7 @@ from .jobs import with_polls
 from .limits import budgets, source_budgets, tool_limits
 from .params import without_credential_samples
 from .reporting import Reporter
+from .risks import warn_of_carrier, with_raised_risk
 from .source_tools import Draft, SourceTools
 from .tool_names import NameRequest, assign_names, pin_key, reserved_names
 
@@ -45,7 +46,12 @@ def apply_overlay(sources: Sequence[Source], reporter: Reporter, pins: Mapping[s
         maker.tool(draft, name, describe_tool)
         for (maker, draft), name in zip(drafts, names, strict=True)
     ]
-    tools = with_polls(drafts, tools)
+    tools = [
+        with_raised_risk(tool, maker, draft, overlay.policy.write, describe_tool)
+        for (maker, draft), tool in zip(drafts, with_polls(drafts, tools), strict=True)
+    ]
+    for (maker, draft), tool in zip(drafts, tools, strict=True):
+        warn_of_carrier(tool, maker, draft)
     for maker in makers:
         maker.report_unmatched()
     _check_roles(tools, reporter)

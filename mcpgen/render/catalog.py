@@ -41,6 +41,7 @@ def catalog_of(server: Server, modules: list[ToolModule]) -> dict[str, Any]:
 
 def _entry(tool: Tool, function: str | None, roles: dict[str, Any]) -> dict[str, Any]:
     operation, config = tool.operation, tool.config
+    granted_as = "read" if tool.is_raised else tool.risk
     return {
         "name": tool.name,
         "source": tool.source,
@@ -53,7 +54,7 @@ def _entry(tool: Tool, function: str | None, roles: dict[str, Any]) -> dict[str,
         "enabled": tool.withheld is None,
         **_given(withheld=tool.withheld),
         "policy": tool.policy,
-        **({"roles": roles_with(tool.name, tool.risk, roles)} if roles else {}),
+        **({"roles": roles_with(tool.name, granted_as, roles)} if roles else {}),
         "limits": tool.limits,
         **_given(budgets=tool.budgets, scopes=config.scopes, checklist=tool.checklist),
         **({} if tool.job is None else {"job": tool.job or True}),
@@ -132,6 +133,8 @@ def _source_settings(source: Source) -> dict[str, Any]:
         if isinstance(settings["auth"], dict):
             settings["auth"] = [settings["auth"]]
         settings["spec_auth"] = spec.auth if config.auth is None else None
+    if config.soap_headers:
+        settings["soap_headers"] = config.soap_headers
     return settings | {"spec": spec.settings}
 
 

@@ -11,6 +11,7 @@ from ..cache import Cache
 from ..diagnostics import Diagnostics
 from ..model import Spec
 from .context import SourceContext
+from .risk import proposed_risk
 
 # The overlay stage applies these, and only the SQL reader looks at them as well.
 _APPLIED_LATER = {"tools", "include", "exclude", "limits", "breaker"}
@@ -46,7 +47,10 @@ def load_spec(context: SourceContext, cache: Cache | None = None) -> Spec:
 def _read(context: SourceContext) -> Spec:
     # Imported on demand: sqlglot alone takes longer to import than a small build.
     spec: Spec = import_module(f".{context.config.kind}", __name__).load(context)
-    return spec
+    if spec.kind == "sql":
+        return spec
+    operations = tuple(replace(each, proposal=proposed_risk(each)) for each in spec.operations)
+    return replace(spec, operations=operations)
 
 
 def _digests(paths: Iterable[Path]) -> list[bytes | None]:

@@ -19,9 +19,8 @@ def check_listing(subject: Subject) -> Iterator[Diagnostic]:
 
 def check_risks(subject: Subject) -> Iterator[Diagnostic]:
     for tool in subject.server.offered:
-        guess = tool.operation.guess
-        if not tool.config.risk and (guess.doubtful or guess.raised_by_name):
-            said = f"is guessed to be {tool.risk}: {guess.reason}"
+        if tool.doubt:
+            said = f"is guessed to be {tool.risk}: {tool.doubt}"
             fix = "state its `risk`: read, write or danger"
             yield subject.finding("warning", "guessed-risk", tool, said, fix, "risk")
 

@@ -37,8 +37,13 @@ def _lines(keys: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, Mapping):
             yield f"{_scalar(key)}:"
             yield from (f"  {line}" for line in _lines(value))
-        else:
+        elif isinstance(value, list):
+            yield f"{_scalar(key)}:"
+            yield from (f"  - {_scalar(item)}" for item in value)
+        elif isinstance(value, str):
             yield f"{_scalar(key)}: {_scalar(value)}"
+        else:
+            yield f"{_scalar(key)}: {json.dumps(value)}"
 
 
 def _scalar(text: str) -> str:

@@ -1,12 +1,15 @@
-"""Guesses what an operation can do to its system. Doubt means write."""
+"""Guesses a risk from a method and a name. Doubt means write.
+
+Overlays rely on these guesses, so they never change: a better rule belongs in proposals.py.
+"""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..config import Risk
-from ..model import RiskGuess
-from ..naming import words
+from ...config import Risk
+from ...model import RiskGuess
+from ...naming import words
 
 _READ = """get list find search query read fetch retrieve lookup describe show view count check
     validate verify calculate compute browse exists is has ping echo select download preview
