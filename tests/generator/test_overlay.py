@@ -102,7 +102,7 @@ def test_the_summary_shows_each_risk_and_why_something_is_withheld(tmp_path):
         "shop: 3 tools, 2 withheld, 0 skipped",
         "read allow shop_list_orders GET /orders",
         "write confirm shop_add_order POST /orders",
-        "write confirm shop_search POST /search",
+        "write confirm shop_search POST /search it may be read, since its name says 'search'",
         "danger withheld shop_drop_orders DELETE /orders the policy for danger is deny",
         "danger withheld shop_legacy GET /admin/deleteUser the policy for danger is deny"
         " (its name says 'delete')",
