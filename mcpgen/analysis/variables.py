@@ -3,39 +3,39 @@
 from collections.abc import Iterator, Mapping
 
 from ..model import Server, Source
-from ..runtime.backends.web.schemes import alternatives_of, needed_variables, place_of
+from ..runtime.backends.web.schemes import (
+    alternatives_of,
+    needed_variables,
+    optional_variables,
+    place_of,
+)
 from ..runtime.environment import env_file
 
 
 def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iterator[str]:
     """`variables` are those that the server reads, with their defaults."""
     where = f"in the environment or in {env_file(server.name)}"
-    choices = [source for source in server.sources if len(source.spec.auth or ()) > 1]
-    optional = {
-        name
-        for source in choices
-        for auth in (source.spec.auth or {}).values()
-        for name in needed_variables(auth)
-    }
+    optional = {name for each in server.sources for name in optional_variables(each.spec.auth)}
     needed = [name for name in variables if variables[name] is None and name not in optional]
     if needed:
         yield f"Set {', '.join(needed)} {where}"
     for source in server.sources:
         bindings = [tool.operation.binding for tool in server.offered if tool.source == source.name]
-        if source in choices:
+        if optional_variables(source.spec.auth):
             yield f"{source.name} takes several credentials. Set those that you use {where}"
             yield from _choices(source, bindings)
-        elif source.spec.auth or source.config.auth:
-            schemes = source.spec.auth or ["auth"]
-            if left_out := sum(
-                each.get("security") == []
-                or bool(source.spec.auth and not any(alternatives_of(each, schemes)))
-                for each in bindings
-            ):
-                yield (
-                    f"{source.name}'s credentials are not sent with {left_out} of its "
-                    f"{len(bindings)} tools, for which the spec asks for none."
-                )
+        elif left_out := sum(_goes_without(source, each) for each in bindings):
+            yield (
+                f"{source.name}'s credentials are not sent with {left_out} of its "
+                f"{len(bindings)} tools, for which the spec asks for none."
+            )
+
+
+def _goes_without(source: Source, binding: Mapping[str, object]) -> bool:
+    """Whether the source has credentials, and this operation gets none of them."""
+    if source.spec.auth:
+        return not any(alternatives_of(binding, source.spec.auth))
+    return bool(source.config.auth) and binding.get("security") == []
 
 
 def _choices(source: Source, bindings: list[Mapping[str, object]]) -> Iterator[str]:

@@ -4,9 +4,10 @@ import json
 import os
 import subprocess
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from dotenv import dotenv_values
 from packaging.requirements import Requirement
@@ -19,6 +20,7 @@ from ..diagnostics import Location, unusable
 from ..documents import read_text
 from ..folder import ServerFolder
 from ..output import digest, read_lock
+from ..runtime.backends.web.schemes import needed_variables, optional_variables
 from ..runtime.environment import env_file, variables_in
 from .doctor_start import Finding, Launch, check_start, explain_crash
 
@@ -80,6 +82,7 @@ def _check_variables(server: ServerFolder, launch: Launch) -> Iterator[Finding]:
     wanted = settings["variables"] | ({"MCPGEN_ROLE": None} if settings["roles"] else {})
     access = settings.get("access") or {}
     fix = f"set it in {path}"
+    spare = _spare_variables(settings, {**os.environ, **stored, **launch.env})
     for name, default in wanted.items():
         if launch.env.get(name):
             yield Finding("ok", name, "set in the host's entry")
@@ -89,12 +92,24 @@ def _check_variables(server: ServerFolder, launch: Launch) -> Iterator[Finding]:
             yield Finding("warning", name, "set in this shell, which desktop hosts do not see", fix)
         elif default is not None:
             yield Finding("ok", name, "not set, so its default applies")
+        elif name in spare:
+            yield Finding("ok", name, "not set; the source has another credential")
         elif name in access.get("credentials", ()):
             yield Finding("warning", name, "not set; over HTTP each caller gives their own", fix)
         elif name in variables_in(access):
             yield Finding("warning", name, "not set; only --http needs it", fix)
         else:
             yield Finding("failed", name, "not set", fix)
+
+
+def _spare_variables(settings: Mapping[str, Any], values: Mapping[str, str | None]) -> set[str]:
+    """Those of the security schemes of each source that has the variables for one of them."""
+    spare: set[str] = set()
+    for source in settings["sources"].values():
+        schemes = source.get("spec_auth") or {}
+        if any(all(map(values.get, needed_variables(auth))) for auth in schemes.values()):
+            spare |= optional_variables(schemes)
+    return spare
 
 
 def _check_files(server: ServerFolder) -> Finding:

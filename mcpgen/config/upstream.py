@@ -138,6 +138,8 @@ class Tls(Section):
     """The key's password."""
     verify: bool = True
     """With false, anyone on the network path can pose as the service."""
+    legacy: bool = False
+    """Also accepts TLS 1.0 and 1.1, old ciphers and short keys, which are easier to break."""
 
     @model_validator(mode="after")
     def _key_has_cert(self) -> Self:
@@ -152,7 +154,7 @@ class UpstreamOptions(Section):
     headers: dict[str, str] = {}
     """Headers to add to every request."""
     tls: Tls | None = None
-    """A private authority or a client certificate."""
+    """A private authority, a client certificate or an old service's TLS."""
     proxy: str | None = None
     """An HTTP proxy's address; by default the system's. An empty text means none."""
     reply_encoding: Charset | None = None

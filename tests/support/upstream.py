@@ -6,6 +6,7 @@ import threading
 from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import GeneratorType
 from urllib.parse import parse_qsl, urlsplit
 
 
@@ -33,6 +34,7 @@ class Received:
 class Upstream(ThreadingHTTPServer):
     """`answer(request)` gives a body, (status, body), (status, body, headers) or DROP.
 
+    It may also give a generator of the reply's raw bytes, after which the connection closes.
     A body is bytes, or a value to send as JSON. `peak` is the most requests in work at once.
     """
 
@@ -91,6 +93,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         target = self.requestline.split(" ")[1]
         answer = self.server.respond(Received(self.command, target, self.headers, body))
+        if isinstance(answer, GeneratorType):
+            self.wfile.writelines(answer)
+            answer = Upstream.DROP
         if answer is Upstream.DROP:
             self.close_connection = True
             return

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from mcpgen.runtime.backends.web.failures import failure
 from mcpgen.runtime.backends.web.secrets import MAX_SECRETS
 from mcpgen.runtime.errors import UpstreamDown
 from tests.support import Upstream
@@ -48,7 +49,8 @@ def test_an_unset_variable_is_named_and_can_be_filled_in_later(client, upstream,
 @pytest.mark.parametrize(
     ("security", "variables", "sent"),
     [
-        ([["a"], ["b"]], {"SHOP_TOKEN": "t", "SHOP_KEY": "k"}, ("Bearer t", None)),
+        ([["a"], ["b"]], {"SHOP_TOKEN": "t", "SHOP_KEY": "k"}, ("Bearer t", "k")),
+        (None, {"SHOP_KEY": "k"}, (None, "k")),
         ([["a"], ["b"]], {"SHOP_KEY": "k"}, (None, "k")),
         ([["a", "b"]], {"SHOP_TOKEN": "t", "SHOP_KEY": "k"}, ("Bearer t", "k")),
         ([], {"SHOP_TOKEN": "t"}, (None, None)),
@@ -69,6 +71,57 @@ def test_missing_alternatives_are_named(client, security, names):
     error = client(spec_auth=SCHEMES).error(binding={"security": security})
     assert error.code == "not_configured"
     assert names in error.message
+
+
+def test_of_two_credentials_for_one_header_the_first_is_sent(client, upstream, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "t")
+    monkeypatch.setenv("SHOP_KEY", "k")
+    schemes = {**SCHEMES, "c": {"type": "basic", "username": "ann", "password": "p"}}
+    client(spec_auth=schemes).send(binding={"security": [["a"], ["c"], ["b"]]})
+    assert [upstream.last.headers[name] for name in ("Authorization", "X-Key")] == ["Bearer t", "k"]
+
+
+def test_a_callers_credential_never_travels_beside_the_servers(client, upstream, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "the-servers")
+    shop = client(spec_auth=SCHEMES)
+    shop.send(binding={"security": [["a"], ["b"]]}, variables={"SHOP_KEY": "k"})
+    assert [upstream.last.headers[name] for name in ("Authorization", "X-Key")] == [None, "k"]
+
+
+def test_an_operation_on_another_server_gets_only_what_it_asks_for(client, upstream, monkeypatch):
+    monkeypatch.setenv("SHOP_TOKEN", "t")
+    client(spec_auth=SCHEMES).send(binding={"server": upstream.url})
+    assert "Authorization" not in upstream.last.headers
+
+
+BARE = {"type": "api_key", "name": "Authorization", "value": "bare-key"}
+
+
+@pytest.mark.parametrize("status", [401, 403])
+@pytest.mark.parametrize(
+    ("keys", "security", "advice"),
+    [
+        ({}, None, "sent no credentials. Ask the user to give source shop an `auth`"),
+        (
+            {"spec_auth": SCHEMES},
+            [["a"], []],
+            "sent no credentials. Ask the user to set SHOP_TOKEN",
+        ),
+        ({"auth": BARE}, [], "sent no credentials. The spec asks for none"),
+        ({"auth": BARE}, None, "put `Token` and a space before it"),
+    ],
+)
+def test_a_refusal_says_what_the_request_lacked(client, upstream, status, keys, security, advice):
+    upstream.reset(lambda request: (status, b"", {"WWW-Authenticate": "Token"}))
+    assert advice in failure(client(**keys).send(binding={"security": security}), None).message
+
+
+@pytest.mark.parametrize(
+    "keys", [{"auth": BARE | {"name": "X-Own"}}, {"headers": {"X-App-Token": "wrong"}}]
+)
+def test_a_refusal_of_credentials_that_were_sent_says_so(client, upstream, keys):
+    upstream.reset(lambda request: (401, b""))
+    assert "refused the server's credentials" in failure(client(**keys).send(), None).message
 
 
 def test_an_open_operation_gets_none_of_the_overlays_credentials(client, upstream):

@@ -6,7 +6,9 @@ import threading
 
 import pytest
 import trustme
+import truststore
 
+from mcpgen.runtime.backends.web import network, tls
 from mcpgen.runtime.errors import UpstreamDown
 from tests.support import Upstream, build, serve
 
@@ -14,17 +16,20 @@ from tests.support import Upstream, build, serve
 @pytest.fixture
 def secure(tmp_path):
     """Starts a service under a private authority, and leaves its files beside the overlay."""
-    authority = trustme.CA()
+    authority = trustme.CA(key_type=trustme.KeyType.RSA)
     authority.cert_pem.write_to_path(tmp_path / "根 ca.pem")
     identity = authority.issue_cert("client.example")
     identity.cert_chain_pems[0].write_to_path(tmp_path / "me.pem")
     identity.private_key_pem.write_to_path(tmp_path / "me.key")
 
-    def start(client_certificate=ssl.CERT_NONE):
+    def start(client_certificate=ssl.CERT_NONE, version=None, ciphers=None):
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert("127.0.0.1").configure_cert(context)
+        authority.issue_cert("127.0.0.1", key_type=trustme.KeyType.RSA).configure_cert(context)
         authority.configure_trust(context)
         context.verify_mode = client_certificate
+        if ciphers:
+            context.minimum_version = context.maximum_version = version
+            context.set_ciphers(f"{ciphers}:@SECLEVEL=0")
         return Upstream(tls=context)
 
     return start
@@ -46,6 +51,29 @@ def test_a_client_certificate(client, secure):
         tls |= {"cert": "me.pem", "key": "${KEY_FILE:-me.key}"}
         assert client(service.url, tls=tls).send().status == 200
         assert len(service.requests) == 1
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
+@pytest.mark.parametrize(
+    ("version", "ciphers"),
+    [("TLSv1", "AES128-SHA"), ("TLSv1_1", "ECDHE-RSA-AES256-SHA"), ("TLSv1_2", "AES256-SHA")],
+)
+def test_old_tls_is_an_opt_in_that_still_checks_the_certificate(client, secure, version, ciphers):
+    with secure(version=ssl.TLSVersion[version], ciphers=ciphers) as service:
+        assert "tls.legacy" in client(service.url, tls={"ca": "根 ca.pem"}).error().message
+        assert "tls.ca" in client(service.url, tls={"legacy": True}).error().message
+        assert client(service.url, tls={"ca": "根 ca.pem", "legacy": True}).send().status == 200
+
+
+def test_the_store_of_windows_and_macos_is_read(client, secure, tmp_path, monkeypatch):
+    """On Linux truststore's store is OpenSSL's, which SSL_CERT_FILE moves."""
+    for module in (network, tls):
+        monkeypatch.setattr(module, "HAS_OWN_STORE", True)
+    assert type(tls.TlsOptions().context()) is truststore.SSLContext
+    with secure() as service:
+        assert "not trusted" in client(service.url).error().message
+        monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "根 ca.pem"))
+        assert client(service.url).send().status == 200
 
 
 def test_a_generated_server_finds_the_files_beside_its_overlay(secure, tmp_path):

@@ -9,7 +9,7 @@ from multidict import CIMultiDict, CIMultiDictProxy
 from mcpgen.runtime.backends.web.failures import failure
 from mcpgen.runtime.backends.web.messages import WebResponse
 from mcpgen.runtime.backends.web.xml import parse_xml, xml_to_json
-from mcpgen.runtime.errors import AnswerLost, CredentialsRejected, ToolError, UpstreamDown
+from mcpgen.runtime.errors import AnswerLost, CredentialsRejected, ToolError
 
 
 def failed(status, body=None, headers=()):
@@ -26,7 +26,7 @@ def failed(status, body=None, headers=()):
         (429, ToolError, "rate_limited"),
         (500, ToolError, "upstream_error"),
         (502, AnswerLost, "unavailable"),
-        (503, UpstreamDown, "unavailable"),
+        (503, AnswerLost, "unavailable"),
         (504, AnswerLost, "unavailable"),
     ],
 )
@@ -62,11 +62,6 @@ def test_retry_after_is_passed_on(status, monkeypatch):
 )
 def test_a_long_body_is_cut_so_that_masks_still_find_their_values(body, kept):
     assert failed(500, body).details["body"] == kept
-
-
-def test_a_redirect_is_named_without_its_query():
-    message = failed(302, headers={"Location": "https://sso.example/in?ticket=1"}).message
-    assert "https://sso.example/in," in message
 
 
 @pytest.mark.parametrize(

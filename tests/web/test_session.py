@@ -50,6 +50,7 @@ class Shop:
         self.service, self.elsewhere = service, elsewhere
         self.live = set()
         self.rejection = (401, {})
+        self.login_status, self.landing = 200, "/home"
 
     def __call__(self, request):
         if request.path == "/login":
@@ -57,7 +58,9 @@ class Shop:
             self.live.add(token)
             cookies = {"Set-Cookie": f"sid={token}; Path=/; HttpOnly", "set-cookie": "node=7"}
             reply = {"token": token, "home": f"{self.elsewhere.url}/eu"}
-            return 200, reply, {"X-Token": token, **cookies}
+            return self.login_status, reply, {"X-Token": token, "Location": self.landing, **cookies}
+        if request.path == "/signin":
+            return 200, b"<html><form>", {"Content-Type": "text/html"}
         seen = f"{request.target} {request.headers}"
         return {"seen": seen} if any(token in seen for token in self.live) else self.rejection
 
@@ -98,6 +101,40 @@ def shop(running):
     shop.service.reset(shop)
     shop.elsewhere.reset(shop)
     return shop
+
+
+@pytest.mark.parametrize("status", [302, 303])
+@pytest.mark.parametrize("tool", ["cookie", "jar"])
+def test_a_login_that_redirects_with_a_cookie_has_succeeded(server, shop, tool, status):
+    shop.login_status = status
+    assert "sid=" in server.data(tool)["seen"]
+    assert "/home" not in shop.paths
+
+
+@pytest.mark.parametrize("landing", ["/login?error", "/index.jsp?failed=1", "/signin"])
+def test_a_login_that_redirects_to_a_refusal_has_failed(server, shop, landing):
+    shop.login_status, shop.landing = 302, landing
+    error = server.error("jar")
+    assert (error["code"], shop.paths[-1]) == ("not_configured", "/login")
+    assert "check the login's credentials" in error["message"]
+
+
+def test_a_redirect_to_the_login_page_ends_a_session(server, shop):
+    shop.rejection = (302, b"", {"Location": "/signin"})
+    server.data("jar")
+    shop.live.clear()
+    assert "sid=" in server.data("jar")["seen"]
+    shop.live.clear()
+    shop.service.reset(shop)
+    assert server.error("jar_add")["code"] == "outcome_unknown"
+    assert "sid=" in server.data("jar_add")["seen"]
+    assert shop.paths == ["/items", "/login", "/items"]
+
+
+def test_a_write_that_meets_a_503_may_have_happened(server, shop):
+    server.data("bearer")
+    shop.service.reset(lambda request: (503, b""))
+    assert (server.error("bearer_add")["code"], shop.paths) == ("outcome_unknown", ["/items"])
 
 
 def test_the_model_sees_neither_login_nor_token(server, shop):

@@ -1,6 +1,5 @@
 """What the transport puts on the wire, and what it makes of a connection's faults."""
 
-import gzip
 import socket
 
 import pytest
@@ -9,10 +8,6 @@ from mcpgen.runtime.errors import AnswerLost, UpstreamDown
 from tests.support import Upstream
 
 KEY = {"type": "api_key", "value": "key-12345"}
-
-
-def redirect(status, location):
-    return lambda request: (status, b"", {"Location": location}) if request.path == "/x" else {}
 
 
 @pytest.mark.parametrize("method", ["GET", "PUT", "DELETE", "POST"])
@@ -44,11 +39,6 @@ def test_reads_share_a_connection_and_each_write_gets_its_own(client, upstream, 
     assert len(accepted) == 3
 
 
-def test_a_reply_cut_short_is_lost(client, upstream):
-    upstream.reset(lambda request: (200, b"{", {"Content-Length": 9, "Connection": "close"}))
-    assert type(client().error(method="POST")) is AnswerLost
-
-
 def test_cookies_are_not_kept(client, upstream):
     upstream.reset(lambda request: (200, {}, {"Set-Cookie": "who=first"}))
     shop = client(upstream.url.replace("127.0.0.1", "localhost"))
@@ -73,52 +63,6 @@ def test_a_line_break_in_a_header_is_refused_before_sending(client):
     shop = client()
     assert shop.error(own_headers={"X-Note": "a\r\nX-Admin: 1"}).code == "invalid_arguments"
     assert not shop.call.sent
-
-
-def test_a_read_follows_a_redirect_within_its_origin(client, upstream):
-    upstream.reset(redirect(302, "/moved%2Fhere?a=1"))
-    assert client(auth={**KEY, "in": "query", "name": "k"}).send().status == 200
-    assert upstream.last.target == "/moved%2Fhere?a=1&k=key-12345"
-
-
-@pytest.mark.parametrize(
-    ("status", "second"), [(307, [("POST", b"q")]), (303, [("GET", b"")]), (302, [])]
-)
-def test_a_reading_post_keeps_its_meaning_across_a_redirect(client, upstream, status, second):
-    upstream.reset(redirect(status, "/y"))
-    client().send(method="POST", body=b"q", risk="read")
-    assert [(request.method, request.body) for request in upstream.requests[1:]] == second
-
-
-@pytest.mark.parametrize("status", [302, 303, 307])
-def test_a_write_follows_no_redirect(client, upstream, status):
-    upstream.reset(redirect(status, "/login"))
-    assert client().send(method="POST").status == status
-    assert len(upstream.requests) == 1
-
-
-def test_no_redirect_leaves_the_origin(client, upstream, other):
-    upstream.reset(redirect(307, other.url))
-    assert client(auth=KEY).send().status == 307
-    assert not other.requests
-
-
-def test_a_redirect_loop_ends(client, upstream):
-    upstream.reset(redirect(302, "/x"))
-    assert client().send().status == 302
-    assert len(upstream.requests) == 6
-
-
-def test_the_cap_on_a_reply_counts_decompressed_bytes(client, upstream):
-    def zipped(size):
-        body = gzip.compress(bytes(size), 1)
-        upstream.reset(lambda request: (200, body, {"Content-Encoding": "gzip"}))
-
-    shop = client()
-    zipped(32 << 20)
-    assert len(shop.send().body) == 32 << 20
-    zipped((32 << 20) + 1)
-    assert "32 MB" in shop.error().message
 
 
 @pytest.mark.parametrize(
@@ -168,8 +112,10 @@ def test_credentials_in_an_address_are_sent_but_not_shown(client, upstream):
     assert {"p@ss", "p%40ss", "YW5uOnBAc3M=", "t+1"} <= shop.secrets
 
 
-def test_check_changes_nothing(client, upstream):
-    upstream.reset(lambda request: (404, {}))
+@pytest.mark.parametrize("status", [302, 404])
+def test_check_changes_nothing(client, upstream, status):
+    upstream.reset(lambda request: (status, {}, {"Location": "/login"}))
     shop = client()
-    assert shop.run(shop.transport.check()) == f"{upstream.url} is reachable (HTTP 404 to a probe)"
+    found = shop.run(shop.transport.check())
+    assert found == f"{upstream.url} is reachable (HTTP {status} to a probe)"
     assert upstream.last.method == "OPTIONS"

@@ -1,5 +1,6 @@
 """A spec's security schemes as `auth` entries that read variables."""
 
+import re
 from typing import Any
 
 from ...diagnostics import Diagnostics
@@ -8,6 +9,8 @@ from .nodes import Node, Unusable
 from .parameters import Parameter
 
 _AUTHORIZATION = ("header", "authorization")
+# Only prose can say that a key follows a word, as drf-spectacular's and Gitea's does.
+_PREFIX = re.compile(r"""(?:prefix(?:ed)?|prepended|preceded)(?: with| by)? ["'`](\w+) ?["'`]""")
 
 
 def stated_security(operation: Node) -> Node:
@@ -94,6 +97,9 @@ class Security:
             kind = scheme.text("scheme").lower()
         place, key = scheme.text("in").lower() or "header", scheme.text("name")
         if kind == "apikey" and place in ("header", "query", "cookie") and key and "${" not in key:
+            prefix = _PREFIX.search(scheme.text("description"))
+            if prefix and (place, key.lower()) == _AUTHORIZATION:
+                return self._key(name, key, place) | {"scheme": prefix[1]}
             return self._key(name, key, place)
         if kind == "basic":
             return {"type": "basic", **self._settings(name, "username", "password")}

@@ -33,6 +33,12 @@ def needed_variables(auth: Auth) -> list[str]:
     return [name for name, default in variables_in(auth).items() if default is None]
 
 
+def optional_variables(schemes: Mapping[str, Auth] | None) -> set[str]:
+    """Of a spec with several schemes, a user sets only the variables of some."""
+    entries = list((schemes or {}).values())
+    return set(variables_in(entries)) if len(entries) > 1 else set()
+
+
 def alternatives_of(binding: Mapping[str, Any], schemes: Iterable[str]) -> Sequence[Sequence[str]]:
     """The sets of schemes that an operation accepts. An empty one makes credentials optional."""
     stated: Sequence[Sequence[str]] | None = binding.get("security")
