@@ -64,7 +64,10 @@ class ParamConfig(Section):
 
 
 class Paging(Section):
-    """How the upstream pages. Name exactly one of page, offset and cursor."""
+    """How the upstream pages. Name exactly one of page, offset and cursor.
+
+    `next`, `total` and `has_more` can also read a header, as in `headers."X-Total"`.
+    """
 
     page: str | None = None
     """The parameter that takes a page number."""
@@ -75,7 +78,7 @@ class Paging(Section):
     size: str | None = None
     """The parameter that takes the page size."""
     first: int | None = None
-    """The first page number (1 by default) or offset (0 by default)."""
+    """The first offset (0 by default) or page number (by default, the service is asked)."""
     items: JmesPath | None = None
     """Where the list stands in the reply; by default one named like `items`, or the longest."""
     next: JmesPath | None = None
@@ -84,6 +87,8 @@ class Paging(Section):
     """Where the number of all items stands in the reply."""
     has_more: JmesPath | None = None
     """An expression over the reply that is true while pages remain."""
+    guessed: bool = False
+    """Marks an entry that `init` proposed. The service's own next-page links win over it."""
 
     @model_validator(mode="after")
     def _one_style(self) -> Self:
@@ -130,8 +135,8 @@ class ToolConfig(ReplyOptions):
     """Keyed by the spec's name. A dotted path reaches a nested field."""
     select: JmesPath | None = None
     """The part of the reply to return."""
-    paging: Paging | None = None
-    """Lets `more` follow the upstream's own pages."""
+    paging: Literal[False] | Paging | None = None
+    """How `more` follows the upstream's pages; by default, by its links. False follows none."""
     job: bool | PolledJob = False
     """Answers at once with a job. A section describes an upstream that is asynchronous itself."""
     summarize: bool = False

@@ -36,6 +36,16 @@ class ToolArguments:
     """The paths that take a session's token."""
 
 
+def declared_start(schemas: list[Any], definitions: Definitions) -> int | None:
+    """Whether a page number or offset counts from 0 or 1, if its schema says so."""
+    options = branches(schemas, definitions)
+    if any(option.get("exclusiveMinimum") == 0 for option in options):
+        return 1
+    minima, defaults = ({str(each.get(key)) for each in options} for key in ("minimum", "default"))
+    # Generators write a default of 0 for any integer, and a minimum of 0 for any unsigned one.
+    return next((number for number in (1, 0) if str(number) in minima | defaults), None)
+
+
 class ArgumentTuner:
     def __init__(
         self, definitions: Definitions, supplied_paths: Sequence[str], reporter: Reporter
@@ -159,10 +169,10 @@ class ArgumentTuner:
     def _paging(
         self, config: ToolConfig, schema: Schema, root: Tuning, entries: list[Entry]
     ) -> dict[str, Any] | None:
-        if config.paging is None:
+        if not config.paging:
             return None
         entry = next(entry for entry in reversed(entries) if entry.config.paging)
-        options = config.paging.model_dump(exclude_none=True)
+        options = config.paging.model_dump(exclude_defaults=True)
         style = next(key for key in ("page", "offset", "cursor") if key in options)
         paging = {"style": style, "first": int(style == "page"), **options}
         for key, role in ((style, "position"), ("size", "size")):
@@ -181,6 +191,10 @@ class ArgumentTuner:
                 self._found.add((entry.key, dotted))
                 root.at(path).config = root.at(path).config.model_copy(update={"required": False})
                 paging[role] = self._paging_parameter(path, schema)
+        if style == "page" and config.paging.first is None:
+            schemas = schemas_at(paging["position"]["path"], schema, self._definitions)
+            if declared_start(schemas, self._definitions) != 1:
+                paging["first_is_assumed"] = True
         return paging
 
     def _paging_parameter(self, path: list[str], schema: Schema) -> dict[str, Any]:

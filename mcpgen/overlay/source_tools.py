@@ -80,6 +80,8 @@ class SourceTools:
         )
         if arguments.paging and self._may_page(draft):
             reply["paging"] = arguments.paging
+        elif config.paging is False:
+            reply["paging"] = False
         if arguments.supplied:
             operation = replace(
                 operation, binding={**operation.binding, "supplied": arguments.supplied}

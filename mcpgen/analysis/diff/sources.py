@@ -10,7 +10,7 @@ from .builds import Json, tables_of
 from .changes import Change, is_identical
 from .limits import limit_changes
 
-_CONNECTION = ("url", "spec_url", "auth", "spec_auth", "headers", "tls", "proxy")
+_CONNECTION = ("url", "spec_url", "auth", "spec_auth", "headers", "soap_headers", "tls", "proxy")
 
 
 def source_changes(

@@ -83,7 +83,7 @@ def tool_changes(old: BuiltTool, new: BuiltTool, comparisons: Comparisons) -> It
     # A description restates the arguments and the row cap.
     if before["description"] != after["description"] and not found:
         yield Change("description-changed", name, "its description changed")
-    if old.details.get("binding") != new.details.get("binding") and not found:
+    if _request_binding(old) != _request_binding(new) and not found:
         yield Change("operation-changed", name, "its request is put together differently")
     for key in ("checklist", "job", "summarize"):
         is_reported = key != "summarize" and not (before.get(key) and after.get(key))
@@ -91,12 +91,18 @@ def tool_changes(old: BuiltTool, new: BuiltTool, comparisons: Comparisons) -> It
             yield Change("setting-changed", name, f"its {key} changed", key)
 
 
+def _request_binding(tool: BuiltTool) -> Json:
+    return {key: value for key, value in tool.details.get("binding", {}).items() if key != "reply"}
+
+
 def _reply_changes(name: str, old: Json, new: Json) -> Iterator[Change]:
     """Without `paging` items go missing, and without `error_when` failures pass for data."""
     for key in {**old, **new}:
         before, after = old.get(key), new.get(key)
         if _stated(before) != _stated(after):
-            breaks = key == "select" or (before and key in ("paging", "error_when"))
+            breaks = (
+                key == "select" or (before and key in ("paging", "error_when")) or after is False
+            )
             kind = "result-changed" if breaks else "setting-changed"
             facts = [before, after] if key == "select" else [key, before, after]
             if isinstance(before, dict) and isinstance(after, dict):
@@ -111,6 +117,7 @@ def _stated(setting: Any) -> Any:
     return {
         key: value["path"] if key in ("position", "size") else value
         for key, value in setting.items()
+        if key != "first_is_assumed"
     }
 
 

@@ -11,6 +11,7 @@ from ...threads import run_blocking
 from ..web.messages import WebRequest
 from ..web.transport import LINGER, Transport
 from .bodies import build_body
+from .next_page import linked_query
 from .parameters import filled_path, query_and_headers
 from .replies import read_reply
 from .styles import percent_encoded
@@ -61,6 +62,8 @@ class HttpBackend:
             query.append(
                 text if binding["querystring"]["kind"] == "form" else percent_encoded(text)
             )
+        if call.next_link:
+            query = linked_query(query, fixed, call.next_link, parameters)
         if "accept" in binding:
             headers["Accept"] = binding["accept"]
         body = build_body(binding["body"], arguments) if "body" in binding else None
@@ -75,7 +78,9 @@ class HttpBackend:
     async def send(self, prepared: PreparedHttp, call: Call) -> Reply:
         response = await self._transport.send(prepared.request, call)
         read = partial(read_reply, response, prepared.request.method, self._reply_encoding)
-        return await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        reply.url = prepared.request.url
+        return reply
 
     async def check(self) -> str:
         return await self._transport.check()
