@@ -15,10 +15,10 @@ def with_raised_risk(
     tool: Tool, maker: SourceTools, draft: Draft, write_policy: Policy, describe_tool: str
 ) -> Tool:
     proposal = draft.operation.proposal
-    if not proposal or tool.risk != "read" or draft.config.risk:
+    if not proposal or proposal.risk == "read" or tool.risk != "read" or draft.config.risk:
         return tool
     # Only a read may be repeated, so by asking for that the overlay says that it is one.
-    if tool.is_polled or _is_paged(tool):
+    if tool.is_polled or tool.reply_options.get("paging"):
         return tool
     # `write: deny` was not written to withhold this tool, so it asks instead.
     policy = draft.config.policy or ("confirm" if write_policy == "deny" else write_policy)
@@ -40,8 +40,4 @@ def warn_of_carrier(tool: Tool, maker: SourceTools, draft: Draft) -> None:
     if not any(entry.exact and entry.config.risk for entry in draft.entries):
         message = f"{draft.operation.key} is offered as a {tool.risk}, but {proposal.reason}"
         fix = "state `risk: danger` for it, or the lower risk that you accept"
-        maker.reporter.warn("carries-requests", message, fix, "tools")
-
-
-def _is_paged(tool: Tool) -> bool:
-    return bool(tool.config.paging) and "paging" in tool.reply_options
+        maker.reporter.warn("carries-requests", message, fix)

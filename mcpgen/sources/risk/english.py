@@ -37,7 +37,7 @@ _NOUN_CHANGES = _set("""order post issue release archive book refund transfer bl
     charge claim log store ship share open push pull request exchange end complete grant patch drop
     schedule build commit checkout like star vote comment reply tag flag record capture void place
     link load empty audit review sign forward dispatch purchase deposit scan backup touch ack
-    mail email print convert handle manage maintain prepare init initialize take receive fire
+    mail email print convert handle manage maintain prepare init initialize receive fire
     indicate""")
 _READ_NOUNS = _set("""list page info information detail details status count history stats
     statistics summary tree errors logs records results options types reasons""")
@@ -57,6 +57,8 @@ _LEAD_IN = re.compile(
     )?\ ?(?:(?:bulk|batch|force|async|\w{4,}(?<!pp)ly)\ )?""",
     re.VERBOSE,
 )
+# In `IDisplay_getScreen` only the method's own name acts.
+_CLASS_PREFIX = re.compile(r"^[A-Z][a-zA-Z0-9]*[A-Z][a-zA-Z0-9]*_(?=[a-z]+[A-Z])")
 _SENTENCE_END = re.compile(r"[.;]\s|\n\s*\n")
 _TAG = re.compile(r"<[^<>]*>")
 
@@ -75,7 +77,7 @@ def tokens_of(text: str) -> list[str]:
 
 def name_verb(name: str) -> Verb | None:
     """The first verb acts, wherever it stands: `IMachine_getName`, `userDelete`."""
-    tokens = tokens_of(name)
+    tokens = tokens_of(_CLASS_PREFIX.sub("", name))
     if tokens[:1] == ["do"] or tokens[:2] in (["execute", "search"], ["run", "search"]):
         tokens = tokens[1:]
     found = [(at, verb) for at, token in enumerate(tokens) if (verb := _verb(token))]
@@ -107,7 +109,7 @@ def summary_verb(summary: str) -> Verb | None:
     tokens = tokens_of(_LEAD_IN.sub("", sentence, count=1))
     if len(tokens) > 1 and tokens[1] in _PARTICLES and _verb(_stem(tokens[0]) + tokens[1]):
         tokens[:2] = [_stem(tokens[0]) + tokens[1]]
-    if not tokens:
+    if not tokens or tokens[0] in ("is", "has"):
         return None
     first, has_object = _stem(tokens[0]), not _DETERMINERS.isdisjoint(tokens[1:2])
     verb = Verb("read", first) if first in _RETURNS and first != tokens[0] else _verb(first)

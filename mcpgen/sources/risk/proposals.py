@@ -17,6 +17,7 @@ _READ_SEGMENTS = {"page", "detail", "details", "stats", "statistics", "tree"}
 _EXTENSION = re.compile(r"\.(?:do|action|php|aspx?|ashx|jsp|json|xml|html?)$")
 # To "get" one of these is often to have it made, sent or used up.
 _ISSUED = re.compile(r"(?i)token|captcha|otp\b|ticket\b|(?:sms|verif\w*)[ _-]?code|验证码|令牌")
+_MENTIONS_CHANGE = re.compile(r"(?i)\b(?:add|creat|updat|delet|remov|sav|persist)(?:e?s|ed?)?\b")
 _GENERIC_VERBS = {"execute", "exec", "run", "send", "submit", "process", "post", "invoke", "make"}
 _GENERIC_VERBS |= {"query", "request", "handle", "执行", "提交", "发送", "处理"}
 
@@ -135,6 +136,10 @@ def _for_others(operation: Operation, clues: _Clues, last: str) -> RiskGuess | N
     # Beside a plain read, an uncertain verb is a noun: `POST /order`, "Search orders".
     may_change = clues.first("danger", "write", sure=False, but="path")
     if clues.first("write") or (may_change and not read):
+        return None
+    # Where nothing but prose says that it reads, the rest of the prose must not say otherwise.
+    is_only_prose = not clues.first("read", sure=False, but="summary")
+    if is_only_prose and _MENTIONS_CHANGE.search(f"{operation.summary} {operation.description}"):
         return None
     if not read and last.lower() in _READ_SEGMENTS:
         read = _Clue("path", Verb("read", last))
