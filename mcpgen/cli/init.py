@@ -36,6 +36,21 @@ def init(
     ca: Annotated[
         Path | None, typer.Option(metavar="FILE", help="A private authority's PEM file.")
     ] = None,
+    cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A client certificate's PEM file.")
+    ] = None,
+    key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its key, if that is in another file.")
+    ] = None,
+    key_password: Annotated[
+        str | None, typer.Option(envvar="MCPGEN_SPEC_KEY_PASSWORD", help="That key's password.")
+    ] = None,
+    legacy_tls: Annotated[
+        bool, typer.Option("--legacy-tls", help="Accept TLS 1.0, old ciphers and short keys.")
+    ] = False,
+    login: Annotated[
+        bool, typer.Option("--login", help="Have the server sign in by the spec's own login.")
+    ] = False,
     allow_origin: Annotated[
         list[str] | None,
         typer.Option(metavar="URL", help="Follow links there too, without credentials."),
@@ -45,8 +60,9 @@ def init(
     ] = None,
 ) -> None:
     """Write a first overlay for a spec or a live database."""
+    from ..analysis.variables import variable_advice
     from ..commands.init import InitOptions, initialise
-    from ..runtime.environment import env_file
+    from ..runtime.backends.web.tls import TlsOptions
 
     options = InitOptions(
         spec=spec,
@@ -58,7 +74,8 @@ def init(
         password=password,
         token=token,
         headers=header or (),
-        ca=ca,
+        tls=TlsOptions(ca=ca, cert=cert, key=key, password=key_password, legacy=legacy_tls),
+        login=login,
         origins=allow_origin or (),
         schemas=schema or (),
     )
@@ -77,7 +94,9 @@ def init(
         typer.echo(f"Skipped {len(skipped)}; the end of the overlay says why.")
     if started.masks:
         typer.echo(plain(f"Proposed for masking, not yet masked: {', '.join(started.masks)}"))
-    if started.variables:
-        names = ", ".join(started.variables)
-        typer.echo(f"The server will read {names} from its environment or {env_file(server.name)}")
+    for line in variable_advice(server, started.variables):
+        typer.echo(plain(line))
+    if started.unused_login:
+        hint = "With --login, init has the server sign in there by user name and password."
+        typer.echo(plain(f"{started.unused_login} is a login. {hint}"))
     typer.echo(f"Next: mcpgen build {started.overlay}")

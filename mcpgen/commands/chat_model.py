@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..diagnostics import unusable
+from ..runtime.backends.web.tls import TlsOptions
 from ..runtime.values import json_text, parse_json
 from .web import Web, shown, web_address
 
@@ -25,7 +26,7 @@ class ChatModel:
         self.name = name
         self._url = base.with_path(path, keep_query=True)
         self._key = (key or "").strip()
-        self._web = Web(ca, timeout=300)
+        self._web = Web(TlsOptions(ca=ca), timeout=300)
 
     def ask(self, messages: list[Any], tools: list[Any]) -> tuple[dict[str, Any], list[ToolCall]]:
         """The model's message, and the calls in it."""

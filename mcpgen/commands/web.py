@@ -7,14 +7,15 @@ import urllib.error
 import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from yarl import URL
 
 from .. import __version__
-from ..diagnostics import Location, unusable
+from ..diagnostics import InputError, Location, unusable
 from ..documents import MAX_BYTES
+from ..runtime.backends.web.compression import DamagedBody, UnknownEncoding, decompressed
+from ..runtime.backends.web.tls import TlsOptions, UnusableFile, is_weak_certificate
 from ..runtime.field_names import may_be_credential
 
 
@@ -51,25 +52,24 @@ def shown(url: URL) -> str:
     return str((url.with_user(None) if url.host else url).without_query_params(*secret))
 
 
-def trusting(ca: Path | None) -> ssl.SSLContext:
-    context = ssl.create_default_context()
-    if ca:
-        # Many company authorities fail the strict checks that Python 3.13 turned on.
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        try:
-            context.load_verify_locations(ca)
-        except OSError as error:
-            message = f"cannot load the authority: {error.strerror}"
-            raise unusable("bad-ca", message, Location(ca), "name a PEM file") from None
-    return context
+def tls_context(tls: TlsOptions) -> ssl.SSLContext:
+    try:
+        return tls.context()
+    except UnusableFile as error:
+        if error.role == "ca":
+            message, place = f"cannot load the authority: {error}", tls.ca and Location(tls.ca)
+            raise unusable("bad-ca", message, place, "name a PEM file") from None
+        message, place = f"cannot load the certificate: {error}", tls.cert and Location(tls.cert)
+        fix = "name PEM files with --cert and --key, and give any --key-password"
+        raise unusable("bad-cert", message, place, fix) from None
 
 
 class Web:
     """Follows no redirect, so that a caller decides where its credentials go."""
 
-    def __init__(self, ca: Path | None, timeout: float) -> None:
+    def __init__(self, tls: TlsOptions, timeout: float) -> None:
         self._timeout = timeout
-        self._tls = trusting(ca)
+        self._tls = tls_context(tls)
 
     def send(self, url: URL, headers: Mapping[str, str], body: bytes | None = None) -> Answer:
         opener = urllib.request.build_opener(
@@ -88,21 +88,37 @@ class Web:
                 content = response.read(MAX_BYTES + 1)
                 if len(content) <= MAX_BYTES and response.length:
                     raise ConnectionError("the reply was cut short")
+            if response.status < 300:
+                encoding = ",".join(response.headers.get_all("Content-Encoding", ()))
+                media_type = response.headers.get_content_type()
+                content = decompressed(content, encoding, media_type, MAX_BYTES)
+        except UnknownEncoding as error:
+            message = f"{shown(url)} came in the content encoding {str(error)!r}"
+            raise unusable("download-failed", message, fix="save it with a browser") from None
         except ValueError:
             # Its message would quote the header.
             message = "a header or credential holds a character that HTTP cannot carry"
             raise unusable("bad-header", message, fix="remove any line break from it") from None
-        except (OSError, http.client.HTTPException) as error:
-            cause = getattr(error, "reason", error)
-            if isinstance(cause, ssl.SSLCertVerificationError):
-                message = f"the certificate of {url.host} is not trusted: {cause.verify_message}"
-                raise unusable("untrusted", message, fix="name its authority with --ca") from None
-            message = f"cannot reach {shown(url)}: {cause}"
-            raise unusable("unreachable", message, fix="check the address and proxy") from None
+        except (OSError, http.client.HTTPException, DamagedBody) as error:
+            raise _unreachable(url, error) from None
         if len(content) > MAX_BYTES:
             raise unusable("too-large", f"{shown(url)} holds more than 100 MB", fix="split it")
         moved = response.status in (301, 302, 303, 307, 308)
         return Answer(response.status, content, response.headers["Location"] if moved else None)
+
+
+def _unreachable(url: URL, error: Exception) -> InputError:
+    cause = error.reason if isinstance(error, urllib.error.URLError) else error
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        why = getattr(cause, "verify_message", cause)
+        fix = "add --legacy-tls" if is_weak_certificate(cause) else "name its authority with --ca"
+        return unusable(
+            "untrusted", f"the certificate of {url.host} is not trusted: {why}", fix=fix
+        )
+    fix = "check the address and proxy"
+    if url.scheme == "https" and isinstance(cause, ssl.SSLError | ConnectionResetError):
+        fix = "a service may want a client certificate, --cert, or old TLS, --legacy-tls"
+    return unusable("unreachable", f"cannot reach {shown(url)}: {cause}", fix=fix)
 
 
 def _is_local(url: URL) -> bool:

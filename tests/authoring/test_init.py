@@ -1,3 +1,4 @@
+import gzip
 import json
 import ssl
 from pathlib import Path
@@ -6,6 +7,7 @@ import jsonschema_rs
 import pytest
 import trustme
 import yaml
+from cryptography.hazmat.primitives import serialization
 
 from tests.authoring.specs import fields, openapi, replying
 from tests.authoring.steps import build_register_and_call, succeed, written
@@ -60,6 +62,58 @@ def test_three_commands_from_an_openapi_url_with_a_password_and_a_private_ca():
         "Basic YW5uOmh1bnRlcjI="
     }
     assert len(list(Path("specs/shop").iterdir())) == 3
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion")
+def test_three_commands_through_old_and_mutual_tls():
+    authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority.issue_cert("127.0.0.1").configure_cert(tls)
+    authority.configure_trust(tls)
+    tls.verify_mode = ssl.CERT_REQUIRED
+    tls.minimum_version = tls.maximum_version = ssl.TLSVersion.TLSv1
+    tls.set_ciphers("ALL:@SECLEVEL=0")
+    authority.cert_pem.write_to_path("ca.pem")
+    identity = authority.issue_cert("client.example")
+    identity.cert_chain_pems[0].write_to_path("me.pem")
+    key = serialization.load_pem_private_key(identity.private_key_pem.bytes(), None)
+    encryption = serialization.BestAvailableEncryption(b"hunter2")
+    pem = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8
+    Path("me.key").write_bytes(key.private_bytes(*pem, encryption))
+    with site(SPLIT, tls=tls) as service:
+        command = ["init", f"{service.url}/docs", "--ca", "ca.pem"]
+        assert "--legacy-tls" in mcpgen(*command).stderr
+        command += ["--legacy-tls"]
+        assert "--cert" in mcpgen(*command).stderr
+        command += ["--key", "me.key"]
+        assert "needs its certificate" in mcpgen(*command).stderr
+        command += ["--cert", "me.pem"]
+        assert "--key-password" in mcpgen(*command).stderr
+        result = succeed(*command, "--key-password", "hunter2")
+        assert "hunter2" not in written() + result.output
+        data = build_register_and_call("shop", "shop_pet", SHOP_KEY_PASSWORD="hunter2")
+    assert data == {"name": "Rex"}
+
+
+def test_a_spec_that_comes_compressed_unasked_is_read():
+    body = gzip.compress(json.dumps(openapi({"GET /a": "A"})).encode())
+    with site({"/shop.json": (200, body, {"Content-Encoding": "x-gzip"})}) as service:
+        assert "1 operations" in succeed("init", f"{service.url}/shop.json").stdout
+
+
+def test_login_has_the_server_sign_in():
+    account = {"content": {"application/json": {"schema": fields("email", "password")}}}
+    login = {"requestBody": account, **replying(fields("access_token"))}
+    operations = {"POST /auth/login": login, "POST /auth/register": login, "GET /a": "A"}
+    write_files(Path(), {"shop.json": openapi(operations), "bare.json": openapi({"GET /a": "A"})})
+    assert "no-login" in mcpgen("init", "bare.json", "--login").stderr
+    hinted = succeed("init", "shop.json", "-o", "other/shop.yaml").stdout
+    assert "POST /auth/login is a login" in hinted
+    with site({"/auth/login": {"access_token": "issued-1"}, "/a": [1]}) as service:
+        succeed("init", "shop.json", "--login", "--url", service.url)
+        variables = {"SHOP_USERNAME": "ann", "SHOP_PASSWORD": "hunter2"}
+        assert build_register_and_call("shop", "shop_get_a", **variables) == [1]
+    assert service.requests[0].json == {"email": "ann", "password": "hunter2"}
+    assert service.last.headers["Authorization"] == "Bearer issued-1"
 
 
 def test_three_commands_from_a_wsdl_url():
@@ -120,7 +174,7 @@ def test_a_key_that_the_spec_asks_for_gets_one_variable():
     spec = openapi({"GET /a": "A"}, components=schemes, security=[{"k": []}])
     with site({"/shop.json": spec}) as service:
         result = succeed("init", f"{service.url}/shop.json", "--header", "x-key: k3y")
-    assert "will read SHOP_API_KEY from" in result.stdout
+    assert "Set SHOP_API_KEY in" in result.stdout
 
 
 def test_a_key_that_a_wsdl_repeats_is_not_saved_and_another_host_is_named():

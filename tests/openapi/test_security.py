@@ -3,7 +3,7 @@
 import pytest
 
 from tests.openapi.specs import INFO, openapi, operation, parameter, read
-from tests.support import build, serve
+from tests.support import build, mcpgen, serve, write_files
 
 SCHEMES = {
     "jwt": {"type": "http", "scheme": "Bearer"},
@@ -76,6 +76,55 @@ def test_a_scheme_that_nothing_applies_is_sent_if_it_is_set(tmp_path):
     paths = {"/x": {"get": operation("x")}}
     result = read(tmp_path, {"swagger": "2.0", "info": INFO, "paths": paths} | schemes)
     assert result.first.binding["security"] == [["login"], []]
+
+
+def built(tmp_path, spec, **keys):
+    """What the build prints, on one line."""
+    overlay = {"name": "shop", "sources": {"shop": {"openapi": "shop.json", **keys}}}
+    write_files(tmp_path, {"shop.mcpgen.yaml": overlay, "shop.json": spec})
+    result = mcpgen("build", tmp_path / "shop.mcpgen.yaml", "-o", tmp_path / "out")
+    assert result.exit_code == 0, result.output
+    return " ".join(result.output.split())
+
+
+def test_the_build_says_when_each_credential_is_sent(tmp_path):
+    security = [{"login": []}, {"jwt": []}, {"app": []}]
+    operations = {"x": operation("x"), "public": OPERATIONS["public"]}
+    said = built(tmp_path, secured(operations, security=security))
+    assert "SHOP_APP_API_KEY: sent in the header X-App with 1 of 2 tools" in said
+    assert (
+        "SHOP_TOKEN: sent in the header Authorization with 1 of 2 tools; "
+        "not if you set SHOP_PASSWORD and SHOP_USERNAME"
+    ) in said
+
+
+BEARER = {"type": "bearer", "token": "${TOKEN}"}
+ACCOUNT = {"username": "ann", "password": "${PASSWORD}"}
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [
+        ({"auth": {"type": "wsse", **ACCOUNT}}, "an OpenAPI source sends none"),
+        ({"auth": [{"type": "basic", **ACCOUNT}, BEARER]}, "`auth: basic` is not sent"),
+        ({"auth": BEARER, "headers": {"authorization": "${OWN}"}}, "`headers` is not sent"),
+        ({"auth": BEARER}, "not sent with 1 of its 6 tools"),
+    ],
+)
+def test_the_build_names_an_overlays_credential_that_is_not_sent(tmp_path, keys, said):
+    assert said in built(tmp_path, secured(OPERATIONS, security=[{"jwt": []}]), **keys)
+
+
+@pytest.mark.parametrize("value", ["key-12345", "Token key-12345"])
+def test_a_key_gets_the_prefix_that_its_scheme_describes(tmp_path, upstream, value):
+    scheme = {"type": "apiKey", "in": "header", "name": "Authorization"}
+    scheme["description"] = 'Token-based authentication with required prefix "Token"'
+    spec = openapi({"/x": {"get": operation("x")}}, components={"securitySchemes": {"t": scheme}})
+    sources = {"shop": {"openapi": "shop.json", "url": upstream.url}}
+    folder = build(tmp_path, {"name": "shop", "sources": sources}, {"shop.json": spec})
+    with serve(folder, env={"SHOP_AUTHORIZATION": value}) as server:
+        server.data("shop_x")
+    assert upstream.last.headers["Authorization"] == "Token key-12345"
 
 
 def test_an_unsupported_scheme_warns(tmp_path):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from ...diagnostics import Diagnostic, Diagnostics, InputError, Location, unusable
 from ...model import Server, Spec
@@ -18,10 +18,12 @@ from ...runtime.backends.sql.address import url_dialect
 from ...runtime.environment import variables_in
 from ...sources.detect import detect_kind
 from ..schema import overlay_schema
-from ..web import origin_of, trusting, web_address
-from .addresses import stated_url
+from ..web import origin_of, tls_context, web_address
+from .addresses import stated_url, variable
+from .login import session_auth
 from .masks import proposed_masks
 from .overlay_text import SCHEMA_FILE, overlay_text
+from .reply_files import proposed_reply_files
 from .starting_point import InitOptions, StartingPoint
 
 __all__ = ["InitOptions", "Started", "initialise"]
@@ -37,8 +39,10 @@ class Started:
     spec: Path | None
     """The main file that was saved, if any was."""
     masks: list[str]
-    variables: list[str]
-    """Those that the server needs and that have no default."""
+    variables: dict[str, str | None]
+    """Those that the server reads, with their defaults."""
+    unused_login: str | None
+    """The operation with which `--login` would have the server sign in."""
 
 
 def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
@@ -54,12 +58,18 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
             keys["url"] = stated_url(start.name, start.kind, options.url, options.from_overlay)
         with _naming_origins(start.saved):
             server = _trial(start, keys)
+            spec = server.sources[0].spec
+            login = session_auth(start.name, spec) if start.kind == "openapi" else None
+            if start.kind != "sql":
+                service = options.url or ("" if "url" in keys else spec.url)
+                keys |= _credentials(start, spec, service) | _tls(start.name, options)
+            if options.login:
+                keys["auth"] = login or _refuse_login()
+                server = _trial(start, keys)
+                spec = server.sources[0].spec
         files = {target: path.read_bytes() for path, target in kept.items()}
-    spec = server.sources[0].spec
     keys = {start.kind: options.from_overlay(kept.get(start.spec, start.spec)), **keys}
-    if start.kind != "sql":
-        keys |= _credentials(start, spec, options.url or ("" if "url" in keys else spec.url))
-        keys |= {"tls": {"ca": options.from_overlay(options.ca)}} if options.ca else {}
+    keys |= proposed_reply_files(spec)
     if start.address and "url" not in keys:
         _warn_of_another_host(start.address, spec.url or "", diagnostics)
     masks = proposed_masks(spec)
@@ -67,8 +77,8 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
         files[options.folder / SCHEMA_FILE] = overlay_schema().encode()
     _write({**files, overlay: overlay_text(server, keys, masks).encode()})
     named = variables_in([{"url": spec.url, "auth": spec.auth} | keys])
-    needed = [name for name, default in named.items() if default is None]
-    return Started(server, overlay, kept.get(start.spec), masks, needed)
+    unused_login = login["login"] if login and not options.login else None
+    return Started(server, overlay, kept.get(start.spec), masks, named, unused_login)
 
 
 def _checked(options: InitOptions) -> InitOptions:
@@ -78,8 +88,10 @@ def _checked(options: InitOptions) -> InitOptions:
     if options.encoding:
         source = {"sql": "-", "encoding": options.encoding}
         validated({"name": "name", "sources": {"source": source}}, Path("--encoding"))
-    if options.ca:
-        trusting(options.ca)
+    if (options.tls.key or options.tls.password) and not options.tls.cert:
+        raise unusable("bad-value", "a key needs its certificate", fix="name it with --cert")
+    if options.tls.ca or options.tls.cert:
+        tls_context(options.tls)
     if not options.output:
         return options
     _refuse_existing(options.output)
@@ -124,7 +136,7 @@ def _trial(start: StartingPoint, keys: dict[str, Any]) -> Server:
     """Its warnings are left for the build, which can point at the saved files."""
     source = {start.kind: start.spec.name, **keys}
     data = {"name": start.name, "sources": {start.name: source}}
-    return load_server(validated(data, start.spec), Diagnostics())
+    return load_server(validated(data, start.spec), Diagnostics(), proposing=True)
 
 
 def _warn_of_another_host(origin: str, service: str, diagnostics: Diagnostics) -> None:
@@ -161,6 +173,23 @@ def _credentials(start: StartingPoint, spec: Spec, service: str | None) -> dict[
         "headers": {name: value for name, value in headers.items() if name.lower() not in sent},
     }
     return {key: value for key, value in keys.items() if value}
+
+
+def _tls(name: str, options: InitOptions) -> dict[str, Any]:
+    tls = options.tls
+    files = {"ca": tls.ca, "cert": tls.cert, "key": tls.key}
+    keys: dict[str, Any] = {key: options.from_overlay(path) for key, path in files.items() if path}
+    if tls.password:
+        keys["password"] = variable(name, "key_password")
+    if tls.legacy:
+        keys["legacy"] = True
+    return {"tls": keys} if keys else {}
+
+
+def _refuse_login() -> NoReturn:
+    message = "--login needs exactly one REST operation that trades a user and password for a token"
+    fix = "leave it out, and give the source an `auth` of type session in the overlay"
+    raise unusable("no-login", message, fix=fix)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
@@ -41,7 +42,8 @@ class Download:
             self._user, options.password or given.password, options
         )
         self._origins = {origin_of(url) for url in (given, *map(web_address, options.origins))}
-        self._web = Web(options.ca, timeout=60)
+        self._own_web = Web(options.tls, timeout=60)
+        self._other_web = Web(replace(options.tls, cert=None, key=None), timeout=60)
         self._paths: dict[URL, Path] = {}
         self._pending: list[tuple[URL, Path]] = []
         self._size = 0
@@ -148,8 +150,10 @@ class Download:
                     "if you trust it, add --allow-origin with that address; it gets no credentials"
                 )
                 raise unusable("other-origin", message, fix=fix)
-            is_own = origin_of(url) == origin_of(self._url)
-            answer = self._web.send(url, self._authorization | self._headers if is_own else {})
+            if origin_of(url) == origin_of(self._url):
+                answer = self._own_web.send(url, self._authorization | self._headers)
+            else:
+                answer = self._other_web.send(url, {})
             if not answer.redirect:
                 self._check(url, answer.status, answer.body)
                 return url, answer.body

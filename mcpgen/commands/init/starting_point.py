@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...model import SpecKind
+from ...runtime.backends.web.tls import TlsOptions
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,7 +21,8 @@ class InitOptions:
     password: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
     headers: Sequence[str] = field(default=(), repr=False)
-    ca: Path | None = None
+    tls: TlsOptions = field(default_factory=TlsOptions)
+    login: bool = False
     origins: Sequence[str] = ()
     schemas: Sequence[str] = ()
 
