@@ -52,6 +52,8 @@ class OAuth(Section):
     """Where the issuer's keys are, if its metadata does not say."""
     scopes: Scopes = []
     """Scopes that every token must hold."""
+    implied_scopes: dict[str, Scopes] = {}
+    """The further scopes that each scope in a token counts as."""
     user_claim: str = "sub"
     """The claim that names the caller."""
     roles_claim: str = "roles"

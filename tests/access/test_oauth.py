@@ -6,11 +6,11 @@ import jwt
 import pytest
 from mcp.client.oauth import InMemoryOAuthStore, OAuthApp
 
-from tests.support import ERAS, connect
+from tests.support import ERAS, build, connect, serve_http
 from tests.support.serving import audit_lines, log_file, wait_until
 
 from .issuer import rsa_key
-from .team import bearer, new_http
+from .team import FILES, Team, bearer, new_http
 
 CLIENT_DOCUMENT = "https://127.0.0.1/client.json"
 
@@ -121,3 +121,23 @@ def test_missing_scopes_get_403_with_all_that_is_needed(team, issuer, upstream):
 def test_no_step_up_is_offered_for_a_tool_outside_the_role(team, issuer):
     token = issuer.token(team.url, groups=["Guests"])
     assert team.call(token, "team_read_payroll")["error"]["code"] == "forbidden"
+
+
+def test_a_scope_counts_as_those_that_it_implies(tmp_path, issuer, upstream):
+    """Entra wants to be asked for the full name, and puts the bare one in the token."""
+    implied = {"mcp": "api://shop/mcp", "admin": ["mcp", "pay"], "pay": ["payroll:read", "admin"]}
+    oauth = {"issuer": issuer.issuer, "scopes": ["api://shop/mcp"], "implied_scopes": implied}
+    tools = {"readPayroll": {"scopes": ["payroll:read"]}}
+    source = {"openapi": "shop.json", "url": upstream.url, "tools": tools}
+    overlay = {"name": "team", "access": {"oauth": oauth}, "sources": {"shop": source}}
+    with serve_http(build(tmp_path, overlay, FILES)) as server:
+        team = Team(server.url)
+        assert 'scope="api://shop/mcp"' in team.post({}).headers["WWW-Authenticate"]
+
+        def status(scope, tool):
+            token = issuer.token(team.url, scope=None, scp=scope)
+            return team.post(bearer(token), "tools/call", name=tool).status_code
+
+        assert [status(scope, "team_list_items") for scope in ("mcp", "other")] == [200, 403]
+        assert [status(scope, "team_read_payroll") for scope in ("admin", "mcp")] == [200, 403]
+    assert [request.path for request in upstream.requests] == ["/items", "/payroll"]
