@@ -19,7 +19,7 @@ def tools(
     ] = False,
 ) -> None:
     """List a server's tools."""
-    from ..commands.calling import list_tools
+    from ..commands.calling import list_tools, risk_of
     from ..folder import ServerFolder
 
     folder = ServerFolder.open(server)
@@ -30,7 +30,7 @@ def tools(
     if as_json:
         typer.echo(json.dumps(listed, ensure_ascii=False, indent=2))
         return
-    rows = [(tool["name"], _risk(tool["annotations"]), tool["description"]) for tool in listed]
+    rows = [(tool["name"], risk_of(tool), tool["description"]) for tool in listed]
     if folder.settings["listing"] == "search":
         rows += [(tool["name"], tool["risk"], tool["description"]) for tool in folder.offered]
     print_table([(name, risk, _opening(text)) for name, risk, text in rows])
@@ -73,14 +73,6 @@ def call(
 
 def _opening(text: str) -> str:
     return clipped(text.partition("\n")[0], 100)
-
-
-def _risk(annotations: dict[str, bool]) -> str:
-    return (
-        "read"
-        if annotations["readOnlyHint"]
-        else "danger" if annotations["destructiveHint"] else "write"
-    )
 
 
 def _arguments(given: str) -> str:

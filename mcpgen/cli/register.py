@@ -34,7 +34,7 @@ def register(
     """Print a client's snippet for a server, or merge it into the client's file."""
     from ..clients import approvals_snippet, snippet
     from ..clients.hosts import HOSTS
-    from ..commands.register import client_named, connection_to, write_entry
+    from ..commands.register import client_named, connection_to, too_slow_for, write_entry
     from ..folder import ServerFolder
 
     client = client_named(client)
@@ -58,6 +58,10 @@ def register(
         if approvals := approvals_snippet(client, connection):
             _note(f"To run reads without a prompt, add this to {host.approvals_file}:")
             _note(approvals.rstrip())
+    if slow := too_slow_for(client, connection.server):
+        more = f" and {len(slow) - 1} more" if slow[1:] else ""
+        _note(f"This client waits about a minute, less than the timeout of {slow[0]}{more}.")
+        _note("Give such tools `job: true` in the overlay, or their answers may be lost.")
     if connection.token_variable:
         _note(f"Give the client your token in the variable {connection.token_variable}.")
     if write and not url:

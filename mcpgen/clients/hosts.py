@@ -1,6 +1,8 @@
 """Each host's entry for a server, and where the host keeps it."""
 
+import contextlib
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,6 +10,7 @@ from typing import Any
 
 import platformdirs
 
+from ..runtime import claude_desktop
 from .connection import Connection
 
 Entry = dict[str, Any]
@@ -34,16 +37,30 @@ class Host:
 
 def _cline(connection: Connection) -> Entry:
     remote = {"type": "streamableHttp", **connection.remote("${env:NAME}")}
-    return (remote if connection.url else connection.launch) | {
+    paths = {
+        "command": _without_spaces(connection.python),
+        "args": [_without_spaces(str(connection.server.script))],
+    }
+    return (remote if connection.url else connection.launch | paths) | {
         "timeout": min(connection.timeout(asks_user=False), _CLINE_MOST_SECONDS),
         "autoApprove": connection.reads,
     }
 
 
+def _without_spaces(path: str) -> str:
+    """On Windows, Cline's CLI hands a path to the shell unquoted. Its extension takes no quotes."""
+    if sys.platform == "win32" and " " in path:
+        import win32api
+
+        with contextlib.suppress(win32api.error):  # A build names server.py before it exists.
+            return str(win32api.GetShortPathName(path))
+    return path
+
+
 def _claude_desktop(connection: Connection) -> Entry:
     """Its file takes only commands, so a remote server is reached through a bridge."""
     if not connection.url:
-        return connection.launch
+        return connection.launch | {"env": connection.env | {"MCPGEN_HOST": claude_desktop.HOST}}
     args = ["-y", _BRIDGE, connection.url, "--transport", "http-only"]
     if connection.url.lower().startswith("http:"):
         args.append("--allow-http")
@@ -91,6 +108,8 @@ def _cursor_approvals(connection: Connection) -> Entry:
 
 
 def _app_folder(name: str) -> Path:
+    if sys.platform == "darwin":  # platformdirs would follow XDG_CONFIG_HOME, as no host does here.
+        return Path.home() / "Library/Application Support" / name
     return platformdirs.user_config_path(name, appauthor=False, roaming=True)
 
 
@@ -105,14 +124,18 @@ def _first_existing(*paths: Path) -> Path:
 def _cline_config() -> Path:
     name = "settings/cline_mcp_settings.json"
     older = _app_folder("Code") / "User/globalStorage/saoudrizwan.claude-dev" / name
-    usual = _first_existing(Path.home() / ".cline/data" / name, older)
+    home = Path.home() / ".cline"
+    data = _moved_by("CLINE_DATA_DIR", _moved_by("CLINE_DIR", home) / "data")
+    usual = _first_existing(data / name, older) if data == home / "data" else data / name
     return _moved_by("CLINE_MCP_SETTINGS_PATH", usual)
 
 
 def _claude_desktop_config() -> Path:
-    # Windows gives a packaged app a private copy of the roaming folder.
-    packaged = Path.home().glob("AppData/Local/Packages/Claude_*/LocalCache/Roaming/Claude")
-    return next(packaged, _app_folder("Claude")) / "claude_desktop_config.json"
+    # Windows gives a packaged app a private roaming folder, whose files hide the usual ones.
+    local = _moved_by("LOCALAPPDATA", Path.home() / "AppData/Local")
+    private = [app / "LocalCache/Roaming/Claude" for app in sorted(local.glob("Packages/Claude_*"))]
+    folders = [*private, _app_folder("Claude")]
+    return _first_existing(*(folder / "claude_desktop_config.json" for folder in folders))
 
 
 HOSTS = {

@@ -16,7 +16,7 @@ from ..folder import ServerFolder
 from ..runtime.control.builtin import builtin_name
 from ..runtime.control.jobs.ledger import OPEN
 from ..runtime.protocol.exact_arguments import ARGUMENTS_TEXT
-from ..runtime.protocol.wire import DRY_RUN
+from ..runtime.protocol.wire import DRY_RUN, RISK
 from ..runtime.values import parse_json
 
 T = TypeVar("T")
@@ -64,6 +64,13 @@ def list_tools(server: ServerFolder) -> list[types.Tool]:
         return (await client.list_tools()).tools
 
     return with_client(server, listing)
+
+
+def risk_of(listed: dict[str, Any]) -> str:
+    hints = listed["annotations"]
+    # A server from an earlier build has no `_meta`, and calls only `danger` destructive.
+    hinted = "read" if hints["readOnlyHint"] else "danger" if hints["destructiveHint"] else "write"
+    return str(listed.get("_meta", {}).get(RISK, hinted))
 
 
 def call_tool(

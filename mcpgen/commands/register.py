@@ -13,6 +13,7 @@ from ..clients.saving import Saved, edit_file
 from ..clients.variables import with_names
 from ..diagnostics import Location, did_you_mean, unusable
 from ..folder import ServerFolder
+from ..runtime import claude_desktop
 from ..runtime.environment import env_file
 from ..runtime.field_names import may_be_credential
 
@@ -48,6 +49,16 @@ def _check_url(url: str) -> None:
     if "@" in parts.netloc or any(may_be_credential(name) for name, _ in parse_qsl(parts.query)):
         fix = "leave them out: the snippet names a variable for the token"
         raise unusable("bad-url", "--url holds credentials, which no snippet may", fix=fix)
+
+
+def too_slow_for(client: str, server: ServerFolder) -> list[str]:
+    """The tools that may answer after this host has stopped waiting."""
+    if client != "claude-desktop":
+        return []
+    tools = (tool for tool in server.offered if not tool.get("job"))
+    return [
+        tool["name"] for tool in tools if tool["limits"]["timeout"] > claude_desktop.WAIT_SECONDS
+    ]
 
 
 def write_entry(connection: Connection, host: Host, config: Path) -> Saved:

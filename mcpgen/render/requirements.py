@@ -4,6 +4,8 @@ from ..model import Server
 from ..runtime.state import REDIS
 
 EVERY_SERVER = (
+    # The MCP SDK needs it, and later versions have no wheel for Intel Macs.
+    "cryptography<49; sys_platform == 'darwin' and platform_machine == 'x86_64'",
     "httptools>=0.6,<1",
     "jmespath>=1.0,<2",
     "jsonschema-rs>=0.66,<1",
@@ -16,7 +18,7 @@ EVERY_SERVER = (
     "python-dotenv>=1.1,<2",
     "uvloop>=0.21,<1; sys_platform != 'win32'",
 )
-_WEB = ("aiohttp>=3.14,<4", "lxml>=5.3,<7")
+_WEB = ("aiohttp>=3.14,<4", "lxml>=5.3,<7", "truststore>=0.10,<1")
 BY_KIND = {"openapi": _WEB, "wsdl": _WEB, "sql": ("sqlalchemy>=2.1,<2.2", "sqlglot>=30.41,<31")}
 
 

@@ -47,7 +47,8 @@ def upstream():
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test may reach the user's own files."""
-    for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR", "CLINE_MCP_SETTINGS_PATH", "XDG_CONFIG_HOME"):
+    cline = ("CLINE_DIR", "CLINE_DATA_DIR", "CLINE_MCP_SETTINGS_PATH")
+    for name in ("CODEX_HOME", "CLAUDE_CONFIG_DIR", "LOCALAPPDATA", "XDG_CONFIG_HOME", *cline):
         monkeypatch.delenv(name, raising=False)
     for name in ("HOME", "USERPROFILE", "WIN_PD_OVERRIDE_APPDATA"):
         monkeypatch.setenv(name, str(tmp_path))

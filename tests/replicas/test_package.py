@@ -117,6 +117,22 @@ def test_the_bundle_runs_on_what_its_form_asks_for(unpacked, tmp_path):
     assert upstream.last.headers["Authorization"] == "Bearer t0ken"
 
 
+def test_a_choice_of_credentials_demands_none_of_them(tmp_path):
+    spec = rest_spec({"GET /items": "items"}) | {"security": [{"basic": []}, {"bearer": []}]}
+    schemes = {name: {"type": "http", "scheme": name} for name in ("basic", "bearer")}
+    spec["components"]["securitySchemes"] = schemes
+    overlay = {"name": "shop", "sources": {"shop": {"openapi": "a.json", "url": "${URL}"}}}
+    server = build(tmp_path, overlay, {"a.json": spec})
+    assert mcpgen("package", server, "-o", tmp_path / "dist").exit_code == 0
+    with zipfile.ZipFile(tmp_path / "dist" / "shop.mcpb") as bundle:
+        form = json.loads(bundle.read("manifest.json"))["user_config"]
+    assert len(form) == 4
+    assert [name for name, field in form.items() if "required" in field] == ["URL"]
+    pod = manifests(tmp_path / "dist" / "shop-container")["StatefulSet"]["template"]["spec"]
+    keys = [each["valueFrom"]["secretKeyRef"] for each in pod["containers"][0]["env"][1:]]
+    assert [key["key"] for key in keys if not key["optional"]] == ["URL"]
+
+
 def test_a_packaged_server_exports_to_its_state_directory(tmp_path):
     """Its own folder is read-only in a container, and replaced by a bundle's next version."""
     exports = {"folder": "${FILES:-files}", "reports": True}

@@ -167,8 +167,9 @@ def test_only_what_is_allowed_reaches_the_upstream(
                 hints = listed[tool].annotations
                 assert (hints.read_only_hint, hints.destructive_hint) == (
                     risk == "read",
-                    risk == "danger",
+                    risk != "read",
                 )
+                assert (listed[tool].meta or {}).get("mcpgen/risk", "read") == risk
 
 
 @pytest.mark.parametrize("era", ERAS)

@@ -4,8 +4,10 @@ import io
 import zipfile
 from typing import Any
 
+from ...clients.variables import required_variables
 from ...folder import ServerFolder
 from ...render.encoders import json_file
+from ...runtime import claude_desktop
 from ...runtime.environment import VARIABLE, variables_in
 from ...runtime.field_names import may_be_credential
 from .contents import Contents
@@ -29,6 +31,7 @@ def bundle_of(server: ServerFolder, contents: Contents, options: Options) -> byt
 def _manifest(server: ServerFolder, options: Options) -> dict[str, Any]:
     settings, fields = server.settings, _user_config(server.settings)
     title = settings.get("title") or server.name
+    variables = {name: f"${{user_config.{name}}}" for name in fields}
     return {
         "manifest_version": "0.4",
         "name": server.name,
@@ -42,7 +45,7 @@ def _manifest(server: ServerFolder, options: Options) -> dict[str, Any]:
             "mcp_config": {
                 "command": "uv",
                 "args": ["run", "--directory", "${__dirname}", "server.py"],
-                "env": {name: f"${{user_config.{name}}}" for name in fields},
+                "env": variables | {"MCPGEN_HOST": claude_desktop.HOST},
             },
         },
         "tools_generated": True,
@@ -56,9 +59,14 @@ def _user_config(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
     """The form that the host shows. An empty field counts as an unset variable."""
     on_stdio = variables_in([settings["sources"], settings["state"], settings["audit"]])
     for_http = variables_in(settings["access"]).keys() - on_stdio.keys()
-    plain = _plain_variables(settings)
+    plain, required = _plain_variables(settings), required_variables(settings)
     fields = {
-        name: _field(name, _hint(default, name in plain), default is None, name not in plain)
+        name: _field(
+            name,
+            "Required." if name in required else _hint(default, name in plain),
+            required=name in required,
+            sensitive=name not in plain,
+        )
         for name, default in settings["variables"].items()
         if name not in for_http
     }
@@ -75,8 +83,6 @@ def _field(title: str, description: str, required: bool, sensitive: bool) -> dic
 
 
 def _hint(default: str | None, is_plain: bool) -> str:
-    if default is None:
-        return "Required."
     return f"Leave empty for {default}" if default and is_plain else "Optional."
 
 

@@ -3,6 +3,7 @@
 import hashlib
 from typing import Any
 
+from ...clients.variables import required_variables
 from ...diagnostics import Diagnostics, Location
 from ...folder import ServerFolder
 from ...output import digest
@@ -56,9 +57,10 @@ def _fingerprint(files: dict[str, bytes]) -> str:
 def _variables(settings: dict[str, Any]) -> dict[str, bool]:
     """Each key of the Secret, and whether a pod must have it."""
     access = settings["access"] or {}
+    required = required_variables(settings)
     needed = {
-        name: default is None
-        for name, default in settings["variables"].items()
+        name: name in required
+        for name in settings["variables"]
         if name not in access.get("credentials", ())
     }
     if settings["state"]:

@@ -35,6 +35,7 @@ def with_arguments_text(line: bytes) -> bytes:
 
 async def exact_arguments(context: Context) -> dict[str, Any] | None:
     """None where the SDK's own reading of the call's arguments is exact."""
+    text: object
     if context.request:
         # Never `_meta`: a gateway in front must see the arguments that are used.
         body = await context.request.body()

@@ -88,7 +88,7 @@ class McpServer:
             return interruption.result
         if self._tasks and (task := self._tasks.task_for(context, result)):
             return task
-        return tool_result(result)
+        return tool_result(result, context)
 
     async def _answer(self, visit: Visit, host: McpHost) -> Result:
         if self._summaries and (summary := await self._summaries.resume(visit, host)):
