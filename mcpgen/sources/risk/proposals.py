@@ -75,7 +75,7 @@ def proposed_risk(operation: Operation) -> RiskGuess | None:
         reason = f"{word!r} carries other requests, and one may delete"
         proposal = RiskGuess("danger", reason, raised_by_name=True, carries_requests=True)
     elif operation.method in ("GET", "HEAD"):
-        proposal = _for_get(operation, clues, name)
+        proposal = _for_get(operation, clues, name, last)
     elif operation.method in ("OPTIONS", "QUERY"):
         proposal = RiskGuess("read", f"the method is {operation.method}")
     elif operation.method == "DELETE":
@@ -106,9 +106,13 @@ def _name(operation: Operation, segments: list[str]) -> str:
     return "" if is_generated else name
 
 
-def _for_get(operation: Operation, clues: _Clues, name: str) -> RiskGuess | None:
+def _for_get(operation: Operation, clues: _Clues, name: str, last: str) -> RiskGuess | None:
     # Some generators put the verb last, after words of the path: `stages_user_logout_list`.
-    if ending := _VERB_LAST.search(name):
+    # They do so for any GET, so it does not count against `GET /users/{id}/delete`.
+    openers = (name_verb(word) for text in (name, last) for word in tokens_of(text)[:1])
+    opens_with_change = any(verb and verb.certain and verb.risk != "read" for verb in openers)
+    ending = None if opens_with_change else _VERB_LAST.search(name)
+    if ending:
         others = [clue for clue in clues.all if clue.place != "name"]
         clues = _Clues([_Clue("name", Verb("read", ending[1])), *others])
     read = clues.first("read", sure=False, but="path")
