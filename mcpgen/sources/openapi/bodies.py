@@ -17,7 +17,7 @@ from ...runtime.backends.http.media import (
 from .fields import Fields, fields_of, with_note
 from .keywords import types_of
 from .nodes import Node
-from .parameters import Parameter, style_of
+from .parameters import Parameter, Unsent, second_body, style_of
 from .schemas import Schemas
 from .signature import Signature
 from .uploads import BASE64, file_fields, is_file, with_files
@@ -37,19 +37,32 @@ class Body:
     encodings: dict[str, dict[str, Any]]
 
 
-def offered_bodies(operation: Node, parameters: list[Parameter]) -> list[Body]:
-    if "requestBody" in operation:
-        owner = operation["requestBody"].follow()
-        content = [(name, media.follow()) for name, media in owner["content"].entries()]
-        return [Body(name, media["schema"], owner, _encodings(media)) for name, media in content]
+def offered_bodies(
+    operation: Node, parameters: list[Parameter], unsent: list[Unsent]
+) -> list[Body]:
+    form = [parameter for parameter in parameters if parameter.place == "formdata"]
+    whole = [parameter for parameter in parameters if parameter.place == "body"]
     consumes = operation.texts("consumes") or operation.files.root.texts("consumes")
-    if form := [parameter for parameter in parameters if parameter.place == "formdata"]:
+    if "requestBody" in operation:
+        unsent.extend(map(second_body, form + whole))
+        return bodies_of("the body", operation["requestBody"].follow(), unsent)
+    unsent.extend(map(second_body, whole if form else whole[1:]))
+    if form:
         return [_form_body(operation, form, consumes)]
     return [
         Body(media_type, parameter.node["schema"], parameter.node, {})
-        for parameter in [found for found in parameters if found.place == "body"][:1]
+        for parameter in whole[:1]
         for media_type in consumes or [JSON]
     ]
+
+
+def bodies_of(name: str, owner: Node, unsent: list[Unsent]) -> list[Body]:
+    """One for each media type under `content`."""
+    content = [(media_type, media.follow()) for media_type, media in owner["content"].entries()]
+    if not content and (owner.flag("required") or owner.mapping.keys() & {"schema", "properties"}):
+        fix = "add a media type and its schema under `content`"
+        unsent.append(Unsent(name, "it has no `content`", owner, fix))
+    return [Body(label, media["schema"], owner, _encodings(media)) for label, media in content]
 
 
 def _encodings(media: Node) -> dict[str, dict[str, Any]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from ...model import Schema
+from ...runtime.schemas import ENUM_LABELS
 from .keywords import types_of
 from .schemas import PREFIX, Schemas
 
@@ -114,6 +115,8 @@ class _Gatherer:
             "enum" in shape and shape.get("type") == resolved[0].get("type") for shape in resolved
         ):
             typed = {"type": resolved[0]["type"]} if "type" in resolved[0] else {}
+            labels = [pair for shape in resolved for pair in shape.get(ENUM_LABELS, {}).items()]
+            notes |= {ENUM_LABELS: dict(labels)} if labels else {}
             return typed | {"enum": _distinct(resolved, "enum")} | notes
         return {"anyOf": shapes} | notes
 

@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ...model import Operation, RequestCode, Skipped
 from ...naming import snake_case
 from ..context import SourceContext
 from ..risk import http_risk
-from .bodies import Body, add_body, offered_bodies
+from .bodies import add_body, bodies_of, offered_bodies
+from .headers import settle_managed_headers
 from .keywords import without_echo
 from .nodes import Node, Unusable
-from .parameters import Parameter, fit_path, parameters_of
+from .parameters import Parameter, Unsent, parameters_of
+from .paths import fit_path
 from .replies import Replies
 from .schemas import Schemas
 from .security import Security, stated_security
@@ -29,13 +33,15 @@ _UNINFORMATIVE_SEGMENT = re.compile(r"api|rest|v[0-9.]+|\{.*\}|", re.IGNORECASE)
 class _Entry(NamedTuple):
     method: str
     path: str
-    path_item: Node
+    items: list[Node]
+    """The path's entry and what it refers to. The one that holds the operation is last."""
     node: Node
 
 
 class OperationReader:
     def __init__(self, root: Node, context: SourceContext) -> None:
         self._supplied = context.config.supplied_parameters()
+        self._context = context
         self._replies = Replies()
         self.url = first_usable(addresses(root))
         self.schemas = Schemas(root, context.diagnostics)
@@ -69,43 +75,72 @@ class OperationReader:
             except Unusable as fault:
                 yield _skipped(f"{entry.method} {entry.path}", fault)
 
-    def _operation(self, method: str, written_path: str, item: Node, node: Node) -> Operation:
+    def _operation(
+        self, method: str, written_path: str, items: list[Node], node: Node
+    ) -> Operation:
         if not isinstance(node.value, dict):
             raise Unusable("the operation is not a mapping", node)
         if method in _REFUSED_METHODS or not _METHOD_NAME.fullmatch(method):
             raise Unusable(f"the method {method} is never sent", node)
-        path, parameters = fit_path(written_path, parameters_of(item, node), node)
+        item = items[-1]
+        unsent: list[Unsent] = []
+        declared = parameters_of([*items, node], unsent)
+        path, parameters = fit_path(written_path, declared, node, unsent)
         signature = Signature()
-        binding = self._binding(method, node, parameters, signature)
-        accept, reply_fields = self._replies.describe(node)
+        binding = self._binding(method, node, parameters, signature, unsent)
+        reply = self._replies.describe(node)
         server = first_usable(addresses(node) or addresses(item), self.url)
-        binding |= {"accept": accept, "server": server if server != self.url else None}
+        binding |= {"accept": reply.accept, "server": server if server != self.url else None}
+        binding["reply"] = msgspec.to_builtins(reply.declared) or None
+        managed = [found for found in parameters if found.is_managed and not self._fills(found)]
+        binding |= settle_managed_headers(managed, binding, unsent)
         operation_id, tags = node.text("operationId"), node.texts("tags")
         short_name = _short_name(method, written_path, operation_id)
         is_distinct = self._short_names[snake_case(short_name)] == 1
-        return Operation(
+        description = node.text("description") or item.text("description")
+        operation = Operation(
             key=f"{method} {written_path}",
             aliases=(operation_id,) if operation_id else (),
             name=(short_name if is_distinct else operation_id) or _name(method, path),
             group=tags[0] if tags else _group(path),
             summary=node.text("summary") or item.text("summary"),
-            description=node.text("description") or item.text("description"),
+            description="\n".join(filter(None, [description, reply.legend])),
             guess=http_risk(method, path, operation_id),
             schema=signature.schema,
             request=RequestCode("Http", (method, path)),
             binding={key: value for key, value in binding.items() if value is not None},
-            reply_fields=reply_fields,
+            reply_fields=reply.fields,
             tags=tuple(tags),
             method=method,
             path=written_path,
             deprecated=bool(node.flag("deprecated")),
         )
+        if unsent and self._context.selects(operation):
+            self._warn(operation.key, unsent)
+        return operation
+
+    def _warn(self, key: str, unsent: list[Unsent]) -> None:
+        for part in unsent:
+            message = f"{key} never sends {part.name}: {part.reason}"
+            self._context.diagnostics.warn(
+                "unsent-parameter", message, part.node.location, part.fix
+            )
+
+    def _fills(self, parameter: Parameter) -> bool:
+        """Whether the overlay's `auth` or `headers` gives it."""
+        return (parameter.place, parameter.name.lower()) in self._supplied
 
     def _binding(
-        self, method: str, node: Node, declared: list[Parameter], signature: Signature
+        self,
+        method: str,
+        node: Node,
+        listed: list[Parameter],
+        signature: Signature,
+        unsent: list[Unsent],
     ) -> dict[str, Any]:
         binding: dict[str, Any] = {}
-        parameters = [p for p in declared if (p.place, p.name.lower()) not in self._supplied]
+        declared = [parameter for parameter in listed if not parameter.is_managed]
+        parameters = [parameter for parameter in declared if not self._fills(parameter)]
         if self.security:
             binding["security"], parameters = self.security.requirements(node, parameters)
         elif self._states_security and stated_security(node).value == [] and parameters == declared:
@@ -113,23 +148,25 @@ class OperationReader:
             binding["security"] = []
         for parameter in parameters:
             if parameter.place == "querystring":
-                offered = [
-                    Body(name, media["schema"], parameter.node, {})
-                    for name, media in parameter.node["content"].entries()
-                ]
-                if offered:
+                name = parameter.name or "the query"
+                if "querystring" in binding:
+                    reason, fix = "another parameter is the whole query", "merge the two"
+                    unsent.append(Unsent(name, reason, parameter.node, fix))
+                elif offered := bodies_of(name, parameter.node, unsent):
                     binding["querystring"] = add_body(offered, "", signature, self.schemas, "query")
             elif parameter.place not in ("body", "formdata"):
                 name, place = parameter.name, parameter.place
                 schema = without_echo(parameter.schema(self.schemas), name)
                 argument = signature.add(name, place, schema, required=parameter.required)
                 binding.setdefault("parameters", {})[argument] = parameter.binding()
-        if offered := offered_bodies(node, parameters):
+        if offered := offered_bodies(node, parameters, unsent):
             binding["body"] = add_body(offered, method, signature, self.schemas)
         return binding
 
 
 def _entries(root: Node) -> Iterator[_Entry | Skipped]:
+    for path, written in root["x-ms-paths"].entries():
+        yield Skipped(path, "it stands under `x-ms-paths`, not `paths`", written.location)
     for path, written in root["paths"].follow().entries():
         if path.startswith("x-"):
             continue
@@ -141,7 +178,8 @@ def _entries(root: Node) -> Iterator[_Entry | Skipped]:
         found = {method: (item, node) for item in items for method, node in _methods(item)}
         for method, (item, node) in found.items():
             try:
-                yield _Entry(method, path, item, node.follow())
+                owners = [*(other for other in items if other is not item), item]
+                yield _Entry(method, path, owners, node.follow())
             except Unusable as fault:
                 yield _skipped(f"{method} {path}", fault)
 

@@ -1,7 +1,7 @@
-"""Path, query, header and cookie parameters, and the path that they fill."""
+"""Path, query, header and cookie parameters."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from ...model import Schema
@@ -21,9 +21,18 @@ _MANAGED_HEADERS = {
     *("accept", "accept-encoding", "connection", "content-length", "content-type", "expect"),
     *("host", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade"),
 }
-# Also {+name}, {*name}, {name+} and {name:regex}, as frameworks write them.
-_PLACEHOLDER = re.compile(r"\{[+*]*([^{}:]+?)[+*?]?(?::(?:[^{}]|\{[^{}]*\})*)?\}")
-_QUERY_TEMPLATE = re.compile(r"\{[?&][^{}]*\}")
+# The connection's own, which are sent as it needs them.
+_AUTOMATIC_HEADERS = {"accept-encoding", "connection", "content-length", "transfer-encoding"}
+
+
+@dataclass(frozen=True)
+class Unsent:
+    """Something that the spec asks for, and that no call sends."""
+
+    name: str
+    reason: str
+    node: Node
+    fix: str
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,26 @@ class Parameter:
     name: str
     place: str
     node: Node
+    spans_segments: bool = False
+    """Whether it is a catch-all, as in `{*path}`."""
+
+    @property
+    def is_managed(self) -> bool:
+        return self.place == "header" and self.name.lower() in _MANAGED_HEADERS
+
+    @property
+    def is_automatic(self) -> bool:
+        return self.place == "header" and self.name.lower() in _AUTOMATIC_HEADERS
+
+    @property
+    def stated_value(self) -> str:
+        """The one value that the spec gives it, if any."""
+        for node in (self.node["schema"], self.node):
+            choices = node.texts("enum")
+            only = choices[0] if len(choices) == 1 else ""
+            if value := node.text("const") or only or node.text("default"):
+                return value
+        return ""
 
     @property
     def identity(self) -> tuple[str, str]:
@@ -52,6 +81,8 @@ class Parameter:
 
     def binding(self) -> dict[str, Any]:
         binding: dict[str, Any] = {"name": self.name, "in": self.place}
+        if self.spans_segments:
+            binding["slashes"] = True
         if "content" in self.node:
             return binding | {"json": any(map(is_json, self.node["content"].mapping))}
         return binding | style_of(self.node, self.place)
@@ -73,19 +104,36 @@ def style_of(node: Node, place: str) -> dict[str, Any]:
     return {key: value for key, value in found.items() if value}
 
 
-def parameters_of(path_item: Node, operation: Node) -> list[Parameter]:
-    """The operation's own, and those of its path that it does not override."""
+def parameters_of(owners: list[Node], unsent: list[Unsent]) -> list[Parameter]:
+    """Those of a path and then of its operation, whose own override them."""
     found: dict[tuple[str, str], Parameter] = {}
-    for owner in (path_item, operation):
-        for written in owner["parameters"].follow().elements():
+    for owner in owners:
+        listed = owner["parameters"].follow()
+        if listed.value and not isinstance(listed.value, list):
+            names = listed.text("name") or ", ".join(listed.mapping) or "a parameter"
+            unsent.append(Unsent(names, "`parameters` is not a list", listed, "make it a list"))
+        own: dict[tuple[str, str], Parameter] = {}
+        for written in listed.elements():
             node = written.follow()
             if node is not written and "description" in written:
                 node = node.with_value(node.mapping | {"description": written.text("description")})
             parameter = _parameter(node)
-            if parameter.place != "header" or parameter.name.lower() not in _MANAGED_HEADERS:
-                found[parameter.identity] = parameter
-    usable = [parameter for parameter in found.values() if _is_usable(parameter)]
-    return sorted(usable, key=lambda parameter: _PLACES.index(parameter.place))
+            if not _is_named(parameter, unsent):
+                continue
+            twin = own.get(parameter.identity)
+            if twin and parameter.place == "body" and twin.node.value != node.value:
+                unsent.append(second_body(twin))
+            own[parameter.identity] = parameter
+        found |= own
+    for parameter in found.values():
+        _check(parameter)
+    return sorted(found.values(), key=lambda parameter: _PLACES.index(parameter.place))
+
+
+def second_body(parameter: Parameter) -> Unsent:
+    reason = "a request has one body, and the spec gives it another"
+    fix = "make it a field of that body, or say where it is `in`"
+    return Unsent(parameter.name or "a body", reason, parameter.node, fix)
 
 
 def _parameter(node: Node) -> Parameter:
@@ -93,32 +141,21 @@ def _parameter(node: Node) -> Parameter:
     return Parameter(node.text("name"), "formdata" if place == "form" else place, node)
 
 
-def _is_usable(parameter: Parameter) -> bool:
+def _is_named(parameter: Parameter, unsent: list[Unsent]) -> bool:
+    node = parameter.node
+    if parameter.name or parameter.place in ("body", "querystring"):
+        return True
+    is_text = isinstance(node.value, str)
+    # Editors export their empty last row, which says nothing.
+    if is_text or node.text("description") or node["schema"].reference:
+        name = node.value if is_text else "a parameter"
+        unsent.append(Unsent(name, "it has no `name`", node, "give it a `name` and an `in`"))
+    return False
+
+
+def _check(parameter: Parameter) -> None:
     name, place = parameter.name, parameter.place
     if place not in _PLACES:
         raise Unusable(f"the parameter {name!r} is in {place!r}, which is no place", parameter.node)
-    if not name and place not in ("body", "querystring"):
-        return False  # Editors export their empty last row.
     if place in ("header", "cookie") and not _HEADER_NAME.fullmatch(name):
         raise Unusable(f"HTTP allows no {place} named {name!r}", parameter.node)
-    return True
-
-
-def fit_path(written: str, parameters: list[Parameter], at: Node) -> tuple[str, list[Parameter]]:
-    """The path with plain `{name}` placeholders, and exactly one path parameter for each."""
-    declared = {found.name: found for found in parameters if found.place == "path"}
-    others = [found for found in parameters if found.place != "path"]
-    path = _PLACEHOLDER.sub(r"{\1}", _QUERY_TEMPLATE.sub("", written.strip()))
-    # A fragment only keeps two operations on one path apart.
-    path, _, query = path.partition("#")[0].partition("?")
-    path = re.sub(r"(?<=/):(\w+)", lambda m: f"{{{m[1]}}}" if m[1] in declared else m[0], path)
-    in_query = {found.name for found in others if found.place == "query"}
-    fixed = [pair for pair in query.split("&") if pair and pair.partition("=")[0] not in in_query]
-    path = "/" + path.removeprefix("/") + ("?" + "&".join(fixed) if fixed else "")
-    by_folded = {name.casefold(): found for name, found in declared.items()}
-    filling = []
-    for name in dict.fromkeys(_PLACEHOLDER.findall(path)):
-        undeclared = Parameter(name, "path", at.with_value({"type": "string"}))
-        found = declared.get(name) or by_folded.get(name.casefold(), undeclared)
-        filling.append(replace(found, name=name))
-    return path, filling + others

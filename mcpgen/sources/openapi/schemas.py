@@ -9,7 +9,8 @@ from typing import Any
 from ...diagnostics import Diagnostics
 from ...model import Schema
 from ...naming import argument_alias, unique
-from . import keywords
+from ...runtime.schemas import ENUM_LABELS
+from . import enums, keywords
 from .composition import parts_of, properties_of, schema_name, target_if_any
 from .discriminators import Discriminators
 from .nodes import Node, Unusable
@@ -133,6 +134,8 @@ class Schemas:
                 shared = [value for value in own["enum"] if value in schema["enum"]]
                 own["enum"] = shared or own["enum"]
             schema |= own
+            if labels := enums.labels_of(part):
+                schema[ENUM_LABELS] = labels
             if "pattern" in part and (pattern := self._pattern(part.value["pattern"], part)):
                 schema["pattern"] = pattern
             if part["not"].mapping and part["not"].mapping.keys() <= _SAFE_TO_NEGATE:
@@ -140,7 +143,8 @@ class Schemas:
         schema |= self._object(parts)
         schema |= self._array(parts)
         schema |= self._alternatives(parts)
-        return _typed(schema, nullable=any(map(keywords.is_nullable, parts)))
+        schema = _typed(schema, nullable=any(map(keywords.is_nullable, parts)))
+        return enums.combinable(schema) if any(map(enums.is_flags, parts)) else schema
 
     def _object(self, parts: list[Node]) -> Schema:
         schema: Schema = {}
