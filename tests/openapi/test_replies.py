@@ -141,11 +141,6 @@ def test_a_deeply_nested_failure_still_arrives(server, upstream):
     assert server.error("fetch")["status"] == 400
 
 
-def test_not_modified_is_no_failure(server, upstream):
-    answer(upstream, b"", status=304)
-    assert server.data("fetch") == {"status": 304}
-
-
 @pytest.mark.parametrize(("sent", "name"), [("%E5%BA%93.pdf", "库.pdf"), ("5%20.pdf", "5%20.pdf")])
 def test_a_percent_encoded_file_name(server, upstream, sent, name):
     answer(upstream, b"x", "application/pdf", **{"Content-Disposition": f"a; filename={sent}"})

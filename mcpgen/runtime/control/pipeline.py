@@ -15,6 +15,7 @@ from .arguments import to_spec_arguments
 from .audit import Audit
 from .consent import Consent, split_consent
 from .dispatch import Dispatcher
+from .extras import with_extras
 from .hooks import Hooks, run_hook
 from .masked_arguments import masked_refusal
 from .masking import Masker, holds_mask
@@ -170,7 +171,8 @@ class Pipeline:
             warnings, incomplete = self._masker.message([warnings, incomplete], passage.arguments)
         if not step.keeps_items:
             return Page(without_items(data), (), tuple(warnings), cursor, incomplete)
-        return Page(data, reply.attachments, tuple(warnings), cursor, incomplete)
+        page = Page(data, reply.attachments, tuple(warnings), cursor, incomplete)
+        return with_extras(page, reply, self._masker, passage.tool.limits["max_chars"])
 
     async def _reshaped(self, passage: Passage, reply: Reply) -> Any:
         if not self._hooks.after_call:

@@ -26,7 +26,6 @@ def load(context: SourceContext) -> Spec:
         raise _nothing_callable(root, skipped)
     warn_of_repeated_paths(root, context.diagnostics)
     warn_of_violations(root, context.diagnostics)
-    encoding = context.config.reply_encoding
     return Spec(
         kind="openapi",
         title=root["info"].text("title"),
@@ -36,7 +35,6 @@ def load(context: SourceContext) -> Spec:
         definitions=reader.schemas.reached_from([operation.schema for operation in operations]),
         url=reader.url or _address_without_servers(root, operations, context),
         auth=reader.security.auth if reader.security else None,
-        settings={"reply_encoding": encoding} if encoding else {},
         inputs=(*root.files.paths, *(context.folder / name for name in context.config.patches)),
     )
 

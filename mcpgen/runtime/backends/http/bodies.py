@@ -9,10 +9,11 @@ from urllib.parse import quote, quote_plus
 from ...errors import ToolError
 from ...requests import Arguments
 from ...values import encode_json, json_text
-from .media import charset_of, codec_for, url_codec, with_charset, writing_codec
-from .parameters import check_own_names
+from ..web.base64_text import decode_base64
+from ..web.charsets import codec_for, url_codec, writing_codec
+from .media import charset_of, with_charset
+from .parameters import check_own_names, refusal
 from .styles import Escape, Pairs, pairs, text_of
-from .uploads import decoded_file
 
 Binding = Mapping[str, Any]
 """How the spec reader says that a body is written: see sources/openapi/bodies.py."""
@@ -26,7 +27,7 @@ class Body:
     """For a preview: the JSON value or the text, and of a file only its size."""
 
 
-def build_body(binding: Binding, arguments: Arguments, charset: str | None = None) -> Body | None:
+def build_body(binding: Binding, arguments: Arguments, charset: str | None) -> Body | None:
     """`charset` is the overlay's, which outranks one in the spec's media type."""
     if not _is_given(binding, arguments):
         return None
@@ -85,6 +86,14 @@ def form_pairs(binding: Binding, name: str, value: Any, escape: Escape) -> Pairs
         value = json_text(value)
     # With no style stated, a list repeats its name and an object is JSON.
     return pairs(name, value if isinstance(value, list) else [value], {"explode": True}, escape)
+
+
+def decoded_file(argument: str, text: Any, advice: str = "") -> bytes:
+    """`advice` names another way to give the file, if there is one."""
+    try:
+        return decode_base64(str(text))
+    except ValueError as error:
+        raise refusal(argument, f"{error}{advice}") from None
 
 
 def _is_given(binding: Binding, arguments: Arguments) -> bool:

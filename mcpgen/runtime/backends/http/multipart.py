@@ -8,11 +8,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from ...values import json_text
-from .bodies import Binding, Body, form_pairs
-from .media import BINARY, JSON, bare, is_json, url_codec, with_charset
+from ..web.charsets import url_codec
+from .bodies import Binding, Body, decoded_file, form_pairs
+from .media import BINARY, JSON, bare, is_json, with_charset
 from .parameters import header_text, refusal
 from .styles import text_of, unchanged
-from .uploads import decoded_file
 
 # As browsers write names: in the form's encoding, with only these three escaped.
 _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})

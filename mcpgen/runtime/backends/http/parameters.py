@@ -10,7 +10,7 @@ from multidict import CIMultiDict
 
 from ...errors import ToolError
 from ...requests import Arguments
-from .media import url_codec
+from ..web.charsets import url_codec
 from .styles import Escape, Pairs, encoded_keeping, pairs, percent_encoded, single, unchanged
 
 Parameters = Mapping[str, Mapping[str, Any]]
@@ -54,7 +54,7 @@ def _template(path: str, query_codec: str) -> list[str | _Placeholder]:
 
 
 def filled_path(
-    path: str, parameters: Parameters, arguments: Arguments, charset: str | None = None
+    path: str, parameters: Parameters, arguments: Arguments, charset: str | None
 ) -> str:
     """As in a browser, `charset` is for the query, and the path is always UTF-8."""
     codec = url_codec(charset)
@@ -82,7 +82,7 @@ def _filling(at: _Placeholder, parameters: Parameters, arguments: Arguments, cod
 
 
 def query_and_headers(
-    parameters: Parameters, arguments: Arguments, fixed: list[str], charset: str | None = None
+    parameters: Parameters, arguments: Arguments, fixed: list[str], charset: str | None
 ) -> tuple[list[str], CIMultiDict[str]]:
     """The query as encoded `name=value` pairs, after the `fixed` ones of the address."""
     query: Pairs = []

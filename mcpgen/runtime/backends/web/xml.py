@@ -9,6 +9,7 @@ from typing import Any
 from lxml import etree
 
 from ...values import MAX_NESTING, Warn
+from .charsets import codec_for
 
 _NIL = "{http://www.w3.org/2001/XMLSchema-instance}nil"
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
@@ -83,12 +84,9 @@ def _with_control_codes_as_text(data: bytes) -> bytes:
 
 
 def _as_utf8(data: bytes, charset: str) -> bytes:
+    codec = codec_for(charset) or charset
     try:
-        codec = codecs.lookup(charset).name
-        if codec == "utf-8":
-            return data
-        # Services that say GB2312 or GBK send characters from the larger set as well.
-        return data.decode("gb18030" if codec in ("gb2312", "gbk") else codec).encode()
+        return data if codec == "utf-8" else data.decode(codec).encode()
     except (LookupError, UnicodeError) as error:
         raise ValueError(f"it cannot be read as {charset}: {error}") from None
 

@@ -2,9 +2,6 @@
 
 import base64
 import re
-from typing import Any
-
-from .parameters import refusal
 
 _DATA_URL = re.compile(r"data:[^,]*;base64,")
 _URL_SAFE = str.maketrans("-_", "+/")
@@ -14,9 +11,8 @@ _SEPARATORS = re.compile("[-_+/]")
 _WORD = re.compile(r"[a-z0-9]*|[A-Z0-9]*|[a-z]*(?:[A-Z][a-z]{2,}+)*+[0-9]*")
 
 
-def decoded_file(argument: str, given: Any, advice: str = "") -> bytes:
-    """`advice` names another way to give the file, if there is one."""
-    text = str(given)
+def decode_base64(text: str) -> bytes:
+    """Raises ValueError, whose text completes "The argument x ..."."""
     prefix = _DATA_URL.match(text)
     lines = text[prefix.end() if prefix else 0 :].split()
     joined = "".join(lines)
@@ -25,13 +21,13 @@ def decoded_file(argument: str, given: Any, advice: str = "") -> bytes:
     try:
         content = base64.b64decode(standard, validate=True)
     except ValueError:
-        raise refusal(argument, f"{problem}{advice}") from None
+        raise ValueError(problem) from None
     if prefix:
         return content
     is_encoders = _ONE_ALPHABET.fullmatch(joined) and base64.b64encode(content).decode() == standard
     if not is_encoders or not _is_wrapped(lines) or _is_words(joined, content):
         certain = "If it is base64, put `data:;base64,` in front"
-        raise refusal(argument, f"{problem}{advice}. {certain}")
+        raise ValueError(f"{problem}. {certain}")
     return content
 
 
