@@ -42,8 +42,8 @@ def declared_start(schemas: list[Any], definitions: Definitions) -> int | None:
     if any(option.get("exclusiveMinimum") == 0 for option in options):
         return 1
     minima, defaults = ({str(each.get(key)) for each in options} for key in ("minimum", "default"))
-    # Generators write a default of 0 for any integer, and a minimum of 0 for any unsigned one.
-    return next((number for number in (1, 0) if str(number) in minima | defaults), None)
+    # A minimum of 0 says only that the number has no sign: Workday's pages count from 1.
+    return 1 if "1" in minima | defaults else 0 if "0" in defaults else None
 
 
 class ArgumentTuner:

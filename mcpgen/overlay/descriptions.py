@@ -7,7 +7,9 @@ from typing import Any
 
 from ..config import Policy, Risk, ToolConfig
 from ..model import Operation, Schema
-from ..runtime.schemas import types_of
+from ..naming import snake_case
+from ..runtime.schemas import Definitions, types_of
+from .params import fields_of
 
 # Some providers refuse a longer description. An overlay's own words are never cut.
 _MAX_CHARS = 1024
@@ -15,6 +17,8 @@ _MAX_ARGUMENTS_CHARS = 300
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
 _EFFECTS = {"read": "", "write": "Changes data.", "danger": "May destroy data."}
 _GATES = {"confirm": "The user must confirm.", "approve": "Someone else must approve."}
+_MAY_CLEAR = "Fields left out may be cleared: read the record first, and send all of it."
+_UPDATE = re.compile(r"(^|_)(update|upd|modify|edit|save|replace|upsert|put|set)(_|$)")
 _JOB = "Starts a job and answers at once; `poll` is the call that gets its result."
 
 
@@ -38,6 +42,7 @@ def describe(
     policy: Policy,
     limits: Mapping[str, Any],
     describe_tool: str | None,
+    definitions: Definitions,
 ) -> str:
     """`describe_tool` is that tool's name, if the listed `schema` is not all of the arguments."""
     cap = f"Returns at most {limits['max_items']} items; `more` leads to the rest."
@@ -46,6 +51,7 @@ def describe(
         _listing("Avoid when", config.avoid_when),
         _arguments(schema),
         f"For details not listed, call {describe_tool}." if describe_tool else "",
+        _MAY_CLEAR if risk != "read" and _replaces_record(operation, definitions) else "",
         " ".join(filter(None, [_EFFECTS[risk], _GATES.get(policy), _JOB if config.job else cap])),
     ]
     rest = "\n".join(filter(None, lines))
@@ -53,6 +59,20 @@ def describe(
     if not config.description:
         text = _cut(text, max(_MAX_CHARS - len(rest) - 1, 200))
     return f"{text}\n{rest}"
+
+
+def _replaces_record(operation: Operation, definitions: Definitions) -> bool:
+    """A PUT, or a POST or SOAP call named as an update, that sends an object."""
+    is_named = _UPDATE.search(snake_case(operation.name)) is not None
+    if operation.request.kind == "Soap":
+        parts = operation.schema["properties"].items()
+        objects = (fields_of([part], definitions) for name, part in parts if name != "soap_headers")
+        return is_named and any(len(fields) > 1 for fields in objects)
+    if operation.method != "PUT" and not (operation.method == "POST" and is_named):
+        return False
+    parameters = operation.binding.get("parameters", {})
+    sent = [part for name, part in operation.schema["properties"].items() if name not in parameters]
+    return len(sent) > 1 or bool(fields_of(sent, definitions))
 
 
 def _as_sentence(text: str) -> str:

@@ -100,6 +100,7 @@ class SourceTools:
                 policy=policy,
                 limits=limits,
                 describe_tool=None if listed.complete else describe_tool,
+                definitions=source.spec.definitions,
             ),
             icon=config.icon
             and self._assets.icon(config.icon, *self.reporter.keys, *draft.origin("icon")),

@@ -13,8 +13,8 @@ def _names(text: str) -> frozenset[str]:
 PAGE_NUMBERS = _names(
     "page pageno pagenum pagenumber pageindex pageidx currentpage curpage currpage pagecurrent"
 )
-OFFSETS = _names("offset skip skipcount pageoffset")
-STARTS = _names("start startindex startat startrow startposition firstresult")
+OFFSETS = _names("offset skip skipcount")
+STARTS = _names("start startindex startat startrow startposition firstresult pageoffset")
 """Offsets that count from 1 as often as from 0, or are no offsets at all."""
 CURSORS = _names(
     "cursor pagecursor nextcursor startcursor pagetoken nextpagetoken nexttoken continuationtoken "
@@ -23,7 +23,7 @@ CURSORS = _names(
 POSITIONS = PAGE_NUMBERS | OFFSETS | STARTS | CURSORS
 SIZES = _names(
     "size pagesize perpage limit pagelimit top take maxresults maxresultcount maxitems "
-    "itemsperpage resultsperpage rowsperpage pagelen"
+    "itemsperpage resultsperpage rowsperpage pagelen limitcount"
 )
 
 TOTALS = _names(

@@ -42,6 +42,19 @@ def check_selects(subject: Subject) -> Iterator[Diagnostic]:
             yield subject.finding("error", "unmatched-select", tool, said, fix, "select")
 
 
+def check_paging(subject: Subject) -> Iterator[Diagnostic]:
+    """Its paths are also tried on what `select` gives, which no spec describes."""
+    for tool in subject.server.offered:
+        paging = tool.config.paging
+        if not paging or tool.config.select or not tool.reply_options.get("paging"):
+            continue
+        for expression in (paging.items, paging.next, paging.total, paging.has_more):
+            for path, fix in _missing_fields(tool, expression).items():
+                if path != "headers":
+                    said = f"pages by {path}, which its reply does not have"
+                    yield subject.finding("warning", "unmatched-paging", tool, said, fix, "paging")
+
+
 def check_error_rules(subject: Subject) -> Iterator[Diagnostic]:
     """Only a warning, since many specs describe no failure. One reply with the field is enough."""
     for key in ("error_when", "error_message"):

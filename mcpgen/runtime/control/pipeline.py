@@ -210,11 +210,11 @@ class Pipeline:
 
 def _contents(passage: Passage, reshaped: Any) -> Contents:
     select = passage.tool.implementation.reply.get("select")
-    options = passage.walk.options if passage.walk else None
+    options, cursor = (passage.walk.options, passage.walk.cursor) if passage.walk else (None, None)
     views = [passage.reply.data, reshaped]
     if select and options and not isinstance(reshaped, str):
         views.append(evaluate(select, reshaped))
-    return Contents(passage.reply, views, options)
+    return Contents(passage.reply, views, options, cursor)
 
 
 def _ignored_blanks(passage: Passage) -> list[str]:

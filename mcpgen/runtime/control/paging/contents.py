@@ -7,7 +7,8 @@ from urllib.parse import parse_qsl
 from ...backend import Reply
 from ..shaping import evaluate, is_true
 from . import links
-from .lists import likeliest_list
+from .cursor import Cursor
+from .lists import likeliest_list, list_at
 from .options import Options
 from .signs import Signs, as_count, as_flag, is_token, read_signs
 
@@ -22,10 +23,15 @@ class _Headers(dict[str, str]):
 
 
 class Contents:
-    def __init__(self, reply: Reply, views: list[Any], options: Options | None) -> None:
+    def __init__(
+        self, reply: Reply, views: list[Any], options: Options | None, cursor: Cursor | None
+    ) -> None:
         """`views` are the whole reply and what hooks and `select` make of it, in that order."""
         self._reply, self._views = reply, views
-        listed = likeliest_list(views)
+        # On a short page, another list may be the longer one.
+        known = list_at(cursor.place, views) if cursor and cursor.place else None
+        listed = known or likeliest_list(views)
+        self.place = listed.path if listed and (known or listed.items) else ()
         self.signs = read_signs(reply.data, listed, reply.headers) if listed else Signs()
         self.is_list = listed is not None and listed.likelihood >= 0
         self.items = listed.items if listed and (self.is_list or options) else []
@@ -53,6 +59,11 @@ class Contents:
             self.signs.has_more = is_true(said) if flag is None else flag
             self.signs.flag = f"{options.has_more} is true"
 
+    @property
+    def hides_items(self) -> bool:
+        """Whether it may hold items in another form than a list: as text, or keyed by their ids."""
+        return not self.items and (self.is_text or _has_keyed_objects(self._reply.data))
+
     def next_token(self, options: Options) -> Any:
         token = self._find(options.next)
         if isinstance(token, str) and token.startswith("<") and "rel=" in token:
@@ -79,6 +90,14 @@ class Contents:
             views = [{"headers": headers} | (v if isinstance(v, dict) else {}) for v in views]
         found = (evaluate(expression, view) for view in views)
         return next((value for value in found if value is not None), None)
+
+
+def _has_keyed_objects(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    shapes = {frozenset(item) if isinstance(item, dict) else None for item in value.values()}
+    is_keyed = len(value) > 1 and len(shapes) == 1 and all(shapes)
+    return is_keyed or any(map(_has_keyed_objects, value.values()))
 
 
 def _nulls_as_blanks(value: Any) -> Any:

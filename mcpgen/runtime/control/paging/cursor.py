@@ -19,6 +19,8 @@ class Cursor(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_promised: bool = False
     """Whether the service has said that the page exists."""
     expects_list: bool = True
+    place: tuple[str, ...] = ()
+    """Where earlier replies held their items."""
     length: int = 0
     """The most items on one page so far."""
     pages: int = 0
@@ -48,12 +50,15 @@ class Cursor(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         digest = _digest(value)
         return digest in self.recent or digest in self.earlier
 
-    def past(self, items: list[Any], position: str, *, is_list: bool) -> "Cursor":
+    def past(
+        self, items: list[Any], position: str, place: tuple[str, ...], *, is_list: bool
+    ) -> "Cursor":
         """After a page with these items, which was asked for by this position or link."""
         digests = (_digest(items), _digest(position))
         pages = self.pages + 1
         return Cursor(
             expects_list=is_list or (self.pages > 0 and self.expects_list),
+            place=place or self.place,
             length=max(self.length, len(items)),
             pages=pages,
             passed=None if self.passed is None else self.passed + len(items),

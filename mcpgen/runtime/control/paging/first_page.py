@@ -24,7 +24,14 @@ async def first_page_number(page_one: Contents, look: Look) -> int | None:
         return 1 if _is_refusal(zero) else None
     if not zero.items or _start_alike(zero.items, page_one.items):
         return 1
-    return 0 if not page_one.items or _start_alike(zero.items, default or []) else None
+    if not page_one.items or _start_alike(zero.items, default or []):
+        return 0
+    if default is None and len(zero.items) >= len(page_one.items):
+        # The number is required. A service that counts back from its end would have a page -1.
+        below = await look(Cursor(position=-1))
+        if _is_refusal(below) if isinstance(below, ToolError) else not below.items:
+            return 0
+    return None
 
 
 def _start_alike(one: list[Any], other: list[Any]) -> bool:

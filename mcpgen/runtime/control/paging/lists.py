@@ -2,11 +2,12 @@
 
 from typing import Any, NamedTuple
 
-from ..arguments import with_path
+from ..arguments import get_path, with_path
 from ..trimming import lists_in
 
 _LIKELIHOOD = {
     **dict.fromkeys(("items", "rows", "records", "results", "list", "data", "content", "value"), 1),
+    "result": 1,
     **dict.fromkeys(("links", "_links", "errors", "warnings", "columns", "facets", "sort"), -1),
 }
 
@@ -33,6 +34,11 @@ def likeliest_list(views: list[Any]) -> Listed | None:
         return id(found.items) in selected, found.likelihood, holds_objects, len(found.items)
 
     return max((Listed(*found) for found in own), key=rank)
+
+
+def list_at(path: tuple[str, ...], views: list[Any]) -> Listed | None:
+    found = (get_path(view, list(path)) for view in views)
+    return next((Listed(path, each) for each in found if isinstance(each, list)), None)
 
 
 def without_items(data: Any) -> Any:

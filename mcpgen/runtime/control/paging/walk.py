@@ -1,7 +1,7 @@
 """One step of a walk: which page to ask for, and whether another follows it."""
 
+import dataclasses
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 
 from msgspec.structs import replace
 
@@ -18,9 +18,12 @@ Look = Callable[[Cursor], Awaitable[Contents | ToolError]]
 """Fetches another page of the same call, which the caller does not get."""
 _MOST_EMPTY_PAGES = 25
 _CHECK = "Ask the user to check the tool's `paging` in the overlay."
+_DOUBT = (
+    "it begins at page 1, and the service may count from 0. Ask the user to set `paging.first`."
+)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclasses.dataclass(frozen=True, slots=True)
 class Step:
     cursor: Cursor | None = None
     incomplete: str | None = None
@@ -73,6 +76,8 @@ class Walk:
         step = self._next(page)
         if step.incomplete and not (before or self.options):
             return Step(incomplete=step.incomplete, warning=step.incomplete)
+        if self.doubts_first:
+            step = dataclasses.replace(step, warning=f"The list may lack its start: {_DOUBT}")
         if before and page.items and before.has_seen(page.items):
             return await self._after_repeat(before, page, step, look)
         if step.cursor and self._may_be_only_page(page, step.cursor):
@@ -98,13 +103,15 @@ class Walk:
         asked_by = before.link or (
             get_path(self._arguments, options.position.path) if options else None
         )
-        past = before.past(page.items, str(asked_by), is_list=page.is_list)
+        past = before.past(page.items, str(asked_by), page.place, is_list=page.is_list)
         is_silent = not (page.is_list or page.link_query or page.signs != Signs())
         if before.is_promised and before.expects_list and is_silent:
             return stop("the service's reply for the next page holds no list.")
         if options is None or before.link or (options.guessed and page.link_query):
             if self._follows_links and page.link_query:
                 return self._by_token(page, replace(past, link=page.link_query))
+            if options and self._has_spent_size(options, page, past):
+                return Step(replace(past, position=options.first + (past.passed or 0)))
             return self._end(page, past, has_own_way=not self._follows_links)
         if page.misses_items:
             return stop(f"`items: {options.items}` matches nothing in the reply. {_CHECK}")
@@ -114,7 +121,9 @@ class Walk:
 
     def _start(self) -> Cursor:
         options = self.options
-        if options and options.style != "cursor":
+        if options and options.style == "offset":
+            return Cursor(passed=max(self._position - options.first, 0))
+        if options and options.style == "page":
             is_first = options.position.count_in(self._arguments) == options.first
             is_first &= self.assumes_first or not options.first_is_assumed
         elif options:
@@ -123,6 +132,13 @@ class Walk:
             given = (value for name, value in self._arguments.items() if folded(name) in POSITIONS)
             is_first = all(value in (None, "", 0, 1, "0", "1") for value in given)
         return Cursor(passed=0 if is_first else None, doubts_first=self.doubts_first)
+
+    def _has_spent_size(self, options: Options, page: Contents, past: Cursor) -> bool:
+        """OData's links stop at the `$top` that was asked for, though the list goes on."""
+        if options.style != "offset" or not options.size or folded(options.size.name) != "top":
+            return False
+        total = page.signs.total
+        return bool(page.items) and (total is None or (past.passed or 0) < total)
 
     def _by_token(self, page: Contents, following: Cursor) -> Step:
         """For a link or a cursor. Some services give one on their last, empty page too."""
@@ -159,8 +175,6 @@ class Walk:
         skipped = self._position - options.first
         # A lower bound, where the walk did not begin at the first page.
         reached = (skipped if options.style == "offset" else skipped * past.length) + count
-        if options.style == "offset" and past.passed is None:
-            past = replace(past, passed=reached)
         reached = reached if past.passed is None else past.passed
         if signs.has_more is not None:
             goes_on = signs.has_more
@@ -168,8 +182,8 @@ class Walk:
             goes_on = count > 0 and reached < signs.total
         else:
             goes_on = count > 0 and (count >= past.length or page.has_link or bool(signs.token))
-        if not goes_on and page.is_text:
-            return stop(f"the reply is text, in which no items can be counted. {_CHECK}")
+        if not goes_on and page.hides_items:
+            return stop(f"the reply has no list in which to count items. {_CHECK}")
         # How far an empty page moves an offset is known only if the service gave full ones.
         is_lost = options.style == "offset" and not count and past.length != self._asked_size
         if not goes_on or is_lost:
@@ -205,8 +219,7 @@ class Walk:
                 f"{shown}. Ask for other pages by the tool's arguments, or narrow the call."
             )
         if past.doubts_first and page.signs.total is None:
-            reason = "it began at page 1, and the service may count from 0."
-            return stop(f"{reason} Ask the user to state `first` in the tool's `paging`.")
+            return stop(_DOUBT)
         return Step()
 
     async def _after_repeat(self, before: Cursor, page: Contents, step: Step, look: Look) -> Step:
