@@ -88,6 +88,8 @@ class ReplyFile:
     """`Reply.data` as JSON, before any hook could change it."""
     shown: Any
     """What takes the place of that data when the file is passed on; None keeps the data."""
+    losses: tuple[str, ...] = ()
+    """Those of the reply's warnings that concern reading it as data, and not the file."""
 
 
 @dataclass(slots=True)
