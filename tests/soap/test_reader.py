@@ -214,6 +214,49 @@ def test_an_unknown_port_gets_a_suggestion(tmp_path):
     assert re.search("unknown-port.*did you mean 'Shop1[12]'", output)
 
 
+def policy(content):
+    return f'<p:Policy xmlns:p="http://www.w3.org/ns/ws-policy">{content}</p:Policy>'
+
+
+CONVERSATION = """<TransportBinding/><EndorsingSupportingTokens><p:Policy><SecureConversationToken/>
+  </p:Policy></EndorsingSupportingTokens>"""
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        (CONVERSATION, "unsupported-policy.*WS-SecureConversation"),
+        ("<AsymmetricBinding/>", "unsupported-policy.*signed or encrypted"),
+        ("<RMAssertion/><NtlmAuthentication/>", "ReliableMessaging and Windows authentication"),
+        ("<SupportingTokens><UsernameToken/></SupportingTokens>", "missing-wsse"),
+        ('<SymmetricBinding p:Optional="true"><X509Token/></SymmetricBinding>', None),
+        (f"<p:ExactlyOne><p:All>{CONVERSATION}</p:All><p:All/></p:ExactlyOne>", None),
+    ],
+)
+def test_a_policy_that_calls_would_not_meet_warns(tmp_path, content, warning):
+    code, output = run(tmp_path, wsdl({"GetAll": ("", "")}, policy=policy(content)))
+    assert code == 0
+    assert re.search(warning, output) if warning else "asks for" not in output
+
+
+def test_a_port_that_can_be_called_is_preferred(tmp_path):
+    binding = '<binding name="s11" type="t:Shop">'
+    text = PLAIN.replace(binding, binding + policy(CONVERSATION))
+    assert "asks for" not in run(tmp_path / "any", text)[1]
+    assert "asks for" in run(tmp_path / "named", text, port="Shop11")[1]
+
+
+@pytest.mark.parametrize("xml", ["<a>", "Tenant: 1", "<a:b/>"])
+def test_added_headers_must_be_xml(tmp_path, xml):
+    code, output = run(tmp_path, PLAIN, soap_headers=xml)
+    assert code == 2
+    assert "soap_headers cannot be read" in output
+
+
+def test_the_variables_of_added_headers_are_named(tmp_path):
+    assert "TENANT" in run(tmp_path, PLAIN, soap_headers="<a>${TENANT}</a>")[1]
+
+
 def test_flaws_that_leave_the_rest_usable_only_warn(tmp_path):
     schema = simple_type("Code", "xs:string", r'<xs:pattern value="\p{IsOgham}"/>')
     schema += complex_type("Item", element("code", "t:Code"), element("other", "t:Gone"))

@@ -142,7 +142,7 @@ def test_values_are_sent_unchanged(server, upstream, check, arguments, expected)
         ("get_values", {"count": 2**31}, "count"),
         ("get_values", {"day": "2023-02-29"}, "day must be a date such as 2024-01-31"),
         ("get_values", {"moment": "31/01/2024"}, "moment must be a date and time"),
-        ("get_values", {"file": "not base64!"}, "file must be base64"),
+        ("get_values", {"file": "not base64!"}, "file must be .*base64"),
         ("get_values", {"note": "a\x00b"}, "note cannot be written as XML"),
         ("get_values", {"status": "shut"}, "status"),
         ("get_values", {"fee": "0.009"}, "fee"),

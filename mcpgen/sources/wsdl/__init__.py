@@ -1,10 +1,8 @@
 """Reads WSDL 1.1 into operations, and the contract by which a server writes and reads XML."""
 
-from fnmatch import fnmatchcase
-
 import msgspec
 
-from ...diagnostics import Location, did_you_mean, unusable
+from ...diagnostics import Location, unusable
 from ...documents.files import too_deep
 from ...model import Skipped, Spec
 from ...naming import variable_name
@@ -13,7 +11,8 @@ from ..context import SourceContext
 from .library import Library
 from .messages import Messages, Unsupported
 from .operations import argument_schema, model_operation, operation_keys, wire_operation
-from .ports import Port, Route, find_routes
+from .options import apply_options, warn_of_policies
+from .ports import Port, find_routes
 from .schemas import Schemas
 from .simple import documentation
 from .types import Types
@@ -41,8 +40,8 @@ def _load(context: SourceContext) -> Spec:
     if not wires:
         raise _nothing_callable(skipped, library.locate(library.root))
     types.finish()
-    _mark_reply_headers(wires, context)
-    _warn_of_signing([routes[key] for key in wires], library, context)
+    apply_options(wires, routes, context)
+    warn_of_policies([routes[key].port for key in wires], library, context)
     addresses = list(dict.fromkeys(filter(None, (routes[key].port.address for key in wires))))
     if len(addresses) > 1:
         for key, wire in wires.items():
@@ -86,28 +85,6 @@ def _contract_file(contract: Contract) -> bytes:
         )
     )
     return b"{%s}\n" % b", ".join(sections)
-
-
-def _mark_reply_headers(wires: dict[str, Operation], context: SourceContext) -> None:
-    for pattern in context.config.reply_headers:
-        keys = [key for key in wires if fnmatchcase(key, pattern)]
-        if not keys:
-            message = f"no operation matches {pattern!r}"
-            fix = did_you_mean(pattern, wires, "remove it")
-            report = context.diagnostics.warn if context.lenient else context.diagnostics.error
-            report("unknown-operation", message, context.locate("reply_headers"), fix)
-        for key in keys:
-            wires[key].shows_reply_headers = True
-
-
-def _warn_of_signing(routes: list[Route], library: Library, context: SourceContext) -> None:
-    for port in dict.fromkeys(route.port for route in routes if route.port.needs_signing):
-        context.diagnostics.warn(
-            "unsupported-policy",
-            f"port {port.name} asks for signed or encrypted messages, which mcpgen does not make",
-            library.locate(port.binding),
-            "ask the service's owner for a port that relies on HTTPS, and name it as `port:`",
-        )
 
 
 def _nothing_callable(skipped: list[Skipped], location: Location) -> Exception:

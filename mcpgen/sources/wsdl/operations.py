@@ -8,8 +8,9 @@ from ...model import Operation, RequestCode, Schema
 from ...naming import unique
 from ...runtime.backends.soap import contract
 from ...runtime.backends.soap.contract import TYPE_KEY, Type, result_path
-from ...runtime.backends.soap.names import child, children, local
+from ...runtime.backends.soap.names import Node, child, children, local
 from ..risk import soap_risk
+from .library import Library
 from .messages import Messages, Unsupported
 from .ports import Route
 from .schemas import Schemas
@@ -48,14 +49,13 @@ def wire_operation(route: Route, messages: Messages, types: Types) -> contract.O
     kind = types[request.type]
     return contract.Operation(
         version=route.port.version,
-        action=_action(route),
+        action=_action(route, types.library),
         input=request,
         output=messages.read(route, "output"),
         faults=messages.faults(route),
         headers_key=unique("soap_headers", kind.fields) if request.headers else None,
         wildcard_key=unique("any", kind.fields) if kind.wildcard else None,
-        addressing=route.port.addressing,
-        timestamp=route.port.timestamp,
+        addressing=route.port.policy.addressing,
     )
 
 
@@ -95,14 +95,23 @@ def argument_schema(
     return schema
 
 
-def _action(route: Route) -> str:
+def _action(route: Route, library: Library) -> str:
     soap, request = child(route.concrete, "operation"), child(route.abstract, "input")
     action = "" if soap is None else soap.get("soapAction", "").strip().strip('"')
-    if not action and route.port.addressing and request is not None:
+    if route.port.policy.addressing and request is not None:
         stated = (str(value) for name, value in request.items() if local(str(name)) == "Action")
-        action = next(stated, "")
+        action = next(stated, "") or action or _default_action(route, request, library)
     # It goes between quotes in an HTTP header. .NET compares non-ASCII actions as written.
     return "".join(quote(c) if c in '"\\' or not c.isprintable() else c for c in action)
+
+
+def _default_action(route: Route, request: Node, library: Library) -> str:
+    """As in WS-Addressing Metadata 4.4.4, with WSDL's default name for the input."""
+    namespace = library.namespace(route.port.port_type)
+    has_reply = child(route.abstract, "output") is not None
+    name = request.get("name") or route.name + "Request" * has_reply
+    steps = (namespace.removesuffix("/"), route.port.port_type.get("name", ""), name)
+    return (":" if namespace.lower().startswith("urn:") else "/").join(steps)
 
 
 def _reply_fields(wire: contract.Operation, types: Types) -> tuple[str, ...] | None:

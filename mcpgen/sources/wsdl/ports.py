@@ -8,13 +8,12 @@ from typing import Literal
 
 from ...diagnostics import did_you_mean, unusable
 from ...model import Skipped
-from ...runtime.backends.soap.names import Node, child, children, local, namespace_of
+from ...runtime.backends.soap.names import Node, child, children, namespace_of
 from ..context import SourceContext
 from .library import WSDL, Library
+from .policies import Policy, read_policy
 
 _VERSIONS: dict[str, Literal["1.1", "1.2"]] = {f"{WSDL}soap": "1.1", f"{WSDL}soap12": "1.2"}
-_ADDRESSING = "http://www.w3.org/2005/08/addressing"
-_ADDRESSING_2004 = "http://schemas.xmlsoap.org/ws/2004/08/addressing"
 # Braces mark a placeholder, and would let a spec's text name a variable.
 _USABLE_ADDRESS = re.compile(r"(?i)https?://(\[[\da-f:.]+\]|[\w.-]+)(:\d+)?([/?][^{}]*)?")
 
@@ -28,9 +27,7 @@ class Port:
     version: Literal["1.1", "1.2"]
     style: str
     address: str | None
-    addressing: str | None
-    timestamp: bool
-    needs_signing: bool
+    policy: Policy
 
     @property
     def group(self) -> str:
@@ -56,7 +53,7 @@ def find_routes(library: Library, context: SourceContext) -> tuple[list[Route], 
     routes: list[Route] = []
     seen: set[tuple[Node, str | None]] = set()
     by_preference = sorted(
-        ports, key=lambda port: (not port.address, port.needs_signing, port.version)
+        ports, key=lambda port: (not port.address, bool(port.policy.unsupported), port.version)
     )
     for port in by_preference:
         for abstract, concrete in _pairs(port):
@@ -110,7 +107,6 @@ def _ports(library: Library, reasons: dict[Node | None, str]) -> Iterator[Port]:
             continue
         address = child(port, "address")
         location = "" if address is None else address.get("location", "").strip()
-        demands = _demands(library, binding)
         yield Port(
             service=service,
             name=port.get("name", ""),
@@ -119,29 +115,8 @@ def _ports(library: Library, reasons: dict[Node | None, str]) -> Iterator[Port]:
             version=version,
             style=soap.get("style", "document"),
             address=location if _USABLE_ADDRESS.fullmatch(location) else None,
-            addressing=_addressing(demands),
-            timestamp="IncludeTimestamp" in demands,
-            needs_signing=bool(demands.keys() & {"SymmetricBinding", "AsymmetricBinding"}),
+            policy=read_policy(library, port, binding),
         )
-
-
-def _demands(library: Library, binding: Node) -> dict[str, str]:
-    """The namespace of each assertion that a binding's policies require, by local name."""
-    nodes = children(binding, "Policy", "UsingAddressing")
-    for reference in children(binding, "PolicyReference"):
-        policy = library.policies.get(reference.get("URI", "").removeprefix("#"))
-        nodes += [] if policy is None else [policy]
-    return {
-        local(node.tag): namespace_of(node.tag)
-        for top in nodes
-        for node in top.iter("*")
-        if ("Optional", "true") not in ((local(str(name)), value) for name, value in node.items())
-    }
-
-
-def _addressing(demands: dict[str, str]) -> str | None:
-    namespace = demands.get("UsingAddressing") or demands.get("Addressing")
-    return namespace and (_ADDRESSING_2004 if "/2004/08/" in namespace else _ADDRESSING)
 
 
 def _selected(ports: list[Port], context: SourceContext) -> list[Port]:

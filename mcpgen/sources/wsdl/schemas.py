@@ -19,6 +19,7 @@ from ...runtime.backends.soap.contract import (
     may_be_empty,
     needed_keys,
 )
+from .datasets import dataset_schema
 from .simple import described, json_value
 from .types import Types
 
@@ -116,7 +117,9 @@ class Schemas:
         kind = self._types[type_id]
         if type_id in self._types.simple:
             return self._types.simple[type_id]
-        if kind.kind == "array":
+        if kind.dataset:
+            schema = dataset_schema(kind.dataset, self._types.simple)
+        elif kind.kind == "array":
             schema = self._value(kind.item)
             for _ in range(kind.dimensions):
                 schema = {"type": "array", "items": schema}

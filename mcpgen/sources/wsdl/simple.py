@@ -1,6 +1,7 @@
 """XSD's built-in types and facets as JSON Schema."""
 
 from decimal import Decimal
+from math import inf, nextafter
 from typing import Any
 
 from ...model import Schema
@@ -98,7 +99,10 @@ def restricted(base: Schema, kind: Kind, restriction: Node) -> Schema:
     for facet in children(restriction):
         name, text = local(facet.tag), facet.get("value", "").strip()
         if name in _BOUNDS:
-            if isinstance(bound := json_value(text, kind), int | float):
+            if type(bound := json_value(text, kind)) in (int, float):
+                if Decimal(str(bound)) != Decimal(text):
+                    # A double holds no 99999999999999.99, and no allowed value may be refused.
+                    bound = nextafter(bound, inf if name.startswith("max") else -inf)
                 schema[_BOUNDS[name]] = bound
             else:
                 notes.append(f"{name}: {text}.")

@@ -20,6 +20,7 @@ from ...runtime.backends.soap.names import (
     qualified,
 )
 from ...runtime.values import encode_json
+from .datasets import find_dataset
 from .library import XSD_VERSIONS, Library
 from .particles import Particles, is_true
 from .patterns import translate
@@ -208,6 +209,7 @@ class Types:
             return self._array(body, base, type_id)
         restricts = local(body.tag) == "restriction"
         kind = Type(kind="complex", abstract=is_true(node, "abstract"))
+        kind.dataset = find_dataset(node, self.library)
         self.particles.read_attributes(kind, body, base, restricts=restricts)
         if wrapper is not None and local(wrapper.tag) == "simpleContent":
             text_id = base.text.type if base.text else base_id

@@ -52,6 +52,8 @@ class Reader:
 
     def __init__(self, contract: Contract, envelope: Node, *, encoded: bool) -> None:
         self.warnings: dict[str, None] = {}
+        self.binaries: list[str] = []
+        """The values that were read as base64."""
         self._contract = contract
         self._types = contract.types
         self._references = References(envelope, self.warn, encoded=encoded)
@@ -155,10 +157,13 @@ class Reader:
             prefix = text.strip().rpartition(":")[0]
             return resolve(node, text) if (prefix or None) in node.nsmap else text
         try:
-            return from_text(text, kind.kind)
+            value = from_text(text, kind.kind)
         except ValueError as wanted:
             self.warn(name, f"should be {wanted} but is not, so it is given as text")
             return text
+        if kind.kind == "base64Binary":
+            self.binaries.append(value)
+        return value
 
     def _array(self, node: Node, nodes: list[Node], kind: Type) -> list[Any]:
         stated, _, size = (node.get(_ARRAY_TYPE) or "").rpartition("[")
