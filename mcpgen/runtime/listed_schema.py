@@ -224,7 +224,7 @@ def _legend(schema: Schema) -> str:
     if ENUM_LABELS not in schema:
         return ""
     labels = schema[ENUM_LABELS]
-    allowed = set(map(str, schema.get("enum", labels)))
+    allowed = set(map(str, schema.get("enum") or labels))
     listed = "; ".join(
         f"{value} = {label}" if label else value
         for value, label in labels.items()

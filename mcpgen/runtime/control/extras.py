@@ -13,14 +13,14 @@ _AS_DATA = "The spec calls this reply a file. It is given as data, not byte for 
 def with_extras(page: Page, reply: Reply, masker: Masker, max_chars: int) -> Page:
     if reply.shown_headers:
         page = replace(page, headers=masker.message(dict(reply.shown_headers)))
-    return _with_file(page, reply, reply.file, masker, max_chars) if reply.file else page
+    return _with_file(page, reply.file, masker, max_chars) if reply.file else page
 
 
-def _with_file(page: Page, reply: Reply, file: ReplyFile, masker: Masker, max_chars: int) -> Page:
+def _with_file(page: Page, file: ReplyFile, masker: Masker, max_chars: int) -> Page:
     """No guard can look into an attachment, so it goes out only if none had anything to change."""
     is_changed = encode_json(page.data) != file.read_as
     # What reading the file dropped, such as a repeated key, has met no mask yet.
-    if is_changed or (reply.warnings and masker.message(file.text) != file.text):
+    if is_changed or (file.losses and masker.message(file.text) != file.text):
         return _warned(page, f"{_AS_DATA} the server masks or reshapes some of it.")
     if page.cursor is not None:
         return _warned(page, f"{_AS_DATA} it is one page of a list.")
@@ -28,7 +28,7 @@ def _with_file(page: Page, reply: Reply, file: ReplyFile, masker: Masker, max_ch
         if len(file.text) > max_chars:
             return _warned(page, f"{_AS_DATA} the service does not, and it is too long for both.")
         return replace(page, attachments=(file.attachment,))
-    of_reading = masker.message(list(reply.warnings))
+    of_reading = masker.message(list(file.losses))
     warnings = tuple(warning for warning in page.warnings if warning not in of_reading)
     shown = masker.data(file.shown)
     is_exact = isinstance(shown, str) and shown.encode() == file.attachment.content

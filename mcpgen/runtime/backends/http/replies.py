@@ -82,7 +82,7 @@ def _file(response: WebResponse, data: Any, decoder: Decoder) -> ReplyFile:
             shown = None  # Specs say "file" of ordinary JSON too, so the data stays.
     elif is_text(media_type) and not decoder.lost_characters:
         shown = text
-    return ReplyFile(attachment, text, encode_json(data), shown)
+    return ReplyFile(attachment, text, encode_json(data), shown, tuple(decoder.warnings))
 
 
 def _shown_headers(response: WebResponse, declared: DeclaredReply, data: Any) -> dict[str, str]:
