@@ -46,6 +46,7 @@ PATHS = {
         f"/{name}": {"post": with_body(name, record(n=NUMBER, q=TEXT), media_type)}
         for name, media_type in KINDS.items()
     },
+    "/one/{path=*}": {"get": operation("one")},
     "/word/{path:[a-z]+}": at("word"),
     "/branches/{path}": at("branch", **{"x-multi-segment": True}),
     "/branches/{path}/protection": at("protection"),
@@ -108,6 +109,11 @@ def test_a_catch_all_keeps_its_slashes(send, tool):
 @pytest.mark.parametrize("tool", ["word", "branch"])
 def test_other_placeholders_stay_one_segment(send, tool):
     assert send(tool, {"path": "main/protection"}).target.endswith("/main%2Fprotection")
+
+
+def test_a_single_star_of_grpc_is_one_segment(server, send):
+    (argument,) = server.tools()["one"].input_schema["properties"]
+    assert send("one", {argument: "a/b"}).target == "/one/a%2Fb"
 
 
 @pytest.mark.parametrize("path", ["..", "../a", "a/../b", "a/..", "a/./b", "a\\..\\b", "a/..;/b"])

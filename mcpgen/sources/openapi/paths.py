@@ -62,6 +62,8 @@ def _spans(placeholder: re.Match[str]) -> bool:
     if pattern := placeholder["pattern"]:
         with contextlib.suppress(re.error):
             return pattern == "path" or bool(re.fullmatch(pattern, "a/b"))
+    if placeholder["name"].endswith("="):  # gRPC's {name=*} is one segment.
+        return False
     return bool(placeholder["before"]) or placeholder["after"] not in (None, "?")
 
 

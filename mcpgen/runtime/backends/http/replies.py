@@ -21,6 +21,7 @@ from .media import BINARY, is_json, is_json_lines, is_text, is_xml
 from .pages import is_page, page_failure
 
 _HEADERS_OF_HEAD = ("Content-Type", "Content-Length", "Last-Modified", "ETag")
+_CURSOR = re.compile("(next|page|continuation|cursor)-?(token|key)$")
 _UNDECLARED_PAGE = (
     "The reply is an HTML page, which the spec does not announce. If it is a login or an error "
     "page, the call may not have been carried out."
@@ -90,13 +91,9 @@ def _shown_headers(response: WebResponse, declared: DeclaredReply, data: Any) ->
         name: json_safe(", ".join(response.headers.getall(name)))
         for name in ("location", *declared.headers)
         if name in response.headers
-        and not may_be_credential(name.replace("-token", "") if _is_cursor(name) else name)
+        and (_CURSOR.search(name) or not may_be_credential(name))
         and (response.body or name.replace("-", "_") not in data)
     }
-
-
-def _is_cursor(name: str) -> bool:
-    return bool(re.search("next|page|continuation|cursor", name))
 
 
 def _has_disposition(response: WebResponse) -> bool:
