@@ -162,7 +162,7 @@ def _list_schema(table: Relation) -> Schema:
 
 def _where(table: Relation) -> dict[str, Schema]:
     columns = {
-        column.name: value_schema(column.kind, "object", "null")
+        column.name: _column_schema(column, "object", "null")
         for column in table.columns
         if column.filterable
     }
@@ -170,8 +170,14 @@ def _where(table: Relation) -> dict[str, Schema]:
     return {"where": {**where, "additionalProperties": False}} if columns else {}
 
 
+def _column_schema(column: Column, *also: str) -> Schema:
+    own = _TYPES.get(column.kind, "string")
+    others = [name for name in ("string", "number") if column.loose and name != own]
+    return value_schema(column.kind, *others, *also)
+
+
 def _written(column: Column, nullable: bool) -> Schema:
-    schema = value_schema(column.kind, *(["null"] if nullable else []))
+    schema = _column_schema(column, *(["null"] if nullable else []))
     if column.values:
         schema["enum"] = [*column.values, *([None] if nullable else [])]
     elif column.length:

@@ -1,5 +1,6 @@
 """Named queries: their arguments, their risk and what their results may show."""
 
+from collections.abc import Collection
 from typing import Any
 
 import msgspec
@@ -10,12 +11,13 @@ from sqlglot.errors import SqlglotError
 from ...config.sql import QueryConfig, QueryParam
 from ...diagnostics import did_you_mean
 from ...model import Operation, RequestCode, RiskGuess, Schema
-from ...runtime.backends.sql.catalog import Catalog, Column, Dialect, Kind, find_table
+from ...runtime.backends.sql.catalog import Catalog, Column, Dialect, Kind
 from ...runtime.backends.sql.lexing import split_at_placeholders
 from ...runtime.backends.sql.lineage import outputs
 from ...runtime.backends.sql.read_only import why_not_read_only
 from ..context import SourceContext
 from .operations import object_schema, value_schema
+from .query_names import QueryNames
 from .splitter import Statement, Unclosed, split_script
 from .table_rules import is_hidden, is_masked
 
@@ -32,9 +34,11 @@ _DESTROYS = ("DELETE", "DROP", "TRUNCATE", "ALTER")
 _CALLS = ("CALL", "EXEC", "EXECUTE", "BEGIN", "DECLARE", "DO")
 
 
-def query_operations(context: SourceContext, catalog: Catalog, dialect: Dialect) -> list[Operation]:
+def query_operations(
+    context: SourceContext, catalog: Catalog, dialect: Dialect, skipped: Collection[str] = ()
+) -> list[Operation]:
     return [
-        _operation(name, query, statement, context, catalog, dialect)
+        _operation(name, query, statement, context, catalog, dialect, skipped)
         for name, query in context.config.queries.items()
         if (statement := _statement(name, query, context, dialect))
     ]
@@ -81,10 +85,14 @@ def _operation(
     context: SourceContext,
     catalog: Catalog,
     dialect: Dialect,
+    skipped: Collection[str],
 ) -> Operation:
     verb = statement.head.lstrip("( ").partition(" ")[0]
     tree = None if verb in _CALLS else _parse(statement.text, dialect)
     guess = _risk(verb, tree, dialect)
+    for code, message, fix in QueryNames(tree, catalog, dialect).missing(skipped) if tree else ():
+        context.diagnostics.warn(code, message, context.locate("queries", name, "sql"), fix)
+    met = _columns_met(tree, query, catalog) if tree and dialect == "sqlite" else {}
     columns = _result_columns(name, tree, context, catalog)
     offered = {
         key: param
@@ -109,6 +117,7 @@ def _operation(
             "params": {key: _binding(param) for key, param in query.params.items()},
             "columns": msgspec.json.decode(msgspec.json.encode(columns)),
             "shape": "call" if verb in _CALLS else "select" if guess.risk == "read" else "other",
+            **({"columns_met": met} if met else {}),
         },
         reply_fields=shown if shown and not {"", "*"} & set(shown) else None,
     )
@@ -116,12 +125,24 @@ def _operation(
 
 def _parse(sql: str, dialect: Dialect) -> exp.Expr | None:
     parts = split_at_placeholders(sql, dialect)
-    parts[1::2] = ["(NULL)"] * len(parts[1::2])
+    # A NULL parses wherever a value may stand. Its comment says which placeholder it was.
+    parts[1::2] = [f"(NULL /*{n} {name}*/)" for n, name in enumerate(parts[1::2])]
     try:
         tree = sqlglot.parse_one("".join(parts), read=dialect)
     except (SqlglotError, RecursionError):
         return None
     return None if isinstance(tree, exp.Command) else tree
+
+
+def _columns_met(tree: exp.Expr, query: QueryConfig, catalog: Catalog) -> dict[str, list[str]]:
+    """By a placeholder's number: the table and column whose form its value has to take."""
+    names, met = QueryNames(tree, catalog, "sqlite"), {}
+    for null in tree.find_all(exp.Null):
+        number, _, name = "".join(null.comments or ()).partition(" ")
+        param = query.params.get(name)
+        if param and _kind(param) not in ("integer", "decimal") and (at := names.column_met(null)):
+            met[number] = list(at)
+    return met
 
 
 def _risk(verb: str, tree: exp.Expr | None, dialect: Dialect) -> RiskGuess:
@@ -143,12 +164,6 @@ def _result_columns(
     if tree is None:
         return []
     location = context.locate("queries", name, "sql")
-    ctes = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
-    for table in tree.find_all(exp.Table):
-        known = table.name.casefold() in ctes or find_table(catalog, table.name, table.db)
-        if table.name and not known and (fix := did_you_mean(table.name, catalog)):
-            message = f"the DDL has no table {table.name!r}"
-            context.diagnostics.warn("unknown-table", message, location, fix)
     columns = []
     for output in outputs(tree, catalog):
         source = output.column or Column(name="")

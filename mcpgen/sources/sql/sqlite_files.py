@@ -2,13 +2,15 @@
 
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from ...diagnostics import InputError, Location, unusable
 from ...documents import read_text
-from ...runtime.backends.sql.catalog import Dialect
+from ...runtime.backends.sql.catalog import Column, Dialect, Kind
+from ...runtime.backends.sql.sqlite_names import file_uri, quoted
 from ..context import SourceContext
+from .schema import Schema
 from .scripts import statements_in
 from .splitter import Statement
 
@@ -16,6 +18,18 @@ _MAGIC = b"SQLite format 3\0"
 # The server runs the whole script in one transaction of its own.
 _LEFT_OUT = ("BEGIN ", "COMMIT ", "END ", "PRAGMA ", "VACUUM ")
 _TRIAL_SECONDS = 60
+_ROWS_LOOKED_AT = 100_000
+_NOT_OF_KIND: dict[Kind, str] = {
+    "integer": "typeof({0}) NOT IN ('integer', 'null')",
+    "boolean": "{0} COLLATE BINARY NOT IN (0, 1)",
+    **dict.fromkeys(
+        ("decimal", "float"), "typeof({0}) IN ('text', 'blob') OR {0} IN (9e999, -9e999)"
+    ),
+    **dict.fromkeys(
+        ("text", "date", "time", "datetime", "zoned", "uuid", "binary"),
+        "typeof({0}) IN ('integer', 'real')",
+    ),
+}
 
 
 def is_database(path: Path) -> bool:
@@ -28,7 +42,7 @@ def is_database(path: Path) -> bool:
 
 def schema_script(path: Path) -> str:
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
+        with closing(_open(path)) as database:
             internal = {r[1] for r in database.execute("PRAGMA table_list") if r[2] == "shadow"}
             found = database.execute(
                 "SELECT name, sql FROM sqlite_master WHERE type IN ('table', 'view') ORDER BY name"
@@ -37,6 +51,40 @@ def schema_script(path: Path) -> str:
     except sqlite3.Error as error:
         message = f"cannot read the SQLite database: {error}"
         raise unusable("unreadable-file", message, Location(path), "check the file") from error
+
+
+def mark_loose_columns(schema: Schema, path: Path | None, seed: str | None) -> None:
+    """Finds the columns whose values, as tools show them, the declared type's schema would refuse.
+
+    `path` is the database file, if the spec is one.
+    """
+    if not path and not seed:
+        return
+    with closing(_open(path) if path else sqlite3.connect("")) as database:
+        if seed:
+            database.executescript(f"BEGIN;\n{seed}")
+        for table in schema.catalog.values():
+            columns = [column for column in table.columns if column.kind in _NOT_OF_KIND]
+            if columns and not table.view:
+                _mark_loose(database, table.name, columns)
+    for (key, name), origins in schema.origins.items():
+        sources = (schema.catalog[k].find(n) for k, n in origins if k in schema.catalog)
+        if key in schema.catalog and (column := schema.catalog[key].find(name)):
+            column.loose |= any(c and c.loose and c.kind == column.kind for c in sources)
+
+
+def _mark_loose(database: sqlite3.Connection, table: str, columns: list[Column]) -> None:
+    names = [quoted(column.name) for column in columns]
+    tests = (_NOT_OF_KIND[c.kind].format(name) for c, name in zip(columns, names, strict=True))
+    rows = f"SELECT {', '.join(names)} FROM {quoted(table)} LIMIT {_ROWS_LOOKED_AT}"
+    with suppress(sqlite3.OperationalError):  # Such as a virtual table whose module is missing.
+        found = database.execute(f"SELECT {', '.join(f'max({t})' for t in tests)} FROM ({rows})")
+        for column, loose in zip(columns, found.fetchone(), strict=True):
+            column.loose = bool(loose)
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(file_uri(path.absolute(), "ro"), uri=True)
 
 
 def seed_script(

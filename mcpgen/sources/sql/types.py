@@ -42,8 +42,14 @@ _DEFAULT_SCALES: dict[Dialect, dict[str, int]] = {
     | {"datetime": 3, "datetime2": 7, "datetimeoffset": 7, "time": 7},
     "sqlite": {},
 }
-# PostgreSQL's driver already gives a `real` in its shortest form.
-_SINGLE = {"mysql": r"float(?!\(\d+\)|8)", "tsql": "real", "oracle": "binary_float"}
+_FEW_BITS = r"float\((1?\d|2[0-4])\)"
+_SINGLE = {
+    "postgres": f"real|float4|{_FEW_BITS}",
+    "mysql": rf"float(?!\(\d+\)|8)|{_FEW_BITS}",
+    "tsql": f"real|{_FEW_BITS}",
+    "oracle": "binary_float",
+}
+_TSQL_TICKS = {"datetime": 300 * 60, "smalldatetime": 1}
 
 
 def set_type(column: Column, declared: str, dialect: Dialect) -> None:
@@ -75,6 +81,7 @@ def set_type(column: Column, declared: str, dialect: Dialect) -> None:
     if declared.endswith(("]", " array")):
         column.item, column.kind, column.length = column.kind, "array", None
     column.single = dialect in _SINGLE and bool(re.match(_SINGLE[dialect], declared))
+    column.ticks = _TSQL_TICKS.get(name) if dialect == "tsql" else None
     if "serial" in name and column.kind == "integer":
         column.identity, column.nullable = True, False
     if dialect == "tsql" and name in ("timestamp", "rowversion"):

@@ -12,7 +12,7 @@ from .plans import Context, Plan
 from .session import Session
 from .statements import Expression
 from .tables import TableAccess
-from .values import as_json, checked, invalid, refuse_loss
+from .values import as_json, invalid
 
 _Planned = tuple[sa.ClauseElement, Callable[[Session], Reply]]
 
@@ -77,9 +77,7 @@ def _assignments(access: TableAccess, values: Arguments) -> dict[Any, Expression
     assignments = {}
     for name, given in values.items():
         column = access.column(name, access.relation.columns, "write")
-        value = checked(given, column)
-        refuse_loss(value, column)
-        assignments[access[column]] = access.engine.assigned(access.binds, column, value)
+        assignments[access[column]] = access.field(column).assigned(given)
     return assignments
 
 

@@ -13,6 +13,7 @@ from ....values import MAX_REPLY_BYTES, number_text
 from ..address import Address
 from ..catalog import Column
 from ..seeding import database_file
+from ..sqlite_names import file_uri
 from ..statements import Binds, Expression
 from ..values import TEMPORAL, invalid
 from .base import Engine, Work
@@ -33,7 +34,7 @@ class Sqlite(Engine):
         path = database_file(address.database or "", source)
 
         def connect() -> sqlite3.Connection:
-            uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}"
+            uri = file_uri(path, "ro" if read_only else "rw")
             connection = sqlite3.connect(
                 uri, uri=True, isolation_level=None, check_same_thread=False
             )
@@ -64,6 +65,13 @@ class Sqlite(Engine):
         if cursor.description:
             yield cursor
         cursor.close()
+
+    def changed_rows(self, connection: Any, cursor: Any) -> int | None:
+        # The driver counts only a statement that begins with its verb.
+        return int(connection.execute("SELECT changes()").fetchone()[0])
+
+    def total_changes(self, connection: Any) -> int:
+        return int(connection.total_changes)
 
     def message(self, error: Exception) -> str:
         pattern = r"(?s)Could not decode to UTF-8 column ('.*?') with text.*"

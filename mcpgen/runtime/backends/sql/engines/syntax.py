@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ..catalog import Column, Dialect
+from ..fields import Field
 from ..statements import Binds, Expression
 
 
@@ -29,6 +30,9 @@ class Syntax:
 
     def new_binds(self) -> Binds:
         return Binds()
+
+    def field_class(self, column: Column) -> type[Field]:
+        return Field
 
     def identifier(self, name: str, exact: bool) -> str:
         return sa.quoted_name(name, True if exact else None)
