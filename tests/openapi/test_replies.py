@@ -58,6 +58,7 @@ def answer(upstream, body, media_type=None, status=200, **headers):
         ("text/plain", b"007", "007"),
         ("text/plain", b"[INFO] started", "[INFO] started"),
         ("text/csv; charset=iso-8859-1", b"Zo\xeb,1\r\n", "Zoë,1\r\n"),
+        ("application/xml", b"<r>&#xd83d;&#xdce6;&#55357;&#56550;</r>", "📦📦"),
         ("application/xml", b'<r id="1"><a>x</a><a>y</a></r>', {"@id": "1", "a": ["x", "y"]}),
         (
             "text/xml",

@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+from collections.abc import Callable
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +17,9 @@ _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _FORBIDDEN_REFERENCE = re.compile(
     rb"&(#x0*(?:[0-8BCEFbcef]|1[0-9A-Fa-f])|#0*(?:[0-8]|1[124-9]|2[0-9]|3[01]));"
+)
+_SURROGATE_PAIR = re.compile(
+    rb"&#(x[Dd][89ABab][0-9A-Fa-f]{2}|5[56][0-9]{3});&#(x[Dd][C-Fc-f][0-9A-Fa-f]{2}|5[67][0-9]{3});"
 )
 _CONTROL = bytes([*range(9), 11, 12, *range(14, 32)])
 _STRAY_MARKS = re.compile(rb"(?:\s*+\xef\xbb\xbf)++")
@@ -42,7 +46,7 @@ def parse_xml(
     if stray := _STRAY_MARKS.match(data):
         warn("The reply starts with stray byte order marks, which were dropped.")
         data = data[stray.end() :]
-    data = data.lstrip()
+    data = _replaced_outside_cdata(_SURROGATE_PAIR, _joined, data.lstrip())
     readable = _with_control_codes_as_text(data)
     if readable != data:
         warn("The reply holds control characters that XML forbids. Each is shown as in &#x1A;.")
@@ -76,10 +80,24 @@ def _with_control_codes_as_text(data: bytes) -> bytes:
     """ASP.NET writes `&#x1A;`, which XML forbids and lxml cannot hold. It is kept as that text."""
     if len(data.translate(None, _CONTROL)) < len(data):
         data = re.sub(b"[%s]" % re.escape(_CONTROL), lambda match: b"&#x%X;" % match[0][0], data)
-    if not _FORBIDDEN_REFERENCE.search(data):
+    return _replaced_outside_cdata(_FORBIDDEN_REFERENCE, lambda m: b"&amp;%s;" % m[1], data)
+
+
+def _joined(pair: re.Match[bytes]) -> bytes:
+    """Java writes a character beyond U+FFFF as references to its two UTF-16 halves."""
+    high, low = (int(half[1:], 16) if half[:1] == b"x" else int(half) for half in pair.groups())
+    if not 0xD800 <= high < 0xDC00 <= low < 0xE000:
+        return pair[0]
+    return b"&#%d;" % (0x10000 + ((high - 0xD800) << 10) + low - 0xDC00)
+
+
+def _replaced_outside_cdata(
+    pattern: re.Pattern[bytes], replacement: Callable[[re.Match[bytes]], bytes], data: bytes
+) -> bytes:
+    if not pattern.search(data):
         return data
     pieces = _CDATA.split(data)
-    pieces[::2] = [_FORBIDDEN_REFERENCE.sub(rb"&amp;\1;", piece) for piece in pieces[::2]]
+    pieces[::2] = [pattern.sub(replacement, piece) for piece in pieces[::2]]
     return b"".join(pieces)
 
 
