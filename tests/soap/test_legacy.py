@@ -272,6 +272,8 @@ def test_a_dataset_in_microsofts_form_takes_tables_or_its_own_elements(server, u
     [
         ({"schema": {"@id": "Set"}, "diffgram": {"Set": {}}}, "diffgram"),
         ({"T": {"ID": 7}}, "tables.T"),
+        ({"NewDataSet": {"T": [{"ID": 7}]}}, "tables.NewDataSet"),
+        ({"schema": {"@id": "Set"}, "T": [{"ID": 7}]}, "tables.schema must be left out"),
         ({"T": [{"ID": 7}, {"ID": "8"}]}, "tables.T.ID holds values of several types"),
         ({"T": [{"ID": 7, "@before": {"ID": 6}}]}, "modified"),
         ({"T": {"columns": {"Due": "dateTime"}, "rows": [{"Due": "soon"}]}}, "tables.T[0].Due"),

@@ -311,6 +311,13 @@ def test_a_dataset_with_more_than_rows_is_kept_whole(server, answer):
     assert server.data("get_values")["tables"]["diffgram"]["errors"]["Lines"] == {"@Error": "late"}
 
 
+def test_a_hidden_column_is_not_dropped(server, answer):
+    row = '<Lines xmlns:m="urn:schemas-microsoft-com:xml-msdata" m:hiddenCost="4"/>'
+    answer("GetValues", dataset(row))
+    rows = server.data("get_values")["tables"]["diffgram"]["NewDataSet"]
+    assert rows == {"Lines": {"@hiddenCost": "4"}}
+
+
 def test_soap_headers_go_both_ways(server, upstream, answer, check):
     answer("GetSession", "<result>ok</result>", "<t:Session><t:id>2</t:id></t:Session>")
     assert server.data("get_session", {"soap_headers": {"Session": {"id": "1"}}}) == "ok"

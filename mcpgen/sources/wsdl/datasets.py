@@ -1,7 +1,5 @@
 """The types by which a WSDL means a .NET DataSet or DataTable, and the arguments that they take."""
 
-import re
-
 from ...model import Schema
 from ...runtime.backends.soap.contract import DataSet
 from ...runtime.backends.soap.dataset_arguments import BEFORE_KEY, GUID, STATE_KEY
@@ -50,7 +48,7 @@ def find_dataset(node: Node, library: Library) -> DataSet | None:
 
 def dataset_schema(dataset: DataSet, simple: dict[str, Schema]) -> Schema:
     """`simple` has the JSON Schema of each simple type."""
-    written_out: Schema = {rf"^(\{{|schema$|{re.escape(dataset.name)}$)": {}}
+    written_out: Schema = {r"^(\{|schema$)": {}}
     schema: Schema = {"type": "object", "patternProperties": written_out}
     if dataset.tables:
         tables = {

@@ -17,20 +17,18 @@ _Content = dict[str, Any]
 """XML in the form that arguments give to content that no type describes."""
 
 
-def is_written_out(dataset: DataSet, value: Any) -> bool:
-    """Whether the caller gave the XML's own elements in place of tables."""
-    if not isinstance(value, Mapping) or "diffgram" in value:
-        return False
-    has_schema = value.get("schema") and not _is_table(value["schema"])
-    has_root = dataset.name in value and not _is_table(value[dataset.name])
-    return bool(has_schema or has_root) or any(key.startswith("{") for key in value)
+def is_written_out(value: Any) -> bool:
+    """Whether the caller gave the XML itself. .NET skips rows outside the DiffGram's namespace."""
+    return isinstance(value, Mapping) and any(key.startswith("{") for key in value)
 
 
 def dataset_content(dataset: DataSet, value: Any, types: dict[str, Type], path: str) -> _Content:
     if not isinstance(value, Mapping):
         raise invalid(path, "must be an object")
     given: dict[str, Any] = {name: [] for name in dataset.tables}
-    given |= {name: table for name, table in value.items() if name != "schema" or table}
+    given |= value
+    if given.pop("schema", None):
+        raise invalid(join(path, "schema"), "must be left out: it is made from the tables")
     if dataset.is_table and len(given) != 1:
         raise invalid(path, "must hold exactly one table")
     tables = [_Table(dataset, name, rows, types, join(path, name)) for name, rows in given.items()]
@@ -51,8 +49,8 @@ class _Table:
     def __init__(
         self, dataset: DataSet, name: str, table: Any, types: dict[str, Type], path: str
     ) -> None:
-        if not _is_table(table) or not name:
-            raise invalid(path, "must be a list of rows, under the table's name")
+        if not name:
+            raise invalid(path, "must give each table a name")
         self._namespace, self._types = dataset.namespace, types
         self.name = escaped_name(name)
         self.key = _key(self._namespace, self.name)
@@ -94,10 +92,6 @@ class _Table:
                 blank = {_attribute(XML, "space"): "preserve"} if text.isspace() else {}
                 cells[_key(self._namespace, escaped_name(name))] = blank | {"#text": text}
         return cells
-
-
-def _is_table(value: Any) -> bool:
-    return isinstance(value, list) or (isinstance(value, Mapping) and "rows" in value)
 
 
 def _columns(stated: dict[str, str], rows: list[Any], path: str) -> dict[str, str]:

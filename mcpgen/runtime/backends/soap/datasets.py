@@ -12,6 +12,7 @@ from .names import XSD, Node, child, children, local, namespace_of, qualified
 DIFFGRAM = "urn:schemas-microsoft-com:xml-diffgram-v1"
 MSDATA = "urn:schemas-microsoft-com:xml-msdata"
 _ROWS = qualified(DIFFGRAM, "diffgram")
+_HIDDEN_COLUMN = qualified(MSDATA, "hidden")
 _SCHEMA = qualified(XSD, "schema")
 _ESCAPE = re.compile(r"(?i)_x((?!d[89a-f])[0-9a-f]{4}|000[1-9a-f][0-9a-f]{4})_")
 _LIKE_AN_ESCAPE = re.compile(r"(?i)_(?=x([0-9a-f]{4}){1,2}_)")
@@ -26,7 +27,8 @@ def read_dataset(nodes: list[Node], read: Callable[[Node, str], Any]) -> dict[st
     # Row errors, earlier versions of rows and columns in attributes have no place in plain rows.
     if len(sets) > 1 or any(namespace_of(each.tag) == DIFFGRAM for each in sets):
         return None
-    if any("}" not in str(name) for row in rows for name in row.attrib):
+    marks = (str(name) for row in rows for name in row.attrib)
+    if any("}" not in name or name.startswith(_HIDDEN_COLUMN) for name in marks):
         return None
     tables = declared_tables(child(nodes[0], "element")) if len(nodes) > 1 else {}
     data: dict[str, Any] = {table: [] for table in tables}

@@ -31,13 +31,13 @@ def extract_files(
             return {k: item if masks_field(k) else walk(item, k) for k, item in node.items()}
         if isinstance(node, list):
             return [walk(item, key) for item in node]
-        if not node or id(node) not in identities:
+        if id(node) not in identities:
             return node
         try:
             content = base64.b64decode(node, validate=True)
         except ValueError:  # Some services put an error's text there.
             return node
-        if node is not data and len(content) <= _LONGEST_TOKEN_BYTES:
+        if len(content) <= _LONGEST_TOKEN_BYTES:
             return node
         known = (kind for start, kind in _SIGNATURES.items() if content.startswith(start))
         media_type = next(known, "application/octet-stream")

@@ -124,7 +124,7 @@ class Writer:
         kind = self._types[actual]
         if kind.name and kind.kind != "any" and (self.encoded or actual != type_id):
             self._set(node, XSI_TYPE, self._prefixed(kind.name))
-        if kind.dataset and not is_written_out(kind.dataset, value):
+        if kind.dataset and not is_written_out(value):
             content = dataset_content(kind.dataset, value, self._types, path)
             self._open_content(node, content, "", path)
         elif kind.kind == "complex":
