@@ -56,12 +56,12 @@ def tls_context(tls: TlsOptions) -> ssl.SSLContext:
     try:
         return tls.context()
     except UnusableFile as error:
+        place = Location(error.file)
         if error.role == "ca":
-            message, place = f"cannot load the authority: {error}", tls.ca and Location(tls.ca)
+            message = f"cannot load the authority: {error}"
             raise unusable("bad-ca", message, place, "name a PEM file") from None
-        message, place = f"cannot load the certificate: {error}", tls.cert and Location(tls.cert)
         fix = "name PEM files with --cert and --key, and give any --key-password"
-        raise unusable("bad-cert", message, place, fix) from None
+        raise unusable("bad-cert", f"cannot load the certificate: {error}", place, fix) from None
 
 
 class Web:

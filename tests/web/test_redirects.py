@@ -93,6 +93,7 @@ def test_a_read_that_leads_nowhere_has_failed(client, upstream, status, location
         (302, "/items/7", "outcome_unknown", "/items/7"),
         (302, "/login", "outcome_unknown", "login page"),
         (302, "/login?next=/x", "upstream_error", "was not made"),
+        (302, "/login?next=/x/done", "outcome_unknown", "login page"),
         (302, None, "outcome_unknown", "302"),
         (303, "/login", "outcome_unknown", "login page"),
         (303, "/form?error=1", "outcome_unknown", "/form"),

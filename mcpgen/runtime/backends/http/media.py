@@ -2,8 +2,6 @@
 
 import re
 
-from ..web.charsets import codec_for as codec_for
-
 JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 MULTIPART = "multipart/form-data"

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from yarl import URL
 
@@ -35,7 +36,8 @@ _on_connect: ContextVar[Callable[[], None]] = ContextVar("on_connect")
 class _Connector(aiohttp.TCPConnector):
     def __init__(self, **options: Any) -> None:
         super().__init__(**options)
-        self._factory = partial(LenientHandler, loop=self._loop)
+        handler: type[ResponseHandler] = LenientHandler
+        self._factory = partial(handler, loop=self._loop)
 
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
         connection = await super().connect(*arguments, **options)

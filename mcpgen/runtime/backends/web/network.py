@@ -17,11 +17,12 @@ from .tls import HAS_OWN_STORE, TlsOptions, UnusableFile
 def tls_context(source: Source) -> ssl.SSLContext | bool:
     """True stands for aiohttp's own context, which it has loaded already."""
     tls: Mapping[str, Any] = source.settings.get("tls") or {}
+    cert, password = _file(source, tls, "cert"), tls.get("password")
     options = TlsOptions(
         ca=_file(source, tls, "ca"),
-        cert=(cert := _file(source, tls, "cert")),
+        cert=cert,
         key=_file(source, tls, "key"),
-        password=cert and tls.get("password") and source.environment.secret(tls["password"]),
+        password=source.environment.secret(password) if cert and password else None,
         verify=tls.get("verify", True),
         legacy=tls.get("legacy", False),
     )

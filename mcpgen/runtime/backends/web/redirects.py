@@ -92,14 +92,15 @@ def after_write(request: WebRequest, response: WebResponse, advice: str) -> WebR
     if not target:
         raise UnclearRedirect(response, f"The service answered HTTP {status}.", None)
     here, said = URL(request.url, encoded=True), _said(status, target)
-    is_kept_for_later = status in (307, 308)
+    asks_to_resend = status in (307, 308)
     if _is_login(target):
         # A change of password may end at the login page too, but not with a way back to itself.
-        if is_kept_for_later or any(here.path in value for value in target.query.values()):
+        ways_back = (value.partition("?")[0] for value in target.query.values())
+        if asks_to_resend or any(way.endswith(here.path) for way in ways_back):
             message = f"{said} The change was not made. {advice}"
             raise CredentialsRejected("upstream_error", message, status=status)
         raise UnclearRedirect(response, f"{said} {advice}", target)
-    if is_kept_for_later or (status == 301 and target.path.rstrip("/") == here.path.rstrip("/")):
+    if asks_to_resend or (status == 301 and target.path.rstrip("/") == here.path.rstrip("/")):
         fix = "If the item has moved, call again with its new identifiers; otherwise tell the user."
         raise ToolError("upstream_error", f"{said} The change was not made. {fix}", status=status)
     unclear = UnclearRedirect(response, said, target)

@@ -15,9 +15,10 @@ _WEAK_CERTIFICATE = (66, 67, 68)  # OpenSSL's codes for a short key or an old di
 
 
 class UnusableFile(Exception):
-    def __init__(self, role: Literal["ca", "cert"], error: OSError) -> None:
+    def __init__(self, role: Literal["ca", "cert"], file: Path, error: OSError) -> None:
         super().__init__(error.strerror or str(error))
         self.role = role
+        self.file = file
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,17 +43,17 @@ class TlsOptions:
         if self.ca or self.legacy:
             # Python 3.13 turned this on, and many company authorities do not meet it.
             context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-        try:
-            if self.ca:
+        if self.ca:
+            try:
                 context.load_verify_locations(self.ca)
-        except OSError as error:
-            raise UnusableFile("ca", error) from None
-        try:
-            if self.cert:
+            except OSError as error:
+                raise UnusableFile("ca", self.ca, error) from None
+        if self.cert:
+            try:
                 # With no password at all, OpenSSL would prompt for one on the terminal.
                 context.load_cert_chain(self.cert, self.key, self.password or "")
-        except OSError as error:
-            raise UnusableFile("cert", error) from None
+            except OSError as error:
+                raise UnusableFile("cert", self.cert, error) from None
         return context
 
 
