@@ -255,6 +255,7 @@ def test_reply_values_are_kept(server, answer, content, expected):
         ("<paid>Y</paid>", {"paid": "Y"}, "paid should be a boolean"),
         ("<new>1</new><count>2</count>", {"new": "1", "count": 2}, "new is not in"),
         ("<count>1</count><count>2</count>", {"count": [1, 2]}, "count should appear once"),
+        ("<anything><a/><b/><a/></anything>", {"anything": {"a": ["", ""], "b": ""}}, "order"),
         ("<note><b>1</b></note>", {"note": {"b": "1"}}, "note has more than"),
     ],
 )
