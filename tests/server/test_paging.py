@@ -1,12 +1,17 @@
 """An upstream's pages: the walk reaches the true end, or says that it has not."""
 
+import asyncio
+import hashlib
 import json
 from pathlib import Path
 
 import pytest
 
+from mcpgen.runtime.environment import Environment
+from mcpgen.runtime.state import open_store
+from mcpgen.runtime.state.sealing import Sealer
 from tests.jobs.depot import ended
-from tests.support import build, operation, rest_spec, serve
+from tests.support import build, mcpgen, operation, rest_spec, serve, write_files
 
 QUERY = {"page": "integer", "skip": "integer", "after": "string", "size": "integer", "q": "string"}
 NUMBERED = {"page": "page", "size": "size"}
@@ -406,6 +411,46 @@ def test_a_service_that_takes_page_0_for_page_1(shop, upstream):
     upstream.reset(numbered(1, page(1)))
     assert follow(shop, "from_zero") == (ROWS, None)
     assert "Page 1 equals page 0" in shop.pages("from_zero")[1]["warnings"][0]
+
+
+def test_a_walk_from_the_middle_notices_missing_pages(shop, upstream):
+    upstream.reset(scripted(page(1), page(2, total=65), EMPTY | {"total": 65}))
+    assert "counts 65 items and has given 40" in follow(shop, "pages", {"page": 2})[1]
+    upstream.reset(lambda request: page(number_of(request), total=65))
+    assert follow(shop, "pages", {"page": 4}) == (ROWS[60:], None)
+
+
+def test_a_cursor_in_the_first_format_still_continues(tmp_path, upstream):
+    digest = hashlib.sha256(json.dumps(ROWS[:20], separators=(",", ":")).encode()).hexdigest()
+    cursor = {"digest": digest, "first": digest, "length": 20, "unsure": False, "position": 2}
+
+    async def store_result():
+        store = open_store("", "shop", tmp_path / "state")
+        sealed = await Sealer(store, Environment("shop")).seal({"arguments": {}, "cursor": cursor})
+        record = {"user": "ann", "tool": "pages", "start": 0, "reserved": 2, "chars": 200}
+        await store.put(
+            "result", "ann/1", record | {"data": page(1), "next": sealed}, 600, bulky=True
+        )
+        await store.close()
+
+    folder = build(tmp_path, overlay({"pages": {"paging": NUMBERED}}), {"a.json": SPEC})
+    asyncio.run(store_result())
+    more = ("get_detailed_result", {"result_id": "1", "offset": 20})
+    with serve(folder, env={"URL": upstream.url, "MCPGEN_USER": "ann"}) as session:
+        upstream.reset(lambda request: page(number_of(request)))
+        assert follow(session, *more) == (ROWS[20:], None)
+        upstream.reset(lambda request: page(1))
+        assert "repeats a page" in follow(session, *more)[1]
+
+
+def test_lint_finds_a_path_that_the_reply_lacks(tmp_path):
+    reply = {"content": {"application/json": {"schema": {"properties": {"rows": {}}}}}}
+    described = operation("pages", query=QUERY) | {"responses": {"200": reply}}
+    paging = {**NUMBERED, "items": "row", "total": "headers.total"}
+    files = {"a.json": rest_spec({"GET /pages": described})}
+    write_files(tmp_path, files | {"a.mcpgen.yaml": overlay({"pages": {"paging": paging}})})
+    output = mcpgen("lint", tmp_path / "a.mcpgen.yaml").output
+    assert output.count("[unmatched-paging]") == 1 and "did you mean 'rows'" in output
 
 
 def test_more_sends_nothing_once_the_tool_is_no_read(tmp_path, upstream):

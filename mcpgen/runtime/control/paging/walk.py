@@ -187,6 +187,10 @@ class Walk:
         # How far an empty page moves an offset is known only if the service gave full ones.
         is_lost = options.style == "offset" and not count and past.length != self._asked_size
         if not goes_on or is_lost:
+            if past.passed is None and options.style == "offset":
+                past = replace(past, passed=reached)
+            elif past.passed is None and self._asked_size:  # At most so many.
+                past = replace(past, passed=skipped * max(past.length, self._asked_size) + count)
             return self._end(page, past, has_own_way=True)
         is_promised = bool(signs.has_more or (signs.total and past.passed is not None))
         following = replace(past, position=self._position, is_promised=is_promised)

@@ -1,0 +1,79 @@
+"""What a model is told of the fields that it leaves out of a change."""
+
+import pytest
+
+from tests.support import build, operation, rest_spec, serve
+
+PERSON = {"name": "string", "phone": "string"}
+SPEC = rest_spec(
+    {
+        "PUT /people/{id}": operation("replace", body=PERSON),
+        "PATCH /people/{id}": operation("amend", body=PERSON),
+        "POST /people/update": operation("updatePerson", body=PERSON),
+        "POST /people": operation("add", body=PERSON),
+        "PUT /people/{id}/star": operation("star"),
+    }
+)
+WSDL = """
+<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:s="http://schemas.xmlsoap.org/wsdl/soap/"
+    xmlns:x="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t" targetNamespace="urn:t">
+  <types><x:schema targetNamespace="urn:t">
+    <x:complexType name="Card"><x:sequence>
+      <x:element name="name" type="x:string" minOccurs="0"/>
+      <x:element name="phone" type="x:string" minOccurs="0"/>
+    </x:sequence></x:complexType>
+    <x:element name="UpdateCard"><x:complexType><x:sequence>
+      <x:element name="card" type="t:Card"/>
+    </x:sequence></x:complexType></x:element>
+  </x:schema></types>
+  <message name="In"><part name="parameters" element="t:UpdateCard"/></message>
+  <portType name="P"><operation name="UpdateCard"><input message="t:In"/></operation></portType>
+  <binding name="B" type="t:P">
+    <s:binding style="document" transport="http://schemas.xmlsoap.org/soap/http"/>
+    <operation name="UpdateCard"><input><s:body use="literal"/></input></operation>
+  </binding>
+  <service name="S"><port name="P" binding="t:B"><s:address location="http://127.0.0.1:9"/></port></service>
+</definitions>
+"""
+OVERLAY = """
+name: crm
+prefix: ""
+policy: {write: allow}
+sources:
+  api: {openapi: a.json}
+  cards: {wsdl: a.wsdl}
+  db:
+    sql: a.sql
+    tools: {staff.update: {enabled: true}}
+"""
+TABLE = "CREATE TABLE staff (id INTEGER PRIMARY KEY, phone TEXT);"
+MASKED = {"phone": "[masked]"}
+
+
+@pytest.fixture(scope="module")
+def crm(tmp_path_factory):
+    files = {"a.json": SPEC, "a.wsdl": WSDL, "a.sql": TABLE}
+    with serve(build(tmp_path_factory.mktemp("updates"), OVERLAY, files)) as session:
+        yield session
+
+
+def test_a_whole_object_update_says_that_it_may_clear_fields(crm):
+    warned = {name for name, tool in crm.tools().items() if "may be cleared" in tool.description}
+    assert warned == {"replace", "update_person", "update_card"}
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "is_partial"),
+    [
+        ("replace", {"id": "1", **MASKED}, False),
+        ("update_person", MASKED, False),
+        ("update_card", {"card": MASKED}, False),
+        ("amend", {"id": "1", **MASKED}, True),
+        ("staff_update", {"id": 1, **MASKED}, True),
+    ],
+)
+def test_leaving_a_masked_field_out_is_advised_only_where_it_stays(
+    crm, tool, arguments, is_partial
+):
+    message = crm.error(tool, arguments)["message"]
+    assert ("Leave it out" in message, "may be cleared" in message) == (is_partial, not is_partial)
