@@ -12,6 +12,7 @@ from mcpgen.runtime.state import open_store
 from mcpgen.runtime.state.sealing import Sealer
 from tests.jobs.depot import ended
 from tests.support import build, mcpgen, operation, rest_spec, serve, write_files
+from tests.support.small_wsdl import small_wsdl
 
 QUERY = {"page": "integer", "skip": "integer", "after": "string", "size": "integer", "q": "string"}
 NUMBERED = {"page": "page", "size": "size"}
@@ -196,6 +197,11 @@ def test_links_win_over_a_guessed_entry_only(shop, upstream):
         assert upstream.last.query == query
 
 
+def test_a_null_link_ends_a_guessed_walk_without_another_request(shop, upstream):
+    upstream.reset(lambda request: {"count": 1, "next": None, "results": [7]})
+    assert shop.call("guessed").keys() == {"data"} and len(upstream.requests) == 1
+
+
 def test_odatas_links_end_at_top_and_the_walk_goes_on(walk, upstream):
     def answer(request):
         skip, top = int(request.query["$skip"]), int(request.query["$top"])
@@ -277,6 +283,7 @@ SAME = [*ROWS[:20], *ROWS[:20], *ROWS[40:]]
         ("plain", [page(1, next="?page=2"), page(1)], SAME[:40]),
         ("pages", [page(1), page(2), (404, {})], ROWS[:40]),
         ("pages", [page(1, count=20), page(2, count=20), page(4, count=5)], ROWS[:40] + ROWS[60:]),
+        ("pages", [page(1, totalCount=20), page(2, totalCount=20)], ROWS[:40]),
         ("wrong_total", [page(1), page(2), page(3), page(4)], ROWS),
         # As a log does, which gives its last cursor again when nothing is new.
         ("cursors", [page(1, cursor=2), EMPTY | {"cursor": 2}], ROWS[:20]),
@@ -300,6 +307,7 @@ def test_a_walk_goes_on_to_the_true_end(walk, upstream, tool, replies, rows):
         ),
         ("plain", scripted(page(1, next="?page=2"), page(2, next="?page=2")), 40, "leads back"),
         ("plain", lambda request: page(1, next="?page=2"), 20, "leads back"),
+        ("plain", lambda request: page(1, total=40, next="?page=2"), 20, "leads back"),
         ("pages", lambda request: page(1, total=40), 20, "repeats a page"),
         ("pages", scripted(page(1), then=page(2)), 40, "repeats a page"),
         ("pages", scripted(page(1) | ON, then=EMPTY | ON), 20, "empty pages"),
@@ -441,6 +449,33 @@ def test_a_cursor_in_the_first_format_still_continues(tmp_path, upstream):
         assert follow(session, *more) == (ROWS[20:], None)
         upstream.reset(lambda request: page(1))
         assert "repeats a page" in follow(session, *more)[1]
+
+
+def test_pages_that_a_hook_parses_are_no_text(tmp_path, upstream):
+    upstream.reset(lambda r: ",".join(str(row["n"]) for row in page(number_of(r))["rows"]))
+    folder = build(tmp_path, overlay({"pages": TOOLS["pages"]}), {"a.json": SPEC})
+    hook = "def after_call(call, data): return [{'n': int(n)} for n in data.split(',') if n]"
+    write_files(folder, {"hooks.py": hook})
+    with serve(folder, env={"URL": upstream.url}) as session:
+        assert follow(session, "pages") == (ROWS, None)
+
+
+def test_a_soap_reply_with_a_larger_total_says_so(tmp_path, upstream):
+    parts = "<Parts><Part>a</Part><Part>b</Part></Parts><TotalCount>64</TotalCount>"
+    reply = f"""<e:Envelope xmlns:e="http://schemas.xmlsoap.org/soap/envelope/"><e:Body>
+        <t:GetPartsResponse xmlns:t="urn:t">{parts}</t:GetPartsResponse></e:Body></e:Envelope>"""
+    upstream.reset(lambda request: (200, reply.encode(), {"Content-Type": "text/xml"}))
+    wsdl = small_wsdl(
+        "GetParts",
+        "",
+        """<x:element name="Parts"><x:complexType><x:sequence>
+             <x:element name="Part" type="x:string" maxOccurs="unbounded"/>
+           </x:sequence></x:complexType></x:element>
+           <x:element name="TotalCount" type="x:int"/>""",
+    )
+    rules = {"name": "s", "sources": {"api": {"wsdl": "a.wsdl", "url": upstream.url}}}
+    with serve(build(tmp_path, rules, {"a.wsdl": wsdl})) as session:
+        assert "counts 64 items and has given 2" in session.call("s_get_parts")["warnings"][0]
 
 
 def test_lint_finds_a_path_that_the_reply_lacks(tmp_path):

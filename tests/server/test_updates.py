@@ -3,6 +3,7 @@
 import pytest
 
 from tests.support import build, operation, rest_spec, serve
+from tests.support.small_wsdl import small_wsdl
 
 PERSON = {"name": "string", "phone": "string"}
 SPEC = rest_spec(
@@ -14,27 +15,13 @@ SPEC = rest_spec(
         "PUT /people/{id}/star": operation("star"),
     }
 )
-WSDL = """
-<definitions xmlns="http://schemas.xmlsoap.org/wsdl/" xmlns:s="http://schemas.xmlsoap.org/wsdl/soap/"
-    xmlns:x="http://www.w3.org/2001/XMLSchema" xmlns:t="urn:t" targetNamespace="urn:t">
-  <types><x:schema targetNamespace="urn:t">
-    <x:complexType name="Card"><x:sequence>
-      <x:element name="name" type="x:string" minOccurs="0"/>
-      <x:element name="phone" type="x:string" minOccurs="0"/>
-    </x:sequence></x:complexType>
-    <x:element name="UpdateCard"><x:complexType><x:sequence>
-      <x:element name="card" type="t:Card"/>
-    </x:sequence></x:complexType></x:element>
-  </x:schema></types>
-  <message name="In"><part name="parameters" element="t:UpdateCard"/></message>
-  <portType name="P"><operation name="UpdateCard"><input message="t:In"/></operation></portType>
-  <binding name="B" type="t:P">
-    <s:binding style="document" transport="http://schemas.xmlsoap.org/soap/http"/>
-    <operation name="UpdateCard"><input><s:body use="literal"/></input></operation>
-  </binding>
-  <service name="S"><port name="P" binding="t:B"><s:address location="http://127.0.0.1:9"/></port></service>
-</definitions>
-"""
+WSDL = small_wsdl(
+    "UpdateCard",
+    """<x:element name="card"><x:complexType><x:sequence>
+         <x:element name="name" type="x:string" minOccurs="0"/>
+         <x:element name="phone" type="x:string" minOccurs="0"/>
+       </x:sequence></x:complexType></x:element>""",
+)
 OVERLAY = """
 name: crm
 prefix: ""

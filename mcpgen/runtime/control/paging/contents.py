@@ -35,7 +35,9 @@ class Contents:
         self.signs = read_signs(reply.data, listed, reply.headers) if listed else Signs()
         self.is_list = listed is not None and listed.likelihood >= 0
         self.items = listed.items if listed and (self.is_list or options) else []
-        self.is_text = isinstance(reply.data, str) or bool(reply.attachments)
+        has_text = isinstance(reply.data, str) and bool(reply.data.strip())
+        # A hook may have made a list of the text.
+        self.is_text = listed is None and (has_text or bool(reply.attachments))
         self.misses_items = False
         """Whether the overlay's `items` finds nothing, though the reply has some."""
         in_body = links.in_body(reply.data)
@@ -43,6 +45,8 @@ class Contents:
         self.link_query = links.query_to_follow(link, reply) if link else None
         # A record's own `next` may lead anywhere.
         self.has_link = link is not None and (link != in_body or self.is_list)
+        if options and options.guessed and link is None and links.is_null_in(reply.data):
+            self.signs.has_more = bool(self.signs.has_more)
         if options:
             self._read_stated(options)
 

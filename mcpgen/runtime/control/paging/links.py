@@ -55,6 +55,11 @@ def in_body(data: Any) -> str | None:
     return next(filter(is_address, found), None)
 
 
+def is_null_in(data: Any) -> bool:
+    """As on Django's last page."""
+    return isinstance(data, dict) and data.get("next", "") is None
+
+
 def query_to_follow(link: str, reply: Reply) -> str | None:
     """Services behind a proxy name the wrong host, and some another path to the same list."""
     try:

@@ -73,7 +73,7 @@ def read_signs(data: Any, listed: Listed, headers: Mapping[str, str]) -> Signs:
             total = as_count(value)
             if total is None or total < len(listed.items):
                 continue
-            if key in TOTALS or _exceeds_the_reply(total, data, listed):
+            if name in headers or _exceeds_the_reply(total, data, listed):
                 signs.total = max(total, signs.total or 0)
         elif (key in NEXT_TOKENS or (is_page and key == "next")) and is_token(value):
             signs.token = name

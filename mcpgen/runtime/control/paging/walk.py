@@ -147,7 +147,8 @@ class Walk:
         has_all = signs.total is not None and (following.passed or 0) >= signs.total
         if is_empty and not signs.has_more and (is_repeated or has_all or signs.has_more is False):
             return self._end(page, following, has_own_way=True)
-        if is_repeated and (has_all or signs.has_more is False):
+        is_new = not (self.cursor and self.cursor.has_seen(page.items))
+        if is_repeated and is_new and (has_all or signs.has_more is False):
             return Step()
         if is_repeated:
             return stop("the service leads back to a page that it has already given.")
