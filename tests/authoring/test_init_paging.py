@@ -55,7 +55,7 @@ CASES = {
         {"cursor": "starting_after", "next": "data[-1].id"},
     ),
     "GET /undescribed": (operation("i", query={"cursor": TEXT}), None),
-    "GET /start": (operation("j", query={"startIndex": number(), "count": number()}), None),
+    "GET /users": (operation("j", query={"startIndex": number(), "count": number()}), None),
     "GET /updates": (
         operation("k", query={"offset": number(description="An identifier."), "limit": number()}),
         None,
