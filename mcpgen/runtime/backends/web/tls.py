@@ -6,8 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-# Elsewhere OpenSSL reads the system's authorities itself.
-HAS_OWN_STORE = sys.platform in ("win32", "darwin")
+if sys.platform == "win32":
+    import ctypes
+
+    # Wine's checks pass a chain that reaches no root. Python reads its store for OpenSSL.
+    HAS_OWN_STORE = not hasattr(ctypes.windll.ntdll, "wine_get_version")
+else:
+    # Elsewhere OpenSSL reads the system's authorities itself.
+    HAS_OWN_STORE = sys.platform == "darwin"
 
 _LEGACY_CIPHERS = "ALL:!aNULL:!eNULL:@SECLEVEL=0"
 _OP_LEGACY_SERVER_CONNECT = 0x4  # The ssl module names it from Python 3.12.
