@@ -4,17 +4,22 @@ Their SQL is compared as text. Their connections are mocks that have only what t
 driver's own classes have, and SQL Server's values go through the driver's own quoting.
 """
 
+import array
+import socket
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
 from decimal import Decimal
 from types import SimpleNamespace
 from unittest.mock import create_autospec
 
+import msgspec
 import oracledb
 import pymssql
 import pytest
 import sqlalchemy as sa
 
-from mcpgen.runtime.backends.sql.address import parse_address, resolve_address
+from mcpgen.runtime.backends.sql.address import resolve_address
 from mcpgen.runtime.backends.sql.engines import engine_for
 from mcpgen.runtime.backends.sql.engines.oracle import Oracle
 from mcpgen.runtime.environment import Environment
@@ -81,10 +86,73 @@ def test_the_real_driver_takes_our_settings(tmp_path, scheme):
     assert raised.value.code == "unavailable" and "ssw0rd" not in raised.value.message
 
 
-@pytest.mark.parametrize(("end", "part"), [("/pdb", "SERVICE_NAME=pdb"), ("?sid=xe", "SID=xe")])
-def test_an_oracle_urls_path_is_a_service(end, part):
-    url, _ = Oracle().connection_settings(parse_address(f"oracle://u:p@127.0.0.1{end}"))
-    assert part in sa.create_engine(url).dialect.create_connect_args(url)[1]["dsn"]
+def first_bytes(tmp_path, end):
+    """What the real driver sends to the address in an Oracle URL."""
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor() as threads:
+        listener.settimeout(30)
+        url = f"oracle://u:p@127.0.0.1:{listener.getsockname()[1]}{end}"
+        threads.submit(Direct(tmp_path, ORACLE, url=url).send, "orders.count", {})
+        with listener.accept()[0] as connection:
+            listener.close()
+            connection.settimeout(30)
+            sent = connection.recv(9000)
+            while sent[0] == 0 and b"(CONNECT_DATA" not in sent:  # It may come in two packets.
+                sent += connection.recv(9000)
+            return sent
+
+
+@pytest.mark.parametrize(("end", "part"), [("/pdb", b"SERVICE_NAME=pdb"), ("?sid=xe", b"SID=xe")])
+def test_an_oracle_urls_path_is_a_service(tmp_path, end, part):
+    assert part in first_bytes(tmp_path, end)
+
+
+def test_oracle_begins_with_a_tls_handshake_when_asked(tmp_path):
+    assert first_bytes(tmp_path, "/pdb?protocol=tcps").startswith(b"\x16\x03")
+
+
+@pytest.mark.parametrize(
+    ("scheme", "option", "named"),
+    [
+        ("postgresql", "colour=red", "colour"),
+        ("postgresql", "sslmode=strict", "sslmode"),
+        ("postgresql", "connect_timeout=soon", "connect_timeout"),
+        ("postgresql", "client_encoding=sql_ascii", "client_encoding"),
+        ("mysql", "useSSL=true", "useSSL"),
+        ("mysql", "ssl-mode=strict", "VERIFY_CA"),
+        ("mysql", "ssl-mode=VERIFY_CA&ssl-ca=missing.pem", "No such file"),
+        ("mysql", "connect_timeout=soon", "soon"),
+        ("mysql", "charset=utf9", "charset"),
+        ("oracle", "colour=red", "colour"),
+        ("oracle", "protocol=udp", "udp"),
+        ("mssql", "encrypt=true", "encrypt"),
+        ("mssql", "encryption=strict", "encryption"),
+        ("mssql", "tds_version=99", "99"),
+    ],
+)
+def test_a_bad_option_is_no_outage(tmp_path, scheme, option, named):
+    url = f"{scheme}://u:s3cret@127.0.0.1:{free_port()}/shop?{option}"
+    with pytest.raises(ToolError, match=named) as raised:
+        Direct(tmp_path, ORACLE, url=url).send("orders.count", {})
+    assert (type(raised.value), raised.value.code) == (ToolError, "not_configured")
+
+
+def test_oracles_reserved_words_and_national_text_in_a_preview(tmp_path):
+    ddl = 'CREATE TABLE t ("FILE" NUMBER, "SIZE" NUMBER, "ROWS" NUMBER, note NVARCHAR2(9))'
+    preview = Direct(tmp_path, ddl).preview("t.create", {"file": 1, "rows": 2, "note": "ab"})
+    assert msgspec.json.decode(msgspec.json.encode(preview)) == {
+        "sql": 'INSERT INTO t ("FILE", "ROWS", note) VALUES (:file_1, :rows_2, :note)',
+        "parameters": {"file_1": "1", "rows_2": "2", "note": "ab"},
+    }
+
+
+def test_oracle_objects_and_vectors_become_json():
+    numbers = create_autospec(oracledb.DbObject, instance=True)
+    numbers.type.iscollection, numbers.aslist.return_value = True, [1, 2]
+    shape = create_autospec(oracledb.DbObject, instance=True)
+    shape.type.iscollection, shape.type.attributes = False, [SimpleNamespace(name="POINTS")]
+    shape.POINTS = numbers
+    assert Oracle().plain(shape) == {"points": [1, 2]}
+    assert Oracle().plain(array.array("f", [0.5])) == [0.5]
 
 
 def test_an_old_password_verifier_suggests_thick_mode():
@@ -148,6 +216,21 @@ def test_sql_server_compares_a_varchar_as_it_sorts_it(tmp_path):
     later = source.preview("t.list", {}, {"after": [["str", "a-b"]], "left": None})
     assert "code > CAST(:code AS VARCHAR(8000))" in later["sql"]
     assert source.preview("t.get", {"code": "张"})["sql"].endswith("code = :code")
+    assert later["sql"].count("CAST(dbo.t.code AS NVARCHAR(9))") == 2
+
+
+def test_a_sql_server_datetime_is_a_key_as_it_was_read(tmp_path, monkeypatch):
+    connection = create_autospec(pymssql.Connection, instance=True)
+    cursor = connection.cursor.return_value = create_autospec(pymssql.Cursor, instance=True)
+    cursor.description = [("taken", pymssql.DATETIME)]
+    # FreeTDS rounds the 1/300 s to milliseconds. DATETIME refuses text with more digits.
+    cursor.fetchmany.side_effect = [[(datetime(2024, 3, 1, 9, 0, 0, 7000),)], []] * 2
+    connected(monkeypatch, "tsql", connection)
+    ddl = "CREATE TABLE dbo.t (taken datetime PRIMARY KEY)"
+    source = Direct(tmp_path, ddl, url="mssql://127.0.0.1/x")
+    source.send("t.get", source.send("t.get", {"taken": "2024-03-01"}).data)
+    sent = pymssql._mssql.substitute_params(*cursor.execute.call_args.args)
+    assert sent.endswith(b"taken = N'2024-03-01T09:00:00.007'")
 
 
 def test_sql_server_statements(tmp_path, monkeypatch):

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from tests.sql.programs import DIALECTS, only, pytest_generate_tests  # noqa: F401
 from tests.sql.shop import DDL, PHONE, ROWS, SCORES, SECRET, overlay
 from tests.support import build, databases, serve
 from tests.support.serving import log_file
 
-DIALECTS = {"postgres": "postgres", "mariadb": "mysql", "mysql": "mysql", "sqlite": "sqlite"}
 SLEEPERS = {
     "postgres": "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
     "mysql": "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'",
@@ -31,22 +31,6 @@ def shop(request, tmp_path_factory):
         session = stack.enter_context(serve(folder, env=env))
         session.dialect, session.database, session.folder = dialect, database, folder
         yield session
-
-
-def pytest_generate_tests(metafunc):
-    # pytest groups cases by their index, so every list of dialects starts as this one does.
-    dialects = getattr(metafunc.function, "dialects", DIALECTS.values())
-    programs = [
-        pytest.param(program, marks=[pytest.mark.live] if program == "mysql" else [])
-        for program, dialect in DIALECTS.items()
-        if dialect in dialects
-    ]
-    metafunc.parametrize("shop", programs, indirect=True, scope="module")
-
-
-def only(*dialects):
-    """Not a skip, which would mean a missing database."""
-    return lambda test: setattr(test, "dialects", dialects) or test
 
 
 def all_rows(shop, tool, arguments=None):

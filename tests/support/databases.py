@@ -25,20 +25,24 @@ class DatabaseServer:
     def __init__(self, scheme, folder, account, command, connect, stop_signal):
         self.port = free_port()
         self.url = f"{scheme}://{USER}:{PASSWORD}@127.0.0.1:{self.port}/shop"
-        self._folder, self._account, self._command = folder, account, command
+        self.folder, self._account, self._command = folder, account, command
         self._connect, self._stop_signal = connect, stop_signal
 
     def run(self, sql):
         """Runs statements as the administrator, and returns the first one's rows."""
-        with closing(self._connect(self.port)) as connection, connection.cursor() as cursor:
+        with self.connect() as connection, connection.cursor() as cursor:
             cursor.execute(sql)
             rows = list(cursor.fetchall()) if cursor.description else []
             while cursor.nextset():  # MySQL reports a later statement's error only now.
                 pass
             return rows
 
+    def connect(self):
+        """The administrator's own connection, for a transaction that stays open."""
+        return closing(self._connect(self.port))
+
     def start(self):
-        log = self._folder / "server.log"
+        log = self.folder / "server.log"
         with log.open("ab") as output:
             self._process = subprocess.Popen(
                 self._command(self.port), stdout=output, stderr=output, **self._account
@@ -57,13 +61,13 @@ class DatabaseServer:
 
 
 @contextmanager
-def postgres():
+def postgres(encoding="UTF8"):
     psycopg = pytest.importorskip("psycopg")
     folders = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     initdb, program = _program("initdb", *folders), _program("postgres", *folders)
     with _scratch() as (folder, account):
         data = folder / "data"
-        options = ["-U", "admin", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"]
+        options = ["-U", "admin", "-A", "trust", "-E", encoding, "--no-locale", "--no-sync"]
         subprocess.run([initdb, data, *options], check=True, capture_output=True, **account)
         rules = f"host all {USER} 127.0.0.1/32 scram-sha-256\nhost all admin 127.0.0.1/32 trust\n"
         (data / "pg_hba.conf").write_text(rules)
@@ -74,7 +78,12 @@ def postgres():
             account,
             lambda port: [program, "-D", data, "-h", "127.0.0.1", "-p", str(port), "-k", "", "-F"],
             lambda port: psycopg.connect(
-                host="127.0.0.1", port=port, user="admin", dbname=database, autocommit=True
+                host="127.0.0.1",
+                port=port,
+                user="admin",
+                dbname=database,
+                autocommit=True,
+                client_encoding="utf8",
             ),
             signal.SIGINT,
         )

@@ -24,6 +24,8 @@ class Plan:
     read_only: bool
     procedure: bool = False
     """It may commit by itself."""
+    may_keep_locks: bool = False
+    """It may take a lock that outlasts the transaction, such as MySQL's GET_LOCK."""
     model_written: bool = False
 
     def preview(self) -> dict[str, Any]:
@@ -60,10 +62,12 @@ class Context:
         return [{name: read(row[index]) for index, name, read in readers} for row in rows]
 
     def snapshot(self, rows: Rows, columns: list[Column]) -> Reply:
-        warning = (
-            f"Only the first {len(rows.values)} rows were fetched, and more exist. "
+        advice = (
             "Narrow the request to reach the others."
+            if self.call.risk == "read"
+            else "The statement ran in full, so do not repeat it to see them."
         )
+        warning = f"Only the first {len(rows.values)} rows were fetched, and more exist. {advice}"
         return Reply(self.objects(rows.values, columns), warnings=(warning,) if rows.cut else ())
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
