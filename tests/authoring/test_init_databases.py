@@ -8,7 +8,7 @@ import pytest
 from tests.authoring.steps import build_register_and_call, succeed, written
 from tests.sql.direct import read
 from tests.support import mcpgen
-from tests.support.databases import PASSWORD, mariadb, postgres
+from tests.support.databases import PASSWORD, mariadb, mysql, postgres
 
 pytestmark = pytest.mark.usefixtures("project")
 COMMON = """
@@ -26,7 +26,7 @@ POSTGRES = """
     CREATE TABLE hr."Shift Log" (day date) PARTITION BY RANGE (day);
     CREATE TABLE hr.part_one PARTITION OF hr."Shift Log" DEFAULT;
 """
-MARIADB = """
+MYSQL = """
     CREATE TABLE people (id int AUTO_INCREMENT PRIMARY KEY, lxfs varchar(20) COMMENT '手机号',
         level enum('gold', 'plain')) COMMENT 'It''s 100% of buyers; a\\\\b';
     CREATE TABLE `Shift Log` (day date);
@@ -34,7 +34,9 @@ MARIADB = """
 
 
 @pytest.mark.parametrize(
-    ("start", "script"), [(postgres, POSTGRES), (mariadb, MARIADB)], ids=["postgres", "mariadb"]
+    ("start", "script"),
+    [(postgres, POSTGRES), (mariadb, MYSQL), pytest.param(mysql, MYSQL, marks=pytest.mark.live)],
+    ids=["postgres", "mariadb", "mysql"],
 )
 def test_three_commands_from_a_live_database(start, script):
     with start() as database:

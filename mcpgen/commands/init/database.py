@@ -48,19 +48,21 @@ def _ended(statement: str, address: Address) -> str:
 def _read(address: Address, options: InitOptions) -> list[str]:
     engine = engine_for(address.dialect)
     try:
-        driver_error = engine.driver.Error
+        _ = engine.driver
     except ToolError:
         fix = f'install "{DRIVERS[address.dialect]}" beside mcpgen'
         raise unusable("missing-driver", "the database driver is missing", fix=fix) from None
-    url, settings = engine.connection_settings(address)
     try:
+        url, settings = engine.connection_settings(address)
         with sa.create_engine(url, poolclass=sa.NullPool, **settings).connect() as connection:
             statements = list(statements_of(connection, options.schemas))
-    except (driver_error, sa.exc.SQLAlchemyError, OSError, TypeError) as error:
-        cause = " ".join(str(getattr(error, "orig", error)).split())
+    except Exception as wrapped:  # A driver has no one error for an option that it cannot use.
+        error = getattr(wrapped, "orig", wrapped)
+        cause = " ".join(str(error).split())
         for secret in filter(None, (address.password, dict(address.options).get("password"))):
             cause = cause.replace(secret, "***")
         fix = "check the URL, and give the password there or in MCPGEN_SPEC_PASSWORD"
+        fix = engine.setting_advice(error) or fix
         raise unusable("database-failed", f"cannot read the database: {cause}", fix=fix) from None
     if not statements:
         fix = "name the database in the URL, or another schema with --schema"

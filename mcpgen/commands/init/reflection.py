@@ -9,9 +9,9 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateTable, SetColumnComment, SetTableComment
 
+from .mysql_schema import shown_statements
+
 _SYSTEM_SCHEMA = re.compile(r"(?i)information_schema|sys|guest|pg_.*|db_.*")
-# These change without the schema changing, or name an account.
-_INCIDENTAL = re.compile(r"(?<=\n\) ENGINE=)(\w+) AUTO_INCREMENT=\d+|\A(CREATE) .*?(?= VIEW )")
 _PARTITIONS = sa.text(
     "SELECT nspname, relname FROM pg_class JOIN pg_namespace n ON n.oid = relnamespace "
     "WHERE relispartition"
@@ -26,6 +26,13 @@ _TYPE_NAME = sa.text(
     "SELECT format_type(atttypid, atttypmod) FROM pg_attribute "
     "WHERE attrelid = CAST(:relation AS regclass) AND attname = :name"
 )
+# The private ones come first, as they do when Oracle looks up a name.
+_SYNONYMS = """SELECT s.owner, s.synonym_name, s.table_owner, s.table_name, o.object_type
+    FROM all_synonyms s JOIN all_objects o ON o.owner = s.table_owner
+    AND o.object_name = s.table_name AND o.object_type IN ('TABLE', 'VIEW')
+    WHERE s.db_link IS NULL AND (s.owner = :owner OR s.owner = 'PUBLIC' AND {public})
+    ORDER BY CASE s.owner WHEN 'PUBLIC' THEN 1 ELSE 0 END, s.synonym_name"""
+_NOT_ORACLES_OWN = "s.table_owner IN (SELECT username FROM all_users WHERE oracle_maintained = 'N')"
 
 
 class _NamedType(sa.types.UserDefinedType[Any]):
@@ -38,22 +45,8 @@ class _NamedType(sa.types.UserDefinedType[Any]):
 
 def statements_of(connection: sa.Connection, schemas: Sequence[str]) -> Iterator[str]:
     if connection.dialect.name in ("mysql", "mariadb"):
-        return _shown_by_mysql(connection, schemas)
+        return shown_statements(connection, schemas)
     return _Reflection(connection).statements(schemas)
-
-
-def _shown_by_mysql(connection: sa.Connection, schemas: Sequence[str]) -> Iterator[str]:
-    inspector, quote = (
-        sa.inspect(connection),
-        connection.dialect.identifier_preparer.quote_identifier,
-    )
-    for schema in schemas or filter(None, [inspector.default_schema_name]):
-        if schemas:
-            yield f"USE {quote(schema)}"
-        tables, views = inspector.get_table_names(schema), inspector.get_view_names(schema)
-        for name in (*sorted(tables), *sorted(views)):
-            shown = connection.exec_driver_sql(f"SHOW CREATE TABLE {quote(schema)}.{quote(name)}")
-            yield _INCIDENTAL.sub(lambda match: match[1] or match[2], shown.one()[1])
 
 
 class _Reflection:
@@ -66,7 +59,8 @@ class _Reflection:
         self._doubles_percent = str(sa.text("%").compile(connection)) == "%%"
 
     def statements(self, schemas: Sequence[str]) -> Iterator[str]:
-        metadata, views = sa.MetaData(), set()
+        metadata = sa.MetaData()
+        views: set[tuple[str | None, str]] = set()
         default = self._inspector.default_schema_name
         for stated in schemas or self._own_schemas():
             schema = None if stated == default else stated
@@ -76,6 +70,9 @@ class _Reflection:
             if self._is_postgres:
                 names += self._inspector.get_materialized_view_names(schema)
             views |= {(schema, name) for name in names}
+        synonyms = (
+            self._synonyms(metadata) if self._dialect.name == "oracle" and not schemas else {}
+        )
         partitions = set(self._connection.execute(_PARTITIONS)) if self._is_postgres else set()
         tables = [
             table
@@ -84,8 +81,10 @@ class _Reflection:
         ]
         yield from self._own_types(tables)
         for table in sorted(tables, key=lambda table: (table.schema, table.name) in views):
-            is_view = (table.schema, table.name) in views
-            yield self._view(table) if is_view else self._table(table)
+            if (table.schema, table.name) in views:
+                yield self._view(table)
+            else:
+                yield self._typed_view(table) if synonyms.get(table) else self._table(table)
             if table.comment:
                 yield self._sql(SetTableComment(table))
             yield from (self._sql(SetColumnComment(each)) for each in table.c if each.comment)
@@ -96,6 +95,36 @@ class _Reflection:
             return [str(self._inspector.default_schema_name)]
         names = self._inspector.get_schema_names()
         return [name for name in names if not _SYSTEM_SCHEMA.fullmatch(name)]
+
+    def _synonyms(self, metadata: sa.MetaData) -> dict[sa.Table, bool]:
+        """Adds other accounts' tables under this one's names for them. True marks a view."""
+        name_of = self._dialect.normalize_name
+        own = str(self._inspector.default_schema_name)
+        # Older servers do not say which of the thousands of public synonyms are Oracle's own.
+        can_tell = (self._dialect.server_version_info or ()) >= (12, 2)
+        query = sa.text(_SYNONYMS.format(public=_NOT_ORACLES_OWN if can_tell else "1 = 0"))
+        found = self._connection.execute(query, {"owner": self._dialect.denormalize_name(own)})
+        # One name for each table, or the rules on one name would miss the other.
+        taken = {(table.schema or own, table.name) for table in metadata.tables.values()}
+        added = {}
+        for _, synonym, owner, target, what in found.all():
+            name, place = name_of(synonym), (name_of(owner), name_of(target))
+            if name in metadata.tables or place in taken:
+                continue
+            taken.add(place)
+            with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
+                source = sa.Table(
+                    place[1],
+                    sa.MetaData(),
+                    schema=place[0],
+                    autoload_with=self._connection,
+                    resolve_fks=False,
+                )
+            # Its references name tables that this account may know by other names, or not at all.
+            for reference in source.foreign_key_constraints:
+                source.constraints.remove(reference)
+            added[source.to_metadata(metadata, schema=None, name=name)] = what == "VIEW"
+        return added
 
     def _own_types(self, tables: list[sa.Table]) -> list[str]:
         created = set()
@@ -110,6 +139,10 @@ class _Reflection:
         return [*sorted(created), *(f"CREATE DOMAIN {name} AS {base}" for name, base in domains)]
 
     def _table(self, table: sa.Table) -> str:
+        self._name_types(table)
+        return self._sql(CreateTable(table))
+
+    def _name_types(self, table: sa.Table) -> None:
         for column in table.c:
             kind = getattr(column.type, "item_type", column.type)
             if isinstance(kind, sa.types.NullType | postgresql.DOMAIN):
@@ -117,15 +150,26 @@ class _Reflection:
                 place["name"] = column.name
                 name = self._connection.scalar(_TYPE_NAME, place) if self._is_postgres else None
                 column.type = _NamedType(name or "unknown")
-        return self._sql(CreateTable(table))
 
     def _view(self, view: sa.Table) -> str:
-        definition = self._inspector.get_view_definition(view.name, view.schema) or ""
+        try:
+            definition = self._inspector.get_view_definition(view.name, view.schema)
+        except sa.exc.NoSuchTableError:  # It is encrypted, or the login lacks VIEW DEFINITION.
+            return self._typed_view(view)
         if self._dialect.name == "mssql":
             return definition  # Only here is it the whole statement.
         columns = ", ".join(map(self._names.format_column, view.c))
         head = self._undoubled(f"CREATE VIEW {self._names.format_table(view)} ({columns})")
         return f"{head} AS\n{definition}"
+
+    def _typed_view(self, view: sa.Table) -> str:
+        """Its columns and their types, in place of a query that cannot be seen."""
+        self._name_types(view)
+        columns = ", ".join(
+            f"{self._names.format_column(column)} {column.type.compile(self._dialect)}"
+            for column in view.c
+        )
+        return self._undoubled(f"CREATE VIEW {self._names.format_table(view)} ({columns})")
 
     def _sql(self, statement: Any) -> str:
         return self._undoubled(str(statement.compile(dialect=self._dialect)))

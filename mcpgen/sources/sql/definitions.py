@@ -26,7 +26,10 @@ _CONSTRAINTS = (
     "NOT NULL",
 )
 _PLACES = ("FIRST", "AFTER")
-_INDEXES = {"mysql": ("KEY", "INDEX", "FULLTEXT", "SPATIAL"), "tsql": ("INDEX",)}
+_INDEXES = {
+    "mysql": ("KEY", "INDEX", "FULLTEXT", "SPATIAL", "VECTOR KEY", "VECTOR INDEX", "VECTOR ("),
+    "tsql": ("INDEX",),
+}
 
 
 @dataclass(eq=False)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from collections import defaultdict
 from itertools import pairwise
 
 import sqlglot
@@ -34,10 +35,39 @@ class Views:
 
     def derive(self) -> None:
         """Fills in the columns, and takes what cannot be read out of the catalog."""
+        self._note_unknown_queries()
         while self._pending:
             self._derive(next(iter(self._pending)))
         for key in self._lost:
             del self._catalog[key]
+
+    def _note_unknown_queries(self) -> None:
+        """A view that has typed columns in place of a query, from `init`, may read any table."""
+        unknown = [
+            key
+            for key, view in self._catalog.items()
+            if view.view and key not in self._pending and all(each.type for each in view.columns)
+        ]
+        if not unknown:
+            return
+        tables = {key: table for key, table in self._catalog.items() if not table.view}
+        by_name: defaultdict[str, set[Origin]] = defaultdict(set)
+        for key, table in tables.items():
+            for column in table.columns:
+                by_name[column.name.casefold()].add((key, column.name))
+        for key in unknown:
+            self.reads[key] = set(tables)
+            for column in self._catalog[key].columns:
+                self.origins[key, column.name] = frozenset(by_name[column.name.casefold()])
+        first = self._catalog[unknown[0]]
+        others = f" and {len(unknown) - 1} more" if unknown[1:] else ""
+        self._script.warn(
+            "unknown-query",
+            f"the script has no query for the view {unknown[0]}{others}, so `hide` and the masks "
+            "follow only a column that keeps its name",
+            next(draft.line for draft in self._script.drafts if draft.relation is first),
+            "list such a view's other columns under its own `hide`, or write its query here",
+        )
 
     def _derive(self, key: str) -> None:
         draft, dialect = self._pending.pop(key), self._script.dialect
