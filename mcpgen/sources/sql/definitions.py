@@ -128,6 +128,8 @@ def read_options(tokens: Tokens, column: Column, draft: Draft) -> None:
             pass  # Their second word means something else on its own.
         elif tokens.accept("DEFAULT"):
             column.has_default = not tokens.at("NULL")
+        elif tokens.dialect == "sqlite" and tokens.accept("COLLATE"):
+            column.collation = unquote(tokens.take(), tokens.dialect)
         elif tokens.accept("CONSTRAINT", "COLLATE"):
             tokens.skip()
         elif tokens.accept("COMMENT"):

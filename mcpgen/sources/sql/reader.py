@@ -18,7 +18,7 @@ from .operations import describe_operation, free_query_operation, table_operatio
 from .queries import query_operations
 from .schema import finish
 from .scripts import read_script, statements_in
-from .sqlite_files import is_database, schema_script, seed_script
+from .sqlite_files import is_database, mark_loose_columns, schema_script, seed_script
 from .table_rules import apply_table_rules
 
 
@@ -44,13 +44,16 @@ def load(context: SourceContext) -> Spec:
         raise unusable("no-operations", message, location, "export the schema with CREATE TABLE")
 
     rules = apply_table_rules(schema, context)
+    seed = seed_script(context, statements, dialect, database_file)
+    mark_loose_columns(schema, path if database_file else None, seed)
     operations: list[Operation] = []
     for key, table in schema.catalog.items():
         own = [] if key in rules.withheld else table_operations(key, table, rules.filters.get(key))
         selected = [operation.key for operation in own if context.selects(operation)]
         table.described, table.queryable = bool(selected), f"{key}.list" in selected
         operations += own
-    operations += query_operations(context, schema.catalog, dialect)
+    skipped = [each.key for each in script.skipped]
+    operations += query_operations(context, schema.catalog, dialect, skipped)
     if described := [key for key, table in schema.catalog.items() if table.described]:
         operations.append(describe_operation(described[0]))
     if config.free_query:
@@ -64,13 +67,16 @@ def load(context: SourceContext) -> Spec:
         )
 
     files = {CATALOG_FILE: msgspec.json.format(msgspec.json.encode(schema.catalog)) + b"\n"}
-    if seed := seed_script(context, statements, dialect, database_file):
+    if seed:
         files[SEED_FILE] = seed.encode()
     default = ""
     if seed:
         default = f":-sqlite:///{snake_case(context.name) or 'data'}.db"
     elif database_file:
-        default = f":-sqlite:///{Path(os.path.relpath(path, context.folder)).as_posix()}"
+        # No relative path leads to another drive or to a share.
+        apart = path.absolute().drive.lower() != context.folder.absolute().drive.lower()
+        place = path.absolute() if apart else Path(os.path.relpath(path, context.folder))
+        default = f":-sqlite:///{place.as_posix()}"
     context.diagnostics.raise_errors()
     return Spec(
         kind="sql",

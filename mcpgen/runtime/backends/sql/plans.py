@@ -1,7 +1,7 @@
 """What a request becomes before a connection is taken."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,10 +10,11 @@ from ...backend import Call, Reply, Source
 from ...field_names import MASK
 from ...values import json_safe
 from .catalog import Catalog, Column
+from .contents import Contents
 from .engines import Engine
 from .session import Rows, Session
 from .statements import render
-from .values import as_json
+from .values import as_json, undecoded_warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +42,7 @@ class Context:
     catalog: Catalog
     engine: Engine
     call: Call
+    contents: Contents = field(default_factory=Contents)
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -68,7 +70,8 @@ class Context:
             else "The statement ran in full, so do not repeat it to see them."
         )
         warning = f"Only the first {len(rows.values)} rows were fetched, and more exist. {advice}"
-        return Reply(self.objects(rows.values, columns), warnings=(warning,) if rows.cut else ())
+        warnings = (*([warning] if rows.cut else []), *undecoded_warnings(rows.values, columns))
+        return Reply(self.objects(rows.values, columns), warnings=warnings)
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         if column.masked and not self.source.masks_field(column.name):

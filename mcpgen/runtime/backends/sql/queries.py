@@ -17,6 +17,7 @@ from .lexing import first_word, split_at_placeholders
 from .plans import Context, Plan
 from .session import Rows, Session
 from .statements import Spliced, joined
+from .tables import parameter_for_column
 from .values import checked
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
@@ -29,7 +30,8 @@ def plan_query(request: Query, context: Context) -> Plan:
     parts: list[str | sa.ClauseElement] = [pieces[0]]
     bound: dict[str, list[str | sa.ClauseElement]] = {}
     outs: dict[str, Out] = {}
-    for before, name, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
+    placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
+    for place, (before, name, after) in enumerate(placeholders):
         param = binding["params"].get(name)
         if param is None:
             message = f"The query was built for another kind of database: :{name} has no value."
@@ -43,14 +45,15 @@ def plan_query(request: Query, context: Context) -> Plan:
         elif name not in bound:
             checks = (checked(item, column) for item in values)
             bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
+        placed = parameter_for_column(place, column, values, context, binds) or bound[name]
         if _NULL_TEST.match(after) and not param.get("out"):
             # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.
             null = value is None or (value == "" and context.engine.empty_text_is_null)
             parts.append(binds.add(name, None if null else 1).cast(sa.CHAR(1)))
         elif before.upper().split()[-1:] == ["IN"]:
-            parts += ["(", *bound[name], ")"]
+            parts += ["(", *placed, ")"]
         else:
-            parts += bound[name]
+            parts += placed
         parts.append(after)
     statement = Spliced(parts)
     expected = msgspec.convert(binding["columns"], list[Column])
