@@ -123,7 +123,7 @@ class _Reflection:
             # Its references name tables that this account may know by other names, or not at all.
             for reference in source.foreign_key_constraints:
                 source.constraints.remove(reference)
-            added[source.to_metadata(metadata, schema=None, name=name)] = what == "VIEW"
+            added[source.to_metadata(metadata, schema=None, name=name)] = what == "VIEW"  # type: ignore[arg-type]
         return added
 
     def _own_types(self, tables: list[sa.Table]) -> list[str]:

@@ -86,7 +86,7 @@ class Session:
                     self.reusable &= self.engine.abandon(self.connection, cursor)
                 else:
                     cursor.close()
-            except self.engine.driver.Error:
+            except Exception:  # It must not hide why the call ended.
                 self.reusable = False
         self._has_unread_rows = False
 
