@@ -3,9 +3,11 @@
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import PureWindowsPath
 
 import pytest
 
+from mcpgen.runtime.backends.sql.sqlite_names import file_uri
 from mcpgen.runtime.errors import ToolError
 from tests.sql.direct import Direct
 from tests.support import CORPUS, ERAS, mcpgen, needs_corpus, serve
@@ -73,11 +75,20 @@ def test_a_column_stays_hidden_where_the_database_orders_it_differently(tmp_path
     assert source.send("q", {}).data == [{"id": 1, "price": None}]
 
 
-def test_text_that_is_not_utf8_is_named_but_not_quoted(tmp_path):
-    source = on_file(tmp_path, f"{DDL}INSERT INTO t VALUES (1, 'secret' || x'd5c5', 1)")
-    with pytest.raises(ToolError, match="'name' holds text that is not UTF-8") as raised:
-        source.send("t.list", {})
-    assert "secret" not in raised.value.message
+def test_text_that_is_not_utf8_is_shown_with_escapes(tmp_path):
+    rows = "(1, 'a' || x'd5', 1), (2, 'a' || x'd6', 1), (3, 'a' || x'd7', 1)"
+    source = on_file(tmp_path, f"{DDL}INSERT INTO t VALUES {rows}")
+    arguments = {"fields": ["name"], "order_by": "name"}
+    first = source.send("t.list", arguments)
+    assert first.data == [{"name": "a\\xd5"}, {"name": "a\\xd6"}]
+    assert first.warnings[0].startswith("name holds text that is not UTF-8")
+    assert source.send("t.list", arguments, first.cursor).data == [{"name": "a\\xd7"}]
+
+
+def test_a_windows_share_is_not_named_as_a_host():
+    share = PureWindowsPath(r"\\files\data\my #1.db")
+    assert file_uri(share, "ro") == "file:////files/data/my%20%231.db?mode=ro"
+    assert file_uri(PureWindowsPath("C:/a.db"), "rw") == "file:///C:/a.db?mode=rw"
 
 
 def test_a_stated_key_that_repeats_draws_a_warning(tmp_path):

@@ -140,7 +140,7 @@ def _columns_met(tree: exp.Expr, query: QueryConfig, catalog: Catalog) -> dict[s
     for null in tree.find_all(exp.Null):
         number, _, name = "".join(null.comments or ()).partition(" ")
         param = query.params.get(name)
-        if param and _kind(param) not in ("integer", "decimal") and (at := names.column_met(null)):
+        if param and _kind(param) != "integer" and (at := names.column_met(null)):
             met[number] = list(at)
     return met
 

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -16,7 +17,7 @@ from .values import as_single, checked
 if TYPE_CHECKING:
     from .engines.syntax import Syntax
 
-COMPARISONS = {
+COMPARISONS: dict[str, Callable[[Expression, Expression], Expression]] = {
     "eq": operator.eq,
     "ne": operator.ne,
     "gt": operator.gt,
@@ -39,8 +40,7 @@ class Field:
     contents: Contents
 
     def compare(self, op: str, value: Any) -> Expression:
-        comparison: Expression = COMPARISONS[op](self._compared(), self._operand(value))
-        return comparison
+        return COMPARISONS[op](self._compared(), self._operand(value))
 
     def among(self, values: list[Any]) -> Expression:
         return self._compared().in_([self._operand(value) for value in values])

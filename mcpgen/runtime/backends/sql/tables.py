@@ -7,7 +7,6 @@ import sqlalchemy as sa
 
 from ...errors import ToolError
 from .catalog import OPERATORS, Column, spelling, suggestion
-from .contents import Contents
 from .fields import Field
 from .plans import Context
 from .statements import Binds, Expression, joined
@@ -51,7 +50,7 @@ class TableAccess:
             catalog=self.context.catalog,
             engine=self.engine,
             binds=self.binds,
-            contents=getattr(self.context, "contents", None) or Contents(),
+            contents=self.context.contents,
         )
 
     def select(self, columns: Iterable[Column], *extra: Expression) -> sa.Select[Any]:

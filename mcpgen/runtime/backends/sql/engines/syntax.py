@@ -28,6 +28,11 @@ class Syntax:
         """Writes SQL with `:name` placeholders, and needs no driver."""
         return sa.URL.create(self.scheme).get_dialect()(paramstyle="named")  # type: ignore[call-arg]
 
+    @property
+    def counts_rows(self) -> bool:
+        """Whether the driver's row count is the statement's own. pymssql's may be a trigger's."""
+        return self.name != "tsql"
+
     def new_binds(self) -> Binds:
         return Binds()
 
