@@ -8,6 +8,7 @@ from typing import Any
 from ...analysis.phrases import clipped
 from ...model import Server
 from ...render.templating import render_text
+from .paging import proposed_paging
 
 SCHEMA_FILE = "mcpgen.schema.json"
 _PLAIN = re.compile(r"(\$\{|\.\./|[A-Za-z_])([\w./{}$@-]|[ :](?=[\w/$-]))*")
@@ -27,6 +28,7 @@ def overlay_text(server: Server, keys: Mapping[str, Any], masks: list[str]) -> s
         default_url=spec.url if shows_url else None,
         masks=masks,
         schema_file=SCHEMA_FILE,
+        proposed_paging=proposed_paging,
         scalar=_scalar,
         remark=_remark,
     )
