@@ -34,6 +34,15 @@ class Caller:
         return value
 
 
+@dataclass(frozen=True, slots=True)
+class NextLink:
+    """A link to the next page, for a backend to apply to the operation's own address."""
+
+    query: str
+    held: tuple[tuple[str, ...], ...]
+    """The paths of arguments that keep their own values, or stay unsent, whatever it says."""
+
+
 @dataclass(slots=True, kw_only=True)
 class Call:
     """One call on its way to an upstream."""
@@ -47,6 +56,7 @@ class Call:
     max_items: int
     cursor: Any = None
     """An earlier `Reply.cursor`, when the caller follows `more`."""
+    next_link: NextLink | None = None
     deadline: float = 0.0
     """On the event loop's clock. Set once the call is confirmed."""
     headers: dict[str, str] = field(default_factory=dict)
@@ -68,6 +78,20 @@ class Attachment:
     name: str | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class ReplyFile:
+    """A reply that is declared as a file, and that the guards can also read as data."""
+
+    attachment: Attachment
+    text: str
+    read_as: bytes
+    """`Reply.data` as JSON, before any hook could change it."""
+    shown: Any
+    """What takes the place of that data when the file is passed on; None keeps the data."""
+    losses: tuple[str, ...] = ()
+    """Those of the reply's warnings that concern reading it as data, and not the file."""
+
+
 @dataclass(slots=True)
 class Reply:
     data: Any
@@ -80,6 +104,13 @@ class Reply:
     """What the model should know about `data`, such as a snapshot that was cut short."""
     cursor: Any = None
     """JSON from which the backend can fetch the items after these; None at the end."""
+    url: str | None = None
+    """The request's address, from a backend that can follow a `NextLink`."""
+    shown_headers: Mapping[str, str] = field(default_factory=dict)
+    """The headers that the result shows beside `data`."""
+    file: ReplyFile | None = None
+    failure: ToolError | None = None
+    """Why this is no success. The pipeline raises it, so a session can read the reply first."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,6 +15,7 @@ Code = Literal[
     "timeout",
     "outcome_unknown",
     "upstream_error",
+    "hook_error",
     "not_configured",
 ]
 
@@ -42,3 +43,8 @@ class AnswerLost(UpstreamDown):
 
 class CredentialsRejected(ToolError):
     """The upstream refused the server's credentials before doing anything, as with a 401."""
+
+
+def outcome_unknown(cause: str, **details: Any) -> ToolError:
+    advice = "The change may or may not have been made. Check that before you try again."
+    return ToolError("outcome_unknown", f"{cause} {advice}", **details)

@@ -9,6 +9,8 @@ import msgspec
 
 from .schemas import (
     COMBINATORS,
+    ENUM_FLAGS,
+    ENUM_LABELS,
     Definitions,
     Schema,
     referenced_name,
@@ -205,11 +207,33 @@ class _Lister:
             self.complete = False
         elif values:
             listed["enum"] = list({encode_json(value): value for value in values}.values())
+        if legend := _legend(full):
+            if len(legend) <= self._detail.enum:
+                listed["description"] = f"{listed.get('description', '')} {legend}".lstrip()
+            else:
+                cut, self.complete = True, False
         for keyword, value in full.items():
             is_bulky = isinstance(value, str | list | dict) and _size(value) > 500
             if keyword in self._detail.keywords and not is_bulky:
                 listed[keyword] = value
         return listed, cut
+
+
+def _legend(schema: Schema) -> str:
+    """Hosts drop keywords that they do not know, so an enum's labels go into its description."""
+    if ENUM_LABELS not in schema:
+        return ""
+    labels = schema[ENUM_LABELS]
+    allowed = set(map(str, schema.get("enum") or labels))
+    listed = "; ".join(
+        f"{value} = {label}" if label else value
+        for value, label in labels.items()
+        if value in allowed
+    )
+    if listed and schema.get(ENUM_FLAGS):
+        how = "join them with commas" if "string" in stated_types(schema) else "add them up"
+        return f"(Flags: {listed}. For several, {how}.)"
+    return listed and f"({listed})"
 
 
 def _has_structure(schema: Schema) -> bool:

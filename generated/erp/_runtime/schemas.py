@@ -6,6 +6,10 @@ from typing import Any
 Schema = dict[str, Any]
 Definitions = Mapping[str, Any]
 COMBINATORS = ("allOf", "anyOf", "oneOf")
+ENUM_LABELS = "x-enum-labels"
+"""What each value means, by its text. It is a keyword, since a description is often replaced."""
+ENUM_FLAGS = "x-enum-flags"
+"""True if the labelled values can be combined."""
 _REFERENCE_PREFIX = "#/$defs/"
 _TYPE_OF_VALUE = {
     str: "string",

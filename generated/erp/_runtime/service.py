@@ -6,6 +6,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from . import claude_desktop
 from .control.audit import Audit
 from .control.catalog import load_tools, read_json
 from .control.describing import describe_tool
@@ -43,6 +44,8 @@ class Service:
         hooks = Hooks(import_module("hooks") if (folder / "hooks.py").exists() else None)
         tools = load_tools(folder)
         self.toolbox = Toolbox(settings, tools + hooks.tools(settings))
+        if self.environment.get("MCPGEN_HOST") == claude_desktop.HOST:
+            claude_desktop.answer_in_time(self.toolbox.tools.values())
         self.upstreams = Upstreams(
             folder, settings, tools, self.environment, self.masker.covers_field
         )

@@ -25,7 +25,10 @@ def quick_start() -> Iterator[None]:
 
 def run(work: Coroutine[Any, Any, None]) -> None:
     if sys.platform == "win32":
-        asyncio.run(work)
+        from .windows import new_event_loop
+
+        with asyncio.Runner(loop_factory=new_event_loop) as runner:
+            runner.run(work)
     else:
         import uvloop
 

@@ -5,7 +5,7 @@ import datetime
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from decimal import Decimal
 from typing import Any
 
@@ -16,8 +16,12 @@ MAX_REPLY_BYTES = 32 * 1024 * 1024
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 MAX_NESTING = 200
 
+Warn = Callable[[str], None]
+"""Hears of something that reading a reply dropped or replaced."""
+
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
 _SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+_KEYS_SHOWN = 10
 _LONG_DIGIT_RUN = re.compile(r"[0-9]{16}")
 
 
@@ -30,7 +34,7 @@ def json_text(value: Any) -> str:
     return _ENCODER.encode(value).decode()
 
 
-def parse_json(text: str) -> Any:
+def parse_json(text: str, warn: Warn | None = None) -> Any:
     """Parses a reply. A number that a double would change stays a string. Raises ValueError."""
     decoder = _CAREFUL_DECODER if _LONG_DIGIT_RUN.search(text) else _DECODER
     try:
@@ -39,7 +43,37 @@ def parse_json(text: str) -> Any:
         raise ValueError(f"it nests more than {MAX_NESTING} levels deep") from None
     if text.count("[") + text.count("{") > MAX_NESTING and nests_too_deep(value):
         raise ValueError(f"it nests more than {MAX_NESTING} levels deep")
-    return without_lone_surrogates(value, text)
+    mended = without_lone_surrogates(value, text)
+    if warn and mended is not value and mended != value:
+        warn("The reply holds half of a character. It is shown as its escape, as in \\ud83d.")
+    if warn and (keys := _repeated_keys(text, mended)):
+        listed = ", ".join(json_safe(keys[:_KEYS_SHOWN]))
+        warn(f"The reply gives a key several values, of which only the last is shown: {listed}.")
+    return mended
+
+
+def _repeated_keys(text: str, value: Any) -> list[str]:
+    # A dropped key takes a colon with it. Counting is far cheaper than a hook for each object.
+    colons = text.count(":") + text.count("\\u003a") + text.count("\\u003A")
+    if colons == encode_json(value).count(b":"):
+        return []
+    repeated: dict[str, None] = {}
+
+    def gather(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        kept = dict(pairs)
+        if len(kept) < len(pairs):
+            repeated.update((key, None) for key, item in pairs if item != kept[key])
+        return kept
+
+    json.loads(
+        text,
+        object_pairs_hook=gather,
+        parse_float=str,
+        parse_int=str,
+        parse_constant=str,
+        strict=False,
+    )
+    return list(repeated)
 
 
 def without_lone_surrogates(value: Any, text: str) -> Any:

@@ -5,6 +5,7 @@ import contextlib
 import glob
 import logging
 import os
+import sys
 import time
 from collections.abc import Callable, Mapping
 from datetime import UTC, datetime
@@ -101,27 +102,45 @@ class Audit:
         path = self._path = self._path or self._folder / self._environment.expand(
             self._options["file"]
         )
+        data = encode_json(line) + b"\n"
         try:
-            file = os.open(path, _APPEND, 0o600)
+            size = _write(path, data, sync=sync)
         except FileNotFoundError:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            file = os.open(path, _APPEND, 0o600)
-        try:
-            data = encode_json(line) + b"\n"
-            while data:
-                data = data[os.write(file, data) :]
-            if sync:
-                os.fsync(file)
-            size = os.lseek(file, 0, os.SEEK_CUR)
-        finally:
-            os.close(file)
+            size = _write(path, data, sync=sync)
         if size > self._options["max_megabytes"] * 1_000_000:
             self._rotate(path)
 
     def _rotate(self, path: Path) -> None:
         stamp = datetime.now(UTC).strftime("%Y%m%dT%H%M%S%f")
-        with contextlib.suppress(OSError):  # Another process has it open, or got there first.
+        # Another process may have it open, or get there first.
+        with contextlib.suppress(OSError), _alone_with(path):
             path.rename(path.with_stem(f"{path.stem}.{stamp}"))
             older = sorted(path.parent.glob(f"{glob.escape(path.stem)}.????????T*{path.suffix}"))
             for expired in older[: -self._options["keep"]]:
                 expired.unlink()
+
+
+def _write(path: Path, data: bytes, *, sync: bool) -> int:
+    """Returns the file's size."""
+    file = None
+    try:
+        with _alone_with(path):
+            file = os.open(path, _APPEND, 0o600)
+            while data:
+                data = data[os.write(file, data) :]
+        if sync:
+            os.fsync(file)
+        return os.lseek(file, 0, os.SEEK_CUR)
+    finally:
+        if file is not None:
+            os.close(file)
+
+
+def _alone_with(path: Path) -> contextlib.AbstractContextManager[None]:
+    """On Windows an append is a seek and then a write, so two writers overwrite each other."""
+    if sys.platform == "win32":
+        from ..windows import locked
+
+        return locked(path.with_name(f"{path.name}.lock"))
+    return contextlib.nullcontext()

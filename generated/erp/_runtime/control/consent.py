@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
+import msgspec
+
 from ..errors import ToolError
 from ..requests import Arguments
 from ..schemas import Schema
@@ -32,6 +34,7 @@ _PREVIEW_CHARS = 8000
 _REORDERING = re.compile("[\u202a-\u202e\u2066-\u2069]")
 # Two kinds, so that a question's ticket can never pass as a token.
 _TOKEN, _QUESTION = "confirm_token", "confirm_question"
+_SORTING_ENCODER = msgspec.json.Encoder(decimal_format="number", order="sorted")
 
 
 def with_consent_arguments(schema: Schema, policy: str) -> Schema:
@@ -189,4 +192,8 @@ def _stale_answer() -> ToolError:
 
 def _fingerprint(passage: Passage) -> str:
     call = [passage.visit.caller.user, passage.name, passage.arguments]
-    return hashlib.sha256(json.dumps(call, sort_keys=True).encode()).hexdigest()
+    try:
+        text = json.dumps(call, sort_keys=True)  # The form that stored approvals were made from.
+    except TypeError:  # It cannot write a Decimal.
+        text = _SORTING_ENCODER.encode(call).decode()
+    return hashlib.sha256(text.encode()).hexdigest()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..backend import Backend, Reply
-from ..errors import AnswerLost, ToolError, UpstreamDown
+from ..errors import AnswerLost, ToolError, UpstreamDown, outcome_unknown
 from ..state import Rate, Store
 from .breaker import Breaker
 from .catalog import Tool
@@ -29,11 +29,6 @@ class _Budgets:
     slots: list[Slots] = field(default_factory=list)
     rates: list[Rate] = field(default_factory=list)
     rates_per_caller: list[Rate] = field(default_factory=list)
-
-
-def outcome_unknown(cause: str, **details: Any) -> ToolError:
-    advice = "The change may or may not have been made. Check that before you try again."
-    return ToolError("outcome_unknown", f"{cause} {advice}", **details)
 
 
 class Dispatcher:
@@ -133,7 +128,7 @@ class Dispatcher:
                 raise outcome_unknown(cause, **error.details) from error
             raise
         except ToolError as error:
-            if passage.call.sent and error.code != "timeout":
+            if passage.call.sent and error.code not in ("timeout", "hook_error"):
                 breaker.succeeded()
             if error.code == "timeout" and passage.may_have_changed_something:
                 raise outcome_unknown(f"{passage.tool.source} did not answer in time.") from error

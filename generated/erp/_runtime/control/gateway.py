@@ -7,13 +7,12 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from ..errors import ToolError
+from ..errors import ToolError, outcome_unknown
 from ..requests import Arguments
 from ..values import MAX_REQUEST_BYTES, encode_json, json_safe, json_text
 from .audit import Audit
 from .builtin import Builtin
 from .catalog import RISKS, Tool
-from .dispatch import outcome_unknown
 from .hooks import SOURCE as HOOKS_SOURCE
 from .masking import Masker
 from .passage import Passage
@@ -116,10 +115,15 @@ class Gateway:
 
     async def _let_call_tools(self, passage: Passage) -> None:
         if passage.tool.source == HOOKS_SOURCE:
-            passage.call.call_tool = partial(self._call_for, passage)
+            passage.call.call_tool = partial(self._call_for, passage, [])
 
-    async def _call_for(self, outer: Passage, name: str, arguments: Arguments) -> Any:
-        """An extra tool's call to another. It gets the masked reply whole, or a ToolError."""
+    async def _call_for(
+        self, outer: Passage, writes: list[str], name: str, arguments: Arguments
+    ) -> Any:
+        """An extra tool's call to another. It gets the masked reply whole, or a ToolError.
+
+        `writes` gathers the changes that it has made so far.
+        """
         confirmed = outer.tool.risk if outer.consent else "read"
         visit = replace(outer.visit, host=Host(), confirmed_risk=confirmed)
 
@@ -131,7 +135,16 @@ class Gateway:
             await self._admit(passage)
             return Result({"data": (await self._pipeline.fetch(passage)).data})
 
-        result = await self.guarded(Passage(name, json_safe(arguments), visit), untrimmed)
+        inner = Passage(name, json_safe(arguments), visit)
+        result = await self.guarded(inner, untrimmed)
         if result.is_error:
-            raise ToolError(**result.value["error"])
+            error = ToolError(**result.value["error"])
+            if writes:  # Its "nothing was sent" would be read as the extra tool's.
+                error.message = (
+                    f"{outer.name} stopped at {name}, after it had made changes with "
+                    f"{', '.join(writes)}: do not repeat those. {name} said: {error.message}"
+                )
+            raise error
+        if inner.risk != "read":
+            writes.append(name)
         return result.value["data"]

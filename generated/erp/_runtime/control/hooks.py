@@ -1,6 +1,8 @@
 """The user's hooks.py: code around a call, and extra tools."""
 
 import inspect
+import logging
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
@@ -8,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from ..backend import Call, Reply
+from ..errors import ToolError, outcome_unknown
 from ..extra_tools import ExtraTool
 from ..listed_schema import list_schema
 from ..threads import run_blocking
@@ -18,6 +21,7 @@ from .roles import roles_with
 
 SOURCE = "hooks.py"
 """The source of extra tools. No source in an overlay can have this name."""
+_log = logging.getLogger("mcpgen")
 
 
 async def run_hook(hook: Callable[..., Any], *arguments: Any) -> Any:
@@ -25,12 +29,43 @@ async def run_hook(hook: Callable[..., Any], *arguments: Any) -> Any:
     return await result if inspect.isawaitable(result) else result
 
 
+def _reporting(name: str, hook: Callable[..., Any] | None) -> Callable[..., Any] | None:
+    """The hook, with whatever it raises turned into an error that names it."""
+    if hook is None:
+        return None
+
+    async def run(call: Call, *arguments: Any) -> Any:
+        try:
+            return await run_hook(hook, call, *arguments)
+        except ToolError:
+            raise
+        except (Exception, SystemExit) as error:
+            cause = _logged_cause(name, error)
+            if name == "after_call":  # The pipeline adds that a change was made.
+                raise ToolError("hook_error", f"{cause} Tell the user.") from error
+            # before_send runs again for a redirect, after the first request has left.
+            if call.sent and call.risk != "read":
+                raise outcome_unknown(cause) from error
+            unsent = "" if call.sent else " Nothing was sent."
+            raise ToolError("hook_error", f"{cause}{unsent} Tell the user.") from error
+
+    return run
+
+
+def _logged_cause(name: str, error: BaseException) -> str:
+    _log.error("%s in %s failed", name, SOURCE, exc_info=error)
+    frames = traceback.walk_tb(error.__traceback__)
+    lines = [line for frame, line in frames if frame.f_globals.get("__name__") == "hooks"]
+    place = f" at line {lines[-1]}" if lines else ""
+    return f"{name} in the server's {SOURCE} failed{place}: {type(error).__name__}: {error}."
+
+
 class Hooks:
     def __init__(self, module: ModuleType | None) -> None:
         members = vars(module) if module else {}
-        self.before_call: Callable[..., Any] | None = members.get("before_call")
-        self.before_send: Callable[..., Any] | None = members.get("before_send")
-        self.after_call: Callable[..., Any] | None = members.get("after_call")
+        self.before_call = _reporting("before_call", members.get("before_call"))
+        self.before_send = _reporting("before_send", members.get("before_send"))
+        self.after_call = _reporting("after_call", members.get("after_call"))
         self._extra_tools = [value for value in members.values() if isinstance(value, ExtraTool)]
 
     def tools(self, settings: Mapping[str, Any]) -> list[Tool]:
@@ -72,9 +107,17 @@ class ExtraToolBackend:
     async def send(self, prepared: _PreparedCall, call: Call) -> Reply:
         function = prepared.extra.function
         call.sent = True
-        if inspect.iscoroutinefunction(function):
-            return Reply(json_safe(await function(call)))
-        return Reply(json_safe(await run_blocking(partial(function, call))))
+        try:
+            if inspect.iscoroutinefunction(function):
+                return Reply(json_safe(await function(call)))
+            return Reply(json_safe(await run_blocking(partial(function, call))))
+        except ToolError:
+            raise
+        except (Exception, SystemExit) as error:
+            cause = _logged_cause(prepared.extra.name, error)
+            if call.risk != "read":  # Only its own code knows how far it came.
+                raise outcome_unknown(cause) from error
+            raise ToolError("hook_error", f"{cause} Tell the user.") from error
 
     async def check(self) -> str:
         return "runs in the server itself"

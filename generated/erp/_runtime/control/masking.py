@@ -4,6 +4,7 @@ import html
 import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote, quote_plus
@@ -85,7 +86,7 @@ class Masker:
             if isinstance(node, list):
                 return [walk(item) for item in node]
             # A spreadsheet's import leaves a phone number as an integer or a float.
-            if scrub and type(node) in (int, float) and scrub(str(node)) != str(node):
+            if scrub and type(node) in (int, float, Decimal) and scrub(str(node)) != str(node):
                 return MASK
             return node
 

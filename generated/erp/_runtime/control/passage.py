@@ -2,13 +2,14 @@
 
 import os
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ..backend import Attachment, Call, Prepared, Reply
 from ..requests import Arguments
 from .catalog import Tool
+from .paging.walk import Walk
 from .visit import Visit
 
 
@@ -29,6 +30,8 @@ class Passage:
     prepared: Prepared = field(init=False)
     reply: Reply = field(init=False)
     """As the backend gave it, unmasked."""
+    walk: Walk | None = None
+    """Its place among an upstream's pages."""
     risk: str | None = None
     """None until the tool is known."""
     http_status: int | None = None
@@ -60,3 +63,6 @@ class Page:
     warnings: tuple[str, ...] = ()
     cursor: Any = None
     """Leads to the next page; None at the end."""
+    incomplete: str | None = None
+    """Why there is no next page, though the list may go on."""
+    headers: Mapping[str, str] = field(default_factory=dict)

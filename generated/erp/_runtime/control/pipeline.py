@@ -1,25 +1,35 @@
 """The steps between a model's arguments and a masked reply."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from copy import deepcopy
 from functools import partial
 from typing import Any
 
-from ..backend import Backend, Call, Reply
+from ..backend import Backend, Call, NextLink, Reply
 from ..environment import Environment
 from ..errors import CredentialsRejected, ToolError
-from ..field_names import MASK
 from ..state import Store
 from ..values import json_safe
 from .arguments import to_spec_arguments
 from .audit import Audit
 from .consent import Consent, split_consent
 from .dispatch import Dispatcher
+from .extras import with_extras
 from .hooks import Hooks, run_hook
+from .masked_arguments import masked_refusal
 from .masking import Masker, holds_mask
-from .paging import Paging
+from .paging.contents import Contents
+from .paging.cursor import Cursor
+from .paging.first_page import first_page_number
+from .paging.links import held_arguments
+from .paging.lists import without_items
+from .paging.pager import Pager
+from .paging.walk import Step, Walk, stop
 from .passage import Page, Passage
 from .shaping import check_reported_failure, evaluate
+
+_LONGEST_WAIT_TO_LOOK = 2
 
 
 class Pipeline:
@@ -39,6 +49,7 @@ class Pipeline:
         self._masker = masker
         self._audit = audit
         self._hooks = hooks
+        self._pager = Pager(settings)
         self.consent = Consent(settings["policy"], store, self.preview)
         self.dispatcher = Dispatcher(settings, store)
         self.outfitters: list[Callable[[Passage], Awaitable[None]]] = []
@@ -58,15 +69,14 @@ class Pipeline:
         implementation = tool.implementation
         arguments = tool.validator.check(passage.arguments)
         if tool.risk != "read" and holds_mask(arguments):
-            message = f"An argument holds {MASK}, which would overwrite the real value."
-            raise ToolError("invalid_arguments", f"{message} Leave it out, or ask the user for it.")
+            raise masked_refusal(implementation.request(arguments))
         if implementation.rules:
             rules = implementation.rules
             arguments = to_spec_arguments(arguments, rules, visit.caller, self._environment)
             passage.quoted.append(arguments)
-        paging = _paging_of(passage)
-        if paging:
-            arguments = paging.aim(arguments, cursor, tool.limits["max_items"])
+        walk = passage.walk = self._pager.walk(tool, cursor)
+        if walk:
+            arguments = walk.aim(arguments)
         call = passage.call = Call(
             tool=tool.name,
             risk=tool.risk,
@@ -83,6 +93,9 @@ class Pipeline:
             # A copy, since a confirmation is bound to the arguments as the model gave them.
             call.arguments = deepcopy(arguments)
             await run_hook(self._hooks.before_call, call)
+        if walk and walk.cursor and walk.cursor.link:
+            held = held_arguments(implementation.rules, arguments, call.arguments)
+            call.next_link = NextLink(walk.cursor.link, held)
         if self._hooks.before_send:
             call.before_send = partial(run_hook, self._hooks.before_send, call)
         backend = await self._backend_of(tool.source)
@@ -105,15 +118,23 @@ class Pipeline:
 
     async def fetch_more(self, passage: Passage, cursor: Any) -> Page:
         """The next page of a read."""
+        if passage.risk != "read":  # The server was built anew since the first page.
+            message = f"{passage.name} is no longer a read, so nothing more was sent."
+            raise ToolError("forbidden", f"{message} Tell the user.")
         await self.prepare(passage, cursor)
+        walk = passage.walk
         try:
             return await self.fetch(passage)
         except ToolError as error:
-            # Many services answer 404 for the page after the last. A cursor, though, was offered.
-            paging = passage.tool.implementation.reply.get("paging")
-            if error.code == "not_found" and paging and paging["style"] != "cursor":
-                return Page([])
-            raise
+            if not (walk and walk.cursor):
+                raise
+            if error.code == "not_found":
+                step = await walk.after_not_found(walk.cursor, partial(self._look, passage))
+            elif hasattr(passage, "reply") and error is passage.reply.failure:
+                step = stop(f"the next page could not be read. {error.message}")
+            else:
+                raise
+        return Page([], incomplete=self._masker.message(step.incomplete, passage.arguments))
 
     async def _send(self, passage: Passage) -> Reply:
         if passage.risk != "read":
@@ -126,46 +147,74 @@ class Pipeline:
             raise
         passage.reply, passage.http_status = reply, reply.status
         check_reported_failure(passage.tool.implementation.reply, reply)
+        if reply.failure:
+            raise reply.failure
         return reply
 
     async def _page(self, passage: Passage, reply: Reply) -> Page:
-        call, select = passage.call, passage.tool.implementation.reply.get("select")
-        data, cursor = reply.data, reply.cursor if passage.risk == "read" else None
-        if self._hooks.after_call:
-            reshaped = await run_hook(self._hooks.after_call, call, data)
-            data = json_safe(data if reshaped is None else reshaped)
-        if paging := _paging_of(passage):
-            views = [reply.data, data, evaluate(select, data)] if select else [reply.data, data]
-            if paging.repeats(call.cursor, views):
-                return Page([])
-            cursor = paging.next_cursor(call.arguments, call.cursor, views)
-            if cursor and cursor["unsure"] and await self._ends_before(passage, paging, cursor):
-                cursor = None
+        select = passage.tool.implementation.reply.get("select")
+        data = await self._reshaped(passage, reply)
+        cursor, step = reply.cursor if passage.risk == "read" else None, Step()
+        if walk := passage.walk:
+            contents = _contents(passage, data)
+            if walk.assumes_first and (first := await self._settle_first(passage, walk, contents)):
+                return first
+            step = await walk.after(contents, partial(self._look, passage))
+            cursor = step.cursor.to_json() if step.cursor else None
         # Masked first, since `select` can rename a field, and again, since it can make one.
         data = self._masker.data(data)
-        if select:
+        if select and (step.keeps_items or not isinstance(data, str)):
             data = self._masker.data(evaluate(select, data))
-        warnings = (*reply.warnings, *_ignored_blanks(passage))
-        if warnings:
-            warnings = tuple(self._masker.message(list(warnings), passage.arguments))
-        return Page(data, reply.attachments, warnings, cursor)
+        warnings = [*reply.warnings, *_ignored_blanks(passage), *filter(None, [step.warning])]
+        incomplete = step.incomplete
+        if warnings or incomplete:
+            warnings, incomplete = self._masker.message([warnings, incomplete], passage.arguments)
+        if not step.keeps_items:
+            return Page(without_items(data), (), tuple(warnings), cursor, incomplete)
+        page = Page(data, reply.attachments, tuple(warnings), cursor, incomplete)
+        return with_extras(page, reply, self._masker, passage.tool.limits["max_chars"])
 
-    async def _ends_before(self, passage: Passage, paging: Paging, cursor: Any) -> bool:
-        """Looks one page ahead, so that a short list is not followed by an empty page."""
-        ahead = passage.follow_up(passage.tool, passage.arguments)
+    async def _reshaped(self, passage: Passage, reply: Reply) -> Any:
+        if not self._hooks.after_call:
+            return reply.data
+        reshaped = await run_hook(self._hooks.after_call, passage.call, reply.data)
+        return json_safe(reply.data if reshaped is None else reshaped)
+
+    async def _settle_first(self, passage: Passage, walk: Walk, page_one: Contents) -> Page | None:
+        """Page 0, if the service turns out to have one."""
+        number = await first_page_number(page_one, partial(self._look, passage))
+        walk.doubts_first = number is None
+        # Where every page is empty, either numbering looks the same.
+        if number == 0 or (number == 1 and page_one.items):
+            self._pager.learn_first_page(passage.tool, number)
+        if number != 0:
+            return None
+        await self.prepare(passage)
+        passage.before_sending = []  # They have run.
+        return await self.fetch(passage)
+
+    async def _look(
+        self, passage: Passage, cursor: Cursor, waits: bool = True
+    ) -> Contents | ToolError:
+        other = passage.follow_up(passage.tool, passage.arguments)
         try:
-            await self.prepare(ahead, cursor)
-            data = (await self._send(ahead)).data
+            await self.prepare(other, cursor.to_json())
+            return _contents(other, await self._reshaped(other, await self._send(other)))
         except ToolError as error:
-            return error.code == "not_found"
-        select = passage.tool.implementation.reply.get("select")
-        views = [data, evaluate(select, data)] if select else [data]
-        return paging.is_empty(views) or paging.repeats(cursor, views)
+            pause = error.details.get("retry_after") or 1
+            if error.code != "rate_limited" or not waits or pause > _LONGEST_WAIT_TO_LOOK:
+                return error
+        await asyncio.sleep(pause)
+        return await self._look(passage, cursor, waits=False)
 
 
-def _paging_of(passage: Passage) -> Paging | None:
-    options = passage.tool.implementation.reply.get("paging")
-    return Paging(options) if options else None
+def _contents(passage: Passage, reshaped: Any) -> Contents:
+    select = passage.tool.implementation.reply.get("select")
+    options, cursor = (passage.walk.options, passage.walk.cursor) if passage.walk else (None, None)
+    views = [passage.reply.data, reshaped]
+    if select and options and not isinstance(reshaped, str):
+        views.append(evaluate(select, reshaped))
+    return Contents(passage.reply, views, options, cursor)
 
 
 def _ignored_blanks(passage: Passage) -> list[str]:

@@ -16,7 +16,7 @@ from .catalog import Tool
 from .passage import Page, Passage
 from .pipeline import Pipeline
 from .toolbox import Toolbox
-from .trimming import Layout, Position, abbreviate, fits
+from .trimming import Layout, Position, abbreviate, excerpt, fits
 from .visit import Result
 
 KIND = "result"
@@ -36,6 +36,8 @@ class _Stored:
     start: int
     """The number of items on the upstream's earlier pages."""
     continues: bool
+    incomplete: str | None
+    """What the last part says in place of `more`."""
 
 
 class Results:
@@ -74,15 +76,22 @@ class Results:
     ) -> Result:
         """`spare` characters stay free for a wrapper. `ttl` replaces the overlay's `result_ttl`."""
         limits = passage.tool.limits
-        notes = {"warnings": list(page.warnings)} if page.warnings else {}
+        notes: dict[str, Any] = {"warnings": list(page.warnings)} if page.warnings else {}
         notes = abbreviate(notes, limits["max_chars"] // 5) if notes else notes
-        whole = Result({"data": page.data, **notes}, page.attachments)
+        if page.headers:
+            notes["headers"] = abbreviate(dict(page.headers), limits["max_chars"] // 10)
+        incomplete = page.incomplete and excerpt(page.incomplete, limits["max_chars"] // 5, 60)
+        ending = {"incomplete": incomplete} if incomplete else {}
+        # A result in one part need not say it twice.
+        said = notes if page.incomplete in page.warnings else notes | ending
+        whole = Result({"data": page.data, **said}, page.attachments)
         is_short = len(whole.text) + spare <= limits["max_chars"]
         if page.cursor is None and is_short and fits(page.data, limits["max_items"]):
             return whole
-        reserved = len(json_text(notes)) + spare
+        reserved = len(json_text(notes | ending)) + spare
         layout = await self._layout(passage.tool, page.data, reserved, len(whole.text))
-        stored = _Stored(secrets.token_hex(_ID_BYTES), layout, start, page.cursor is not None)
+        continues = page.cursor is not None
+        stored = _Stored(secrets.token_hex(_ID_BYTES), layout, start, continues, incomplete)
         fields = self._part(stored, Position(0)) | notes
         try:
             await self._keep(stored, passage, page, reserved, len(whole.text), ttl or self._ttl)
@@ -103,6 +112,7 @@ class Results:
             "reserved": reserved,
             "chars": chars,
             "data": page.data,
+            "incomplete": stored.incomplete,
             "next": await self._sealer.seal(following) if stored.continues else None,
         }
         key = stored_key(passage.visit.caller.user, stored.id)
@@ -118,7 +128,8 @@ class Results:
         # Laying out a large reply takes longer than the rest of the call.
         if self._latest is None or self._latest.id != result_id:
             layout = await self._layout(tool, record["data"], record["reserved"], record["chars"])
-            self._latest = _Stored(result_id, layout, record["start"], record["next"] is not None)
+            continues, incomplete = record["next"] is not None, record.get("incomplete")
+            self._latest = _Stored(result_id, layout, record["start"], continues, incomplete)
         stored = self._latest
         offset = arguments.get("offset", stored.start) - stored.start
         if offset == len(stored.layout) and stored.continues:
@@ -146,7 +157,7 @@ class Results:
         part = stored.layout.part(position)
         following = part.next or (Position(len(stored.layout)) if stored.continues else None)
         if following is None:
-            return part.fields
+            return part.fields | ({"incomplete": stored.incomplete} if stored.incomplete else {})
         absolute = Position(stored.start + following.offset, following.char)
         return {**part.fields, "more": self._more(stored.id, absolute)}
 

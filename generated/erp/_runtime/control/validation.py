@@ -39,7 +39,7 @@ class Validator:
         if nests_too_deep(arguments):
             message = f"The arguments nest more than {MAX_NESTING} levels deep."
             raise ToolError("invalid_arguments", message)
-        if not _holds_float(arguments) and self._compiled.is_valid(arguments):
+        if not _holds_fraction(arguments) and self._compiled.is_valid(arguments):
             return arguments
         given = {name: value for name, value in arguments.items() if not self.is_blank(name, value)}
         converted: Arguments = self._convert(given, [self._schema])
@@ -91,10 +91,12 @@ def _was_rounded(number: float) -> bool:
     return abs(number) > MAX_SAFE_INTEGER and float(f"{number:.15g}") != number
 
 
-def _holds_float(value: Any) -> bool:
+def _holds_fraction(value: Any) -> bool:
     if isinstance(value, dict):
-        return any(map(_holds_float, value.values()))
-    return any(map(_holds_float, value)) if isinstance(value, list) else isinstance(value, float)
+        return any(map(_holds_fraction, value.values()))
+    if isinstance(value, list):
+        return any(map(_holds_fraction, value))
+    return isinstance(value, float | Decimal)
 
 
 def _from_text(text: str, types: set[str]) -> Any:

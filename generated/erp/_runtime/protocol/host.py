@@ -13,8 +13,12 @@ from ..control.visit import Answer, Host, Interruption
 
 Context = ServerRequestContext[Any, Any]
 _CONFIRM = "confirm"
-# The answer is the button: a form with no fields.
-_NO_FIELDS: dict[str, Any] = {"type": "object", "properties": {}}
+# Codex, with full access, accepts a form without fields and asks nobody.
+_FORM: dict[str, Any] = {
+    "type": "object",
+    "properties": {_CONFIRM: {"type": "boolean", "title": "Allow this call", "default": True}},
+    "required": [_CONFIRM],
+}
 
 
 class InputNeeded(Interruption):
@@ -37,20 +41,24 @@ class McpHost(Host):
         response = (params.input_responses or {}).get(_CONFIRM)
         # An answer without our ticket is one that nobody asked for.
         if self.repeats_calls and params.request_state and isinstance(response, types.ElicitResult):
-            self.answer = Answer(params.request_state, response.action == "accept")
+            self.answer = Answer(params.request_state, _agrees(response))
 
     async def confirm(self, question: str, ticket: str, timeout: float) -> bool:
         if self.repeats_calls:
-            form = types.ElicitRequestFormParams(message=question, requested_schema=_NO_FIELDS)
+            form = types.ElicitRequestFormParams(message=question, requested_schema=_FORM)
             requests: types.InputRequests = {_CONFIRM: types.ElicitRequest(params=form)}
             raise InputNeeded(
                 types.InputRequiredResult(input_requests=requests, request_state=ticket)
             )
         with anyio.move_on_after(timeout), contextlib.suppress(MCPError):
             session = self.context.session
-            answer = await session.elicit_form(question, _NO_FIELDS, self.context.request_id)
-            return answer.action == "accept"
+            return _agrees(await session.elicit_form(question, _FORM, self.context.request_id))
         return False
 
     async def report_progress(self, done: float, total: float | None, message: str) -> None:
         await self.context.session.report_progress(done, total, message)
+
+
+def _agrees(answer: types.ElicitResult) -> bool:
+    """A host that shows only buttons accepts without the field."""
+    return answer.action == "accept" and (answer.content or {}).get(_CONFIRM, True) is True

@@ -11,9 +11,13 @@ import re
 import stat
 import sys
 from collections.abc import AsyncIterator
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple
+
+import anyio
+from mcp.os.win32.utilities import rebind_std_handle_to_fd
 
 from ..values import MAX_REQUEST_BYTES
+from .exact_arguments import with_arguments_text
 
 # Room for JSON's escapes, so that the guards can name an oversized call in the ordinary way.
 _MAX_LINE_BYTES = 3 * MAX_REQUEST_BYTES
@@ -55,17 +59,29 @@ class _Output:
             self._writer.write("".join(held).encode())
 
 
+class Streams(NamedTuple):
+    """In place of the SDK's files."""
+
+    lines: Any
+    output: Any
+    """None leaves standard output to the SDK."""
+
+
 @contextlib.asynccontextmanager
-async def open_pipes() -> AsyncIterator[tuple[Any, ...]]:
-    """Nothing where asyncio cannot watch the streams: on Windows, a terminal or a file."""
-    if sys.platform == "win32" or not _are_separate_pipes():
-        yield ()
+async def open_pipes() -> AsyncIterator[Streams]:
+    """Where asyncio cannot watch the streams (Windows, a terminal, a file), a thread reads."""
+    is_watchable = sys.platform != "win32" and _are_separate_pipes()
+    private_input = os.dup(0)
+    # From here on a child process reads nothing.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    rebind_std_handle_to_fd(0)
+    if not is_watchable:
+        # Never closed, since the thread may still wait on it at the end.
+        yield Streams(_lines_by_thread(os.fdopen(private_input, "rb", closefd=False)), None)
         return
     loop = asyncio.get_running_loop()
-    source, sink = os.fdopen(os.dup(0), "rb", 0), os.fdopen(os.dup(1), "wb", 0)
-    # From here on a stray print goes to stderr, and a child process reads nothing.
-    os.dup2(2, 1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    source, sink = os.fdopen(private_input, "rb", 0), os.fdopen(os.dup(1), "wb", 0)
+    os.dup2(2, 1)  # A stray print goes to stderr.
     reader = asyncio.StreamReader(_MAX_LINE_BYTES)
     await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), source)
     transport, protocol = await loop.connect_write_pipe(
@@ -74,7 +90,7 @@ async def open_pipes() -> AsyncIterator[tuple[Any, ...]]:
     transport.set_write_buffer_limits(0)
     output = _Output(asyncio.StreamWriter(transport, protocol, None, loop))
     try:
-        yield _lines(reader, output), output
+        yield Streams(_lines(reader, output), output)
     finally:
         await output.finish()
 
@@ -97,7 +113,13 @@ async def _lines(reader: asyncio.StreamReader, output: _Output) -> AsyncIterator
             await _refuse_line(reader, output)
             continue
         if line.strip():
-            yield line.decode(errors="replace")
+            yield with_arguments_text(line).decode(errors="replace")
+
+
+async def _lines_by_thread(source: BinaryIO) -> AsyncIterator[str]:
+    async for line in anyio.wrap_file(source):
+        if line.strip():
+            yield with_arguments_text(line).decode(errors="replace")
 
 
 async def _refuse_line(reader: asyncio.StreamReader, output: _Output) -> None:

@@ -12,17 +12,15 @@ from ..backend import Caller
 from ..control.visit import Result, Visit
 from ..service import Service
 from . import semantic_kernel
+from .exact_arguments import exact_arguments
 from .host import Context, InputNeeded, McpHost
 from .progress import reporting_progress
 from .readings import serve_readings
-from .wire import listed_tool, tool_result
+from .wire import DRY_RUN, listed_tool, tool_result
 
 if TYPE_CHECKING:
     from .summaries import Summaries
     from .tasks import Tasks
-
-DRY_RUN = "mcpgen/dry_run"
-"""A key in a call's `_meta`: the result shows what would be sent, and nothing is."""
 
 
 class McpServer:
@@ -79,6 +77,7 @@ class McpServer:
         return {"resultType": "complete", "tools": tools, "ttlMs": 0, "cacheScope": "private"}
 
     async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Any:
+        params.arguments = await exact_arguments(context) or params.arguments
         visit = self.visit(context)
         host = visit.host = McpHost(context, params)
         wants_progress = context.meta and context.meta.get("progress_token") is not None
@@ -89,7 +88,7 @@ class McpServer:
             return interruption.result
         if self._tasks and (task := self._tasks.task_for(context, result)):
             return task
-        return tool_result(result)
+        return tool_result(result, context)
 
     async def _answer(self, visit: Visit, host: McpHost) -> Result:
         if self._summaries and (summary := await self._summaries.resume(visit, host)):

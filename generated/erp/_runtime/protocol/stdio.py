@@ -17,9 +17,9 @@ async def serve_stdio(service: Service) -> None:
     server = McpServer(service, lambda _: caller).sdk
     with contextlib.suppress(asyncio.CancelledError):
         async with open_pipes() as pipes:
-            if pipes and (task := asyncio.current_task()):
-                # Ending in order lets a write that is under way finish. The SDK's own reader is a
-                # thread that cannot be cancelled, so without pipes the signal keeps its default.
+            if pipes.output and (task := asyncio.current_task()):
+                # Ending in order lets a write that is under way finish. A thread that reads
+                # cannot be cancelled, so without pipes the signal keeps its default.
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
             async with service.running(), stdio_server(*pipes) as (reader, writer):
                 await server.run(reader, writer, server.create_initialization_options())

@@ -47,6 +47,7 @@ class _Talk(msgspec.Struct):
     messages: list[dict[str, Any]] = []
     pages: int = 1
     rounds: int = 0
+    incomplete: str | None = None
 
 
 class Summaries:
@@ -179,6 +180,7 @@ class Summaries:
         talk.pages += 1
         if arguments == talk.unread and not page.is_error:
             talk.unread = page.value.get("more", {}).get("arguments")
+            talk.incomplete = page.value.get("incomplete")
         return page
 
     def _summary(self, talk: _Talk, text: str) -> Result:
@@ -189,6 +191,7 @@ class Summaries:
         rest = {
             "summarized": {"by": "the host's model", "read_whole": talk.unread is None},
             **{key: talk.first_page[key] for key in ("warnings",) if key in talk.first_page},
+            **({"incomplete": talk.incomplete} if talk.incomplete else {}),
             "more": more | {"arguments": start},
         }
         room = talk.max_chars - len(json_text({"data": 0, **rest}))

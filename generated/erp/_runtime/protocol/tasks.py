@@ -55,7 +55,7 @@ class Tasks:
         """What a call answers in place of `result`, if that is a job and the client takes tasks."""
         if not isinstance(result, Accepted) or not _declares_tasks(context):
             return None
-        task = self._task(result.job).model_dump(by_alias=True, exclude_defaults=True)
+        task = self._task(context, result.job).model_dump(by_alias=True, exclude_defaults=True)
         return task | {"resultType": "task"}
 
     async def _get(self, context: Context, params: _TaskParams) -> _Task:
@@ -63,7 +63,7 @@ class Tasks:
 
         async def look(job: Job) -> None:
             outcome = await self._desk.outcome(job) if job.outcome else None
-            tasks.append(self._task(job, outcome))
+            tasks.append(self._task(context, job, outcome))
 
         await self._with_job(context, params, look)
         return tasks[0]
@@ -95,7 +95,7 @@ class Tasks:
             code = types.INVALID_PARAMS if is_unknown else types.INTERNAL_ERROR
             raise MCPError(code, error["message"])
 
-    def _task(self, job: Job, outcome: Result | None = None) -> _Task:
+    def _task(self, context: Context, job: Job, outcome: Result | None = None) -> _Task:
         # A task's time counts from its creation, a job's from its end.
         ttl = job.updated - job.created + self._desk.options["ttl"]
         task = _Task(
@@ -112,7 +112,7 @@ class Tasks:
             task.status, task.status_message = "failed", outcome.value["error"]["message"]
             task.error = {"code": types.INTERNAL_ERROR, "message": task.status_message}
         elif outcome:
-            task.status, task.result = "completed", tool_result(outcome)
+            task.status, task.result = "completed", tool_result(outcome, context)
         return task
 
 

@@ -7,7 +7,14 @@ from urllib.parse import quote
 from ..backend import Attachment
 from ..control.catalog import Tool
 from ..control.visit import Result
+from .host import Context
 
+DRY_RUN = "mcpgen/dry_run"
+"""A key in a call's `_meta`: the result shows what would be sent, and nothing is."""
+RISK = "mcpgen/risk"
+"""A key in a changing tool's `_meta`, since the annotations cannot tell write from danger."""
+# Given structuredContent, these hosts show the model nothing else.
+_ONLY_STRUCTURED = ("claude-code", "codex-mcp-client")
 # The image types that models take. A host fails the whole request on any other.
 _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
@@ -20,9 +27,12 @@ def listed_tool(tool: Tool) -> dict[str, Any]:
         "inputSchema": entry["inputSchema"],
         "annotations": {
             "readOnlyHint": tool.risk == "read",
-            "destructiveHint": tool.risk == "danger",
+            # False would promise that the tool only adds, and a write may overwrite.
+            "destructiveHint": tool.risk != "read",
         },
     }
+    if tool.risk != "read":
+        listed["_meta"] = {RISK: tool.risk}
     if "title" in entry:
         listed["title"] = entry["title"]
     if "icon" in entry:
@@ -30,13 +40,17 @@ def listed_tool(tool: Tool) -> dict[str, Any]:
     return listed
 
 
-def tool_result(result: Result) -> dict[str, Any]:
-    return {
+def tool_result(result: Result, context: Context) -> dict[str, Any]:
+    fields = {
         "resultType": "complete",
         "content": [{"type": "text", "text": result.text}, *map(_content, result.attachments)],
         "structuredContent": result.value,
         "isError": result.is_error,
     }
+    client = context.session.client_params
+    if result.attachments and client and client.client_info.name in _ONLY_STRUCTURED:
+        del fields["structuredContent"]
+    return fields
 
 
 def _content(attachment: Attachment) -> dict[str, Any]:

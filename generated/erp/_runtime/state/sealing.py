@@ -9,12 +9,15 @@ import msgspec
 
 from ..environment import Environment
 from ..errors import ToolError
+from ..exact_numbers import exact_number
+from ..values import encode_json
 from .store import Store
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
 KEY_VARIABLE = "MCPGEN_SECRET_KEY"
+_DECODER = msgspec.json.Decoder(float_hook=exact_number)
 
 
 class Sealer:
@@ -28,13 +31,13 @@ class Sealer:
 
     async def seal(self, value: Any) -> str:
         """`value` is JSON data, as a model sent it or a backend returned it."""
-        return (await self._open_cipher()).encrypt(msgspec.json.encode(value)).decode()
+        return (await self._open_cipher()).encrypt(encode_json(value)).decode()
 
     async def unseal(self, sealed: str) -> Any:
         from cryptography.fernet import InvalidToken
 
         try:
-            return msgspec.json.decode((await self._open_cipher()).decrypt(sealed))
+            return _DECODER.decode((await self._open_cipher()).decrypt(sealed))
         except InvalidToken:
             message = f"This was stored under another key: {KEY_VARIABLE} has changed."
             raise ToolError("not_found", f"{message} Start again from the first call.") from None

@@ -8,12 +8,13 @@ from ...backend import Call, Reply, Source
 from ...errors import ToolError
 from ...requests import Http
 from ...threads import run_blocking
+from ..web.charsets import Encodings
 from ..web.messages import WebRequest
 from ..web.transport import LINGER, Transport
-from .bodies import build_body
+from .bodies import build_body, whole_query
+from .next_page import linked_query
 from .parameters import filled_path, query_and_headers
 from .replies import read_reply
-from .styles import percent_encoded
 
 # Below this, parsing takes less time than handing it to a thread.
 _LARGE_REPLY = 128 * 1024
@@ -39,7 +40,7 @@ class HttpBackend:
 
     def __init__(self, source: Source) -> None:
         self._transport = Transport(source)
-        self._reply_encoding = (source.settings.get("spec") or {}).get("reply_encoding")
+        self._encodings = Encodings.of(source.settings)
 
     async def prepare(self, request: Http, call: Call) -> PreparedHttp:
         try:
@@ -51,31 +52,33 @@ class HttpBackend:
 
     def _prepare(self, request: Http, call: Call) -> PreparedHttp:
         binding, arguments = call.binding, request.arguments
-        parameters = binding.get("parameters", {})
-        path, _, fixed_query = filled_path(request.path, parameters, arguments).partition("?")
+        parameters, charset = binding.get("parameters", {}), self._encodings.request
+        filled = filled_path(request.path, parameters, arguments, charset)
+        path, _, fixed_query = filled.partition("?")
         base, _, base_query = self._transport.base_url(binding.get("server")).partition("?")
         fixed = [pair for pair in f"{base_query}&{fixed_query}".split("&") if pair]
-        query, headers = query_and_headers(parameters, arguments, fixed)
-        if "querystring" in binding and (whole := build_body(binding["querystring"], arguments)):
-            text = whole.content.decode()
-            query.append(
-                text if binding["querystring"]["kind"] == "form" else percent_encoded(text)
-            )
+        query, headers = query_and_headers(parameters, arguments, fixed, charset)
+        if "querystring" in binding:
+            query.append(whole_query(binding["querystring"], arguments, charset))
+        if call.next_link:
+            query = linked_query(query, fixed, call.next_link, parameters)
         if "accept" in binding:
             headers["Accept"] = binding["accept"]
-        body = build_body(binding["body"], arguments) if "body" in binding else None
+        body = build_body(binding["body"], arguments, charset) if "body" in binding else None
         if body:
             headers["Content-Type"] = body.media_type
         url = base.rstrip("/") + path
-        if whole_query := "&".join(filter(None, query)):
-            url += f"?{whole_query}"
+        if joined := "&".join(filter(None, query)):
+            url += f"?{joined}"
         web_request = WebRequest(request.method, url, headers, body.content if body else None)
         return PreparedHttp(web_request, body.shown if body else None)
 
     async def send(self, prepared: PreparedHttp, call: Call) -> Reply:
         response = await self._transport.send(prepared.request, call)
-        read = partial(read_reply, response, prepared.request.method, self._reply_encoding)
-        return await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        read = partial(read_reply, response, prepared.request.method, self._encodings, call)
+        reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        reply.url = prepared.request.url
+        return reply
 
     async def check(self) -> str:
         return await self._transport.check()

@@ -1,25 +1,22 @@
 """Arguments as a request's body."""
 
-import base64
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import quote, quote_plus
 
 from ...errors import ToolError
 from ...requests import Arguments
 from ...values import encode_json, json_text
-from .media import charset_of, codec_for
+from ..web.base64_text import decode_base64
+from ..web.charsets import codec_for, url_codec, writing_codec
+from .media import charset_of, with_charset
 from .parameters import check_own_names, refusal
 from .styles import Escape, Pairs, pairs, text_of
 
 Binding = Mapping[str, Any]
 """How the spec reader says that a body is written: see sources/openapi/bodies.py."""
-
-_DATA_URL = re.compile(r"data:[^,]*;base64,")
-_URL_SAFE = str.maketrans("-_", "+/", " \t\r\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,37 +27,49 @@ class Body:
     """For a preview: the JSON value or the text, and of a file only its size."""
 
 
-def build_body(binding: Binding, arguments: Arguments) -> Body | None:
+def build_body(binding: Binding, arguments: Arguments, charset: str | None) -> Body | None:
+    """`charset` is the overlay's, which outranks one in the spec's media type."""
     if not _is_given(binding, arguments):
         return None
     value = _value(binding, arguments)
     kind, media_type = binding["kind"], binding["media_type"]
-    codec = codec_for(charset_of(media_type)) if ";" in media_type else None
     if kind == "binary":
         content = decoded_file(binding["argument"], value)
         return Body(content, media_type, {"bytes": len(content)})
+    if charset:
+        media_type = with_charset(media_type, charset)
+    elif ";" in media_type and codec_for(charset_of(media_type)):
+        charset = charset_of(media_type)
+    codec = writing_codec(charset)
     if kind == "json":
-        return Body(
-            json_text(value).encode(codec) if codec else encode_json(value), media_type, value
-        )
+        content = json_text(value).encode(codec) if charset else encode_json(value)
+        return Body(content, media_type, value)
     if kind == "multipart":
         from .multipart import multipart_body
 
-        return multipart_body(binding, value)
+        return multipart_body(binding, value, charset)
     if kind == "xml":
         from .xml import xml_document
 
-        content = xml_document(binding["xml"], value, charset_of(media_type) if codec else None)
-        return Body(content, media_type, content.decode(codec or "utf-8"))
+        text = xml_document(binding["xml"], value, charset or "UTF-8")
+        return Body(text.encode(codec, "xmlcharrefreplace"), media_type, text)
     if kind == "form":
-        escape = partial(quote_plus, safe="", encoding=codec)
+        escape = partial(quote_plus, safe="", encoding=url_codec(charset))
         fields = [form_pairs(binding, name, item, escape) for name, item in value.items()]
         text = "&".join(f"{key}={item}" for found in fields for key, item in found)
-    else:
-        text = text_of(value)
-    if not codec and not text.isascii() and media_type.startswith("text/"):
+        return Body(text.encode(), media_type, text)
+    text = text_of(value)
+    if not charset and not text.isascii() and media_type.startswith("text/"):
         media_type += "; charset=utf-8"  # Or older services would read it as Latin-1.
-    return Body(text.encode(codec or "utf-8"), media_type, text)
+    return Body(text.encode(codec), media_type, text)
+
+
+def whole_query(binding: Binding, arguments: Arguments, charset: str | None) -> str:
+    """A `querystring` parameter, which is written as a body is."""
+    body = build_body(binding, arguments, charset)
+    if body is None:
+        return ""
+    return body.content.decode() if binding["kind"] == "form" else quote(body.content, safe="")
 
 
 def form_pairs(binding: Binding, name: str, value: Any, escape: Escape) -> Pairs:
@@ -79,14 +88,12 @@ def form_pairs(binding: Binding, name: str, value: Any, escape: Escape) -> Pairs
     return pairs(name, value if isinstance(value, list) else [value], {"explode": True}, escape)
 
 
-def decoded_file(argument: str, text: Any) -> bytes:
-    text = str(text)
-    if prefix := _DATA_URL.match(text):
-        text = text[prefix.end() :]
+def decoded_file(argument: str, text: Any, advice: str = "") -> bytes:
+    """`advice` names another way to give the file, if there is one."""
     try:
-        return base64.b64decode(text.translate(_URL_SAFE), validate=True)
-    except ValueError:
-        raise refusal(argument, "must be the file's content in base64, not a path") from None
+        return decode_base64(str(text))
+    except ValueError as error:
+        raise refusal(argument, f"{error}{advice}") from None
 
 
 def _is_given(binding: Binding, arguments: Arguments) -> bool:

@@ -1,6 +1,5 @@
 """What a media type says about its content."""
 
-import codecs
 import re
 
 JSON = "application/json"
@@ -41,12 +40,7 @@ def charset_of(media_type: str) -> str | None:
     return found[1] if found else None
 
 
-def codec_for(charset: str | None) -> str | None:
-    """Python's name for a charset; None if it is no text encoding that Python knows."""
-    try:
-        name = codecs.lookup(charset or "").name
-        "".encode(name)
-    except (LookupError, ValueError):
-        return None
-    # Services that say GB2312 or GBK use characters from the larger set as well.
-    return "gb18030" if name in ("gb2312", "gbk") else name
+def with_charset(media_type: str, charset: str) -> str:
+    name, *parameters = media_type.split(";")
+    others = [parameter for parameter in parameters if not _CHARSET.search(parameter)]
+    return ";".join([name, *others, f" charset={charset}"])

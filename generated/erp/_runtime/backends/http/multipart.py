@@ -1,4 +1,4 @@
-"""multipart/form-data (RFC 7578), with files given in base64."""
+"""multipart/form-data (RFC 7578), with files given in base64 or as text."""
 
 import hashlib
 import mimetypes
@@ -7,17 +7,19 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Any
 
-from ...values import encode_json
+from ...values import json_text
+from ..web.charsets import url_codec
 from .bodies import Binding, Body, decoded_file, form_pairs
-from .media import BINARY, JSON, bare, is_json
-from .parameters import header_text
+from .media import BINARY, JSON, bare, is_json, with_charset
+from .parameters import header_text, refusal
 from .styles import text_of, unchanged
 
-# As browsers write names: UTF-8, with only these three escaped.
+# As browsers write names: in the form's encoding, with only these three escaped.
 _NAME_ESCAPES = str.maketrans({'"': "%22", "\r": "%0D", "\n": "%0A"})
 
 
-def multipart_body(binding: Binding, fields: dict[str, Any]) -> Body:
+def multipart_body(binding: Binding, fields: dict[str, Any], charset: str | None) -> Body:
+    codec = url_codec(charset)
     parts: list[bytes] = []
     shown: dict[str, Any] = {}
     for name, value in fields.items():
@@ -25,13 +27,15 @@ def multipart_body(binding: Binding, fields: dict[str, Any]) -> Body:
             continue
         declared = binding.get("encodings", {}).get(name, {}).get("media_type")
         if name not in binding.get("files", ()):
-            parts += _field_parts(binding, name, value, declared)
+            for key, text, label in _field_parts(binding, name, value, declared):
+                labelled = with_charset(label, charset) if label and charset else label
+                parts.append(_part(key, text.encode(codec), codec, labelled))
             shown[name] = value
             continue
         described = []
         for file in value if isinstance(value, list) else [value]:
-            content, filename, media_type = _file(name, file, declared)
-            parts.append(_part(name, content, media_type, filename))
+            content, filename, media_type = _file(name, file, declared, codec)
+            parts.append(_part(name, content, codec, media_type, filename))
             described.append(
                 {"filename": filename, "media_type": media_type, "bytes": len(content)}
             )
@@ -45,24 +49,32 @@ def multipart_body(binding: Binding, fields: dict[str, Any]) -> Body:
     return Body(content, f"{bare(binding['media_type'])}; boundary={boundary}", shown)
 
 
-def _field_parts(binding: Binding, name: str, value: Any, declared: str | None) -> Iterator[bytes]:
+def _field_parts(
+    binding: Binding, name: str, value: Any, declared: str | None
+) -> Iterator[tuple[str, str, str | None]]:
+    """The name, text and media type of each part."""
     if "styled" in binding.get("encodings", {}).get(name, {}):
         for key, text in form_pairs(binding, name, value, unchanged):
-            yield _part(key, text.encode())
+            yield key, text, None
     elif declared and is_json(declared) and not isinstance(value, str):
-        yield _part(name, encode_json(value), declared)
+        yield name, json_text(value), declared
     else:
         for item in value if isinstance(value, list) else [value]:
             usual = JSON if isinstance(item, dict | list) else None
-            yield _part(name, text_of(item).encode(), declared or usual)
+            yield name, text_of(item), declared or usual
 
 
-def _file(name: str, given: Any, declared: str | None) -> tuple[bytes, str, str]:
+def _file(name: str, given: Any, declared: str | None, codec: str) -> tuple[bytes, str, str]:
     file = given if isinstance(given, dict) else {"content": given}
+    if ("content" in file) == ("text" in file):
+        raise refusal(name, "needs either `content`, in base64, or `text`")
     filename = file.get("filename") or name
     guessed = _known_types().get(PurePosixPath(filename).suffix.lower())
     media_type = header_text(name, file.get("media_type") or declared or guessed or BINARY)
-    return decoded_file(name, file["content"]), filename, media_type
+    if "text" in file:
+        return file["text"].encode(codec), filename, media_type
+    advice = '. Give a text file as {"text": ..., "filename": ...}'
+    return decoded_file(name, file["content"], advice), filename, media_type
 
 
 @cache
@@ -72,14 +84,14 @@ def _known_types() -> dict[str, str]:
 
 
 def _part(
-    name: str, content: bytes, media_type: str | None = None, filename: str | None = None
+    name: str, content: bytes, codec: str, media_type: str | None, filename: str | None = None
 ) -> bytes:
     head = f"Content-Disposition: form-data; name={_quoted(name)}"
     if filename:
         head += f"; filename={_quoted(filename)}"
     if media_type:
         head += f"\r\nContent-Type: {media_type}"
-    return f"{head}\r\n\r\n".encode() + content
+    return f"{head}\r\n\r\n".encode(codec) + content
 
 
 def _quoted(text: str) -> str:

@@ -3,22 +3,24 @@
 import re
 from collections.abc import Mapping
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from multidict import CIMultiDict
 
 from ...errors import ToolError
 from ...requests import Arguments
+from ..web.charsets import url_codec
 from .styles import Escape, Pairs, encoded_keeping, pairs, percent_encoded, single, unchanged
 
 Parameters = Mapping[str, Mapping[str, Any]]
 """By argument: its `name`, the place that it is `in`, and its style."""
 
-_PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # Some proxies decode %2F before they resolve dots.
-_DOTS_BETWEEN_SLASHES = re.compile(r"(?:^|%2F|%5C)\.\.(?:$|%2F|%5C|%3B)|^\.$")
+_DOTS_BETWEEN_SLASHES = re.compile(r"(?:^|/|%2F|%5C)\.\.(?:$|/|%2F|%5C|%3B)|(?:^|/)\.(?:$|/)")
+_LITERAL = re.compile(r"('|%27).*?\1")
+_ODATA_LITERAL = re.compile(r"""'[^']*'|"[^"]*"|('[^']*$)""")
 # Many services never decode a cookie, so only what a cookie cannot hold is encoded.
 _cookie_encoded = partial(quote, safe="!#$&'()*+/:<=>?@[]^`{|}")
 # Without & # and +, which would end the value or change it.
@@ -29,30 +31,58 @@ def refusal(argument: str, problem: str) -> ToolError:
     return ToolError("invalid_arguments", f"The argument {argument} {problem}.")
 
 
+class _Placeholder(NamedTuple):
+    name: str
+    is_quoted: bool
+    """Whether it stands in a literal, as in OData's `Suppliers('{name}')`."""
+    in_query: bool
+
+
 @lru_cache(maxsize=4096)
-def _template(path: str) -> list[str]:
-    """Encoded text at even indexes, and a parameter's name at odd ones."""
-    return [
-        piece if index % 2 else encoded_keeping(piece, "/?:@!$&'()*+,;=")
-        for index, piece in enumerate(_PLACEHOLDER.split(path))
-    ]
+def _template(path: str, query_codec: str) -> list[str | _Placeholder]:
+    literals = [range(*found.span()) for found in _LITERAL.finditer(path)]
+    pieces: list[str | _Placeholder] = []
+    for found in re.finditer(r"\{([^{}]+)\}|[^{?]+|.", path):
+        in_query = "?" in path[: found.start()]
+        if found[1]:
+            is_quoted = any(found.start() in literal for literal in literals)
+            pieces.append(_Placeholder(found[1], is_quoted, in_query))
+        else:
+            codec = query_codec if in_query else "utf-8"
+            pieces.append(encoded_keeping(found[0], "/?:@!$&'()*+,;=", codec))
+    return pieces
 
 
-def filled_path(path: str, parameters: Parameters, arguments: Arguments) -> str:
-    pieces = _template(path).copy()
-    for index in range(1, len(pieces), 2):
-        name = pieces[index]  # A path parameter always keeps its name as an argument.
-        value = arguments.get(name)
-        if value is None or value in ("", [], {}):
-            raise refusal(name, "is part of the address and cannot be empty. Ask the user for it")
-        pieces[index] = single(name, value, parameters.get(name, {}), percent_encoded)
-        if not pieces[index] or _DOTS_BETWEEN_SLASHES.search(pieces[index]):
-            raise refusal(name, "cannot be `.` or step up with `..`. Give the real identifier")
-    return "".join(pieces)
+def filled_path(
+    path: str, parameters: Parameters, arguments: Arguments, charset: str | None
+) -> str:
+    """As in a browser, `charset` is for the query, and the path is always UTF-8."""
+    codec = url_codec(charset)
+    return "".join(
+        piece if isinstance(piece, str) else _filling(piece, parameters, arguments, codec)
+        for piece in _template(path, codec)
+    )
+
+
+def _filling(at: _Placeholder, parameters: Parameters, arguments: Arguments, codec: str) -> str:
+    name = at.name  # A path parameter always keeps its name as an argument.
+    value, parameter = arguments.get(name), parameters.get(name, {})
+    if value is None or value in ("", [], {}):
+        raise refusal(name, "is part of the address and cannot be empty. Ask the user for it")
+    text = single(
+        name, value, parameter, partial(percent_encoded, codec=codec if at.in_query else "utf-8")
+    )
+    if at.is_quoted:
+        text = text.replace("%27", "%27%27")
+    elif parameter.get("slashes"):
+        text = text.replace("%2F", "/")
+    if not text or _DOTS_BETWEEN_SLASHES.search(text):
+        raise refusal(name, "cannot be `.` or step up with `..`. Give the real identifier")
+    return text
 
 
 def query_and_headers(
-    parameters: Parameters, arguments: Arguments, fixed: list[str]
+    parameters: Parameters, arguments: Arguments, fixed: list[str], charset: str | None
 ) -> tuple[list[str], CIMultiDict[str]]:
     """The query as encoded `name=value` pairs, after the `fixed` ones of the address."""
     query: Pairs = []
@@ -65,7 +95,9 @@ def query_and_headers(
         if place == "header":
             headers[name] = header_text(argument, single(name, value, parameter, unchanged))
             continue
-        escape = _escape_for(parameter)
+        if name.lower() == "$filter" and isinstance(value, str):
+            _check_filter(argument, value)
+        escape = _escape_for(parameter, charset)
         found = pairs(name, value, parameter, escape)
         if isinstance(value, dict) and parameter.get("explode"):
             taken = {escape(other["name"]) for other in parameters.values() if other["in"] == place}
@@ -97,10 +129,18 @@ def check_own_names(argument: str, found: list[tuple[str, Any]], taken: set[str]
             raise refusal(argument, f"cannot hold {key!r}, which is set separately. Leave it out")
 
 
-def _escape_for(parameter: Mapping[str, Any]) -> Escape:
+def _check_filter(argument: str, expression: str) -> None:
+    """Only its author knows which quote belongs to a value, so none is doubled for them."""
+    if any(_ODATA_LITERAL.findall(expression)):
+        problem = "has a quote that is never closed. Within a text, write it twice: 'O''Neil'"
+        raise refusal(argument, problem)
+
+
+def _escape_for(parameter: Mapping[str, Any], charset: str | None) -> Escape:
     if parameter["in"] == "cookie":
         return unchanged if parameter.get("style") == "cookie" else _cookie_encoded
-    return _reserved_kept if parameter.get("allow_reserved") else percent_encoded
+    escape = _reserved_kept if parameter.get("allow_reserved") else percent_encoded
+    return partial(escape, codec=url_codec(charset)) if charset else escape
 
 
 def _check_cookies(argument: str, found: Pairs) -> None:

@@ -1,138 +1,120 @@
-"""A response as JSON data, or as a file."""
+"""A response as a reply: data or a file, as the service and the spec say."""
 
 import contextlib
-import json
 import re
 from email.message import Message
 from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
 
-from ...backend import Attachment, Reply
-from ...errors import ToolError
-from ...values import MAX_NESTING, json_safe, parse_json
+import msgspec
+
+from ...backend import Attachment, Call, Reply, ReplyFile
+from ...field_names import may_be_credential
+from ...values import encode_json, json_safe
+from ..web.charsets import Encodings
 from ..web.failures import failure
 from ..web.messages import WebResponse
-from .media import BINARY, codec_for, is_json, is_json_lines, is_text, is_xml
+from .declared import DeclaredReply
+from .decoding import Decoder
+from .media import BINARY, is_json, is_json_lines, is_text, is_xml
+from .pages import is_page, page_failure
 
 _HEADERS_OF_HEAD = ("Content-Type", "Content-Length", "Last-Modified", "ETag")
+_CURSOR = re.compile("(next|page|continuation|cursor)-?(token|key)$")
+_UNDECLARED_PAGE = (
+    "The reply is an HTML page, which the spec does not announce. If it is a login or an error "
+    "page, the call may not have been carried out."
+)
 
 
-def read_reply(response: WebResponse, method: str, usual_charset: str | None) -> Reply:
-    reply = Reply(None, response.status, response.headers)
-    succeeded = 200 <= response.status < 300 or response.status == HTTPStatus.NOT_MODIFIED
+def read_reply(response: WebResponse, method: str, encodings: Encodings, call: Call) -> Reply:
+    reply = Reply(None, response.status, response.headers, warnings=response.warnings)
+    decoder = Decoder(response, encodings)
     if response.body:
-        _Reader(response, reply, response.charset or usual_charset).read()
-    elif succeeded:
-        reply.data = {"status": response.status}
-        for name in ("Location", *(_HEADERS_OF_HEAD if method == "HEAD" else ())):
-            if name in response.headers:
-                reply.data[name.lower().replace("-", "_")] = json_safe(response.headers[name])
-    if not succeeded:
+        reply.data = decoder.data()
+        reply.warnings += tuple(decoder.warnings)
+        if decoder.is_binary:
+            _attach(reply, response)
+    if not response.succeeded:
         raise failure(response, reply.data)
+    declared = msgspec.convert(call.binding.get("reply", {}), DeclaredReply)
+    # Where the spec offers both, the service must say that this one is the file.
+    is_file = declared.file and (not declared.data or _has_disposition(response))
+    if not response.body:
+        _read_empty(reply, response, method, is_file=is_file)
+    elif _is_undeclared_page(response, decoder, declared):
+        if promised := declared.promises:
+            is_read = call.risk == "read"
+            reply.failure = page_failure(response, decoder.codec, promised, is_read=is_read)
+        else:
+            reply.warnings += (_UNDECLARED_PAGE,)
+    if response.body and is_file and not decoder.is_binary:
+        reply.file = _file(response, reply.data, decoder)
+    reply.shown_headers = _shown_headers(response, declared, reply.data)
     return reply
 
 
-class _Reader:
-    def __init__(self, response: WebResponse, reply: Reply, charset: str | None) -> None:
-        self._response = response
-        self._reply = reply
-        self._charset = charset
+def _read_empty(reply: Reply, response: WebResponse, method: str, *, is_file: bool) -> None:
+    # Some generators declare a file for every action, also for one that answers with nothing.
+    is_download = method == "GET" or (method != "HEAD" and _has_disposition(response))
+    if is_file and is_download and response.status == HTTPStatus.OK:
+        _attach(reply, response)
+        return
+    reply.data = {"status": response.status}
+    for name in ("Location", *(_HEADERS_OF_HEAD if method == "HEAD" else ())):
+        if name in response.headers:
+            reply.data[name.lower().replace("-", "_")] = json_safe(response.headers[name])
 
-    def read(self) -> None:
-        media_type, body = self._response.media_type, self._response.body
-        if is_json(media_type) and not is_json_lines(media_type):
-            self._reply.data = self._json(self._text())
-        elif is_xml(media_type):
-            self._reply.data = self._xml()
-        elif is_text(media_type) or (not media_type and self._is_readable()):
-            self._reply.data = self._json_if_it_is(self._text())
-        elif (data := self._mislabelled_json()) is not None:
-            self._reply.data = data
-        else:
-            self._attach(media_type or BINARY, body)
 
-    def _mislabelled_json(self) -> Any:
-        """As a file, it would escape masks and `error_when`, and a model could not read it."""
-        if self._response.media_type != BINARY or not self._is_readable():
-            return None
-        data = self._json_if_it_is(self._text())
-        return None if isinstance(data, str) else data
+def _is_undeclared_page(response: WebResponse, decoder: Decoder, declared: DeclaredReply) -> bool:
+    if declared.page or decoder.is_binary:
+        return False
+    is_download = declared.file and _has_disposition(response)
+    return not is_download and is_page(response, decoder.codec)
 
-    def _json_if_it_is(self, text: str) -> Any:
-        with contextlib.suppress(ValueError):
-            if is_json_lines(self._response.media_type):
-                lines = text.replace("\x1e", "").split("\n")
-                return [parse_json(line) for line in lines if line.strip()]
-            if text.lstrip().startswith(("{", "[")):
-                # Older services label their JSON text/html or text/plain.
-                return parse_json(text)
-        return text
 
-    def _json(self, text: str) -> Any:
-        try:
-            return parse_json(text)
-        except json.JSONDecodeError as error:
-            self._warn(
-                f"The reply is labelled JSON and is not ({error.msg}), so it is given as text."
-            )
-            return text
-        except ValueError:
-            raise ToolError(
-                "upstream_error",
-                f"The service answered, but its reply nests more than {MAX_NESTING} levels deep. "
-                "Tell the user; do not repeat a call that changes data.",
-                status=self._response.status,
-            ) from None
+def _file(response: WebResponse, data: Any, decoder: Decoder) -> ReplyFile:
+    media_type, text = response.media_type, decoder.text
+    attachment = _attachment(response)
+    shown: Any = _described(attachment)
+    if is_json(media_type) or is_json_lines(media_type) or is_xml(media_type):
+        if not _has_disposition(response):
+            shown = None  # Specs say "file" of ordinary JSON too, so the data stays.
+    elif is_text(media_type) and not decoder.lost_characters:
+        shown = text
+    return ReplyFile(attachment, text, encode_json(data), shown, tuple(decoder.warnings))
 
-    def _xml(self) -> Any:
-        from ..web.xml import parse_xml, xml_to_json  # lxml is slow to import.
 
-        body = self._response.body
-        declares_encoding = b"encoding" in body[:100].partition(b"?>")[0]
-        try:
-            return xml_to_json(
-                parse_xml(body, self._response.charset if declares_encoding else self._charset)
-            )
-        except ValueError as error:
-            self._warn(f"The reply is given as text, because {error}.")
-            return self._text()
+def _shown_headers(response: WebResponse, declared: DeclaredReply, data: Any) -> dict[str, str]:
+    return {
+        name: json_safe(", ".join(response.headers.getall(name)))
+        for name in ("location", *declared.headers)
+        if name in response.headers
+        and (_CURSOR.search(name) or not may_be_credential(name))
+        and (response.body or name.replace("-", "_") not in data)
+    }
 
-    def _codec(self) -> str:
-        detected = json.detect_encoding(self._response.body)
-        # Anything but plain UTF-8 is told by a byte order mark or zero bytes, and so is certain.
-        return codec_for(self._charset) or detected if detected == "utf-8" else detected
 
-    def _is_readable(self) -> bool:
-        try:
-            return "\0" not in self._response.body.decode(self._codec())
-        except UnicodeError:
-            return False
+def _has_disposition(response: WebResponse) -> bool:
+    return "Content-Disposition" in response.headers
 
-    def _text(self) -> str:
-        codec = self._codec()
-        try:
-            return self._response.body.decode(codec)
-        except UnicodeError:
-            self._warn(
-                f"The reply is not {codec} text, so some characters are lost and shown as \ufffd. "
-                "Tell the user; the overlay's `reply_encoding` names a service's encoding."
-            )
-            return self._response.body.decode(codec, "replace")
 
-    def _attach(self, media_type: str, content: bytes) -> None:
-        header = Message()
-        header["Content-Disposition"] = json_safe(
-            self._response.headers.get("Content-Disposition", "")
-        )
-        name = header.get_filename()
-        if name and re.search("%[C-Fc-f]", name):  # As Java services write a Chinese name.
-            with contextlib.suppress(UnicodeError):
-                name = unquote(name, errors="strict")
-        self._reply.attachments = (Attachment(media_type, content, name),)
-        self._reply.data = {"media_type": media_type, "bytes": len(content)}
-        if name:
-            self._reply.data["name"] = name
+def _attach(reply: Reply, response: WebResponse) -> None:
+    attachment = _attachment(response)
+    reply.data, reply.attachments = _described(attachment), (attachment,)
 
-    def _warn(self, text: str) -> None:
-        self._reply.warnings += (text,)
+
+def _attachment(response: WebResponse) -> Attachment:
+    header = Message()
+    header["Content-Disposition"] = json_safe(response.headers.get("Content-Disposition", ""))
+    name = header.get_filename()
+    if name and re.search("%[C-Fc-f]", name):  # As Java services write a Chinese name.
+        with contextlib.suppress(UnicodeError):
+            name = unquote(name, errors="strict")
+    return Attachment(response.media_type or BINARY, response.body, name)
+
+
+def _described(file: Attachment) -> dict[str, Any]:
+    named = {"name": file.name} if file.name else {}
+    return {"media_type": file.media_type, "bytes": len(file.content), **named}

@@ -28,13 +28,13 @@ def text_of(value: Any) -> str:
     return "" if value is None else json_text(value)
 
 
-def percent_encoded(text: str) -> str:
-    return quote(text, safe="")
+def percent_encoded(text: str, codec: str = "utf-8") -> str:
+    return quote(text, safe="", encoding=codec)
 
 
-def encoded_keeping(text: str, safe: str) -> str:
+def encoded_keeping(text: str, safe: str, codec: str = "utf-8") -> str:
     """Leaves the `safe` characters, and whatever is already percent-encoded."""
-    return quote(_STRAY_PERCENT.sub("%25", text), safe=f"{safe}%")
+    return quote(_STRAY_PERCENT.sub("%25", text), safe=f"{safe}%", encoding=codec)
 
 
 def unchanged(text: str) -> str:

@@ -1,7 +1,7 @@
 """A value as an XML body, laid out as the spec's `xml` objects say."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, cast
+from typing import Any
 
 from lxml import etree
 
@@ -12,14 +12,15 @@ Shape = Mapping[str, Any]
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"
 
 
-def xml_document(shapes: Sequence[Shape], value: Any, charset: str | None) -> bytes:
+def xml_document(shapes: Sequence[Shape], value: Any, charset: str) -> str:
     """`shapes[0]` is the root's. A shape names those of its `fields` and `items` by index."""
     try:
         root = _Writer(shapes).element(None, shapes[0]["name"], shapes[0], value)
     except ValueError as error:
         message = f"The body cannot be written as XML: {error}. Correct the arguments."
         raise ToolError("invalid_arguments", message) from None
-    return cast(bytes, etree.tostring(root, encoding=charset or "UTF-8", xml_declaration=True))
+    declaration = f"<?xml version='1.0' encoding='{charset}'?>"
+    return f"{declaration}\n{etree.tostring(root, encoding='unicode')}"
 
 
 class _Writer:

@@ -11,13 +11,18 @@ from multidict import CIMultiDict
 
 from ...backend import Call, Reply, Source
 from ...errors import ToolError
+from ...field_names import MASK
 from ...requests import Soap
 from ...threads import run_blocking
+from ..web.charsets import Encodings
 from ..web.messages import WebRequest
+from ..web.secrets import CREDENTIAL_NAME
 from ..web.transport import LINGER, Transport
+from .added_headers import Fill, added_headers
 from .contract import CONTRACT_FILE, Contract, Operation
-from .envelope import UsernameToken, build_envelope, http_headers, serialise
-from .names import Node
+from .decoding import Decoder
+from .envelope import UsernameToken, build_envelope, http_headers, with_headers
+from .names import Node, to_document
 from .replies import read_reply
 
 # A shorter reply is read in less time than a thread takes to wake.
@@ -29,13 +34,21 @@ class _Prepared:
     operation: Operation
     url: str
     envelope: Node
+    header_xml: str | None
+    charset: str
+
+    def text(self, fill: Fill, token: UsernameToken | None) -> str:
+        operation, xml = self.operation, self.header_xml
+        added = added_headers(xml, operation.version, fill) if xml else []
+        envelope = with_headers(self.envelope, operation, self.url, added, token)
+        return to_document(envelope, self.charset)
 
     def preview(self) -> dict[str, Any]:
         return {
             "method": "POST",
             "url": self.url,
-            "headers": http_headers(self.operation),
-            "body": serialise(self.envelope, self.operation, self.url).decode(),
+            "headers": http_headers(self.operation, self.charset),
+            "body": self.text(_unless_secret, None),
         }
 
 
@@ -47,7 +60,12 @@ class SoapBackend:
         self._transport = Transport(source)
         self._contract: Contract | None = None
         self._loading = asyncio.Lock()
-        entries = source.settings.get("auth") or ()
+        settings = source.settings
+        self._header_xml = settings.get("soap_headers")
+        encodings = Encodings.of(settings)
+        self._charset = encodings.request or "utf-8"
+        self._decoder = Decoder(encodings)
+        entries = settings.get("auth") or ()
         self._wsse = next((auth for auth in entries if auth["type"] == "wsse"), None)
 
     async def prepare(self, request: Soap, call: Call) -> _Prepared:
@@ -60,20 +78,21 @@ class SoapBackend:
         except ValueError as error:
             message = f"The WSDL holds a name that XML does not allow ({error}). Tell the user."
             raise ToolError("not_configured", message) from error
-        return _Prepared(operation, self._url(operation), envelope)
+        return _Prepared(operation, self._url(operation), envelope, self._header_xml, self._charset)
 
     async def send(self, prepared: _Prepared, call: Call) -> Reply:
-        operation, url = prepared.operation, prepared.url
+        operation, charset = prepared.operation, prepared.charset
         try:
-            body = serialise(prepared.envelope, operation, url, self._token(call))
+            text = prepared.text(self._filled, self._token(call))
         except ValueError:
-            message = (
-                "The WS-Security credentials hold a control character. Ask the user to fix it."
-            )
-            raise ToolError("not_configured", message) from None
-        request = WebRequest("POST", url, CIMultiDict(http_headers(operation)), body)
-        response = await self._transport.send(request, call)
-        read = partial(read_reply, await self._loaded(), operation, response)
+            message = "A value for the SOAP headers holds a control character."
+            raise ToolError("not_configured", f"{message} Ask the user to fix it.") from None
+        # What the charset lacks still arrives exactly, as character references.
+        body = text.encode(charset, "xmlcharrefreplace")
+        headers = CIMultiDict(http_headers(operation, charset))
+        response = await self._transport.send(WebRequest("POST", prepared.url, headers, body), call)
+        contract, masks_field = await self._loaded(), self._source.masks_field
+        read = partial(read_reply, contract, operation, response, self._decoder, masks_field)
         # References can make a short reply long.
         is_short = len(response.body) <= _INLINE_REPLY_BYTES and b"ref=" not in response.body
         return read() if is_short else await run_blocking(read)
@@ -110,6 +129,10 @@ class SoapBackend:
         own = urlsplit(operation.url)
         return given._replace(path=own.path, query=own.query).geturl()
 
+    def _filled(self, name: str, template: str) -> str:
+        secrets = self._transport.secrets
+        return (secrets.secret if CREDENTIAL_NAME.search(name) else secrets.text)(template, {})
+
     def _token(self, call: Call) -> UsernameToken | None:
         if self._wsse is None:
             return None
@@ -119,3 +142,7 @@ class SoapBackend:
             secrets.secret(self._wsse["password"], call.variables),
             self._wsse.get("digest", False),
         )
+
+
+def _unless_secret(name: str, template: str) -> str:
+    return MASK if template.strip() and CREDENTIAL_NAME.search(name) else template

@@ -98,6 +98,19 @@ def _list_keys(particle: Particle) -> Iterator[str]:
             yield from _list_keys(member)
 
 
+Tables = dict[str, dict[str, str]]
+"""Each table's columns, with their types."""
+
+
+class DataSet(Struct, omit_defaults=True, kw_only=True):
+    """.NET's. Only a typed one has a name, a namespace and tables in the WSDL."""
+
+    name: str = "NewDataSet"
+    namespace: str = ""
+    tables: Tables = {}
+    is_table: bool = False
+
+
 class Type(Struct, omit_defaults=True, kw_only=True, eq=False, dict=True):
     kind: Kind
     name: str | None = None
@@ -114,6 +127,7 @@ class Type(Struct, omit_defaults=True, kw_only=True, eq=False, dict=True):
     abstract: bool = False
     derived: list[str] = []
     """The concrete types that may stand in its place."""
+    dataset: DataSet | None = None
 
     @cached_property
     def elements(self) -> dict[str, Field]:
@@ -158,10 +172,11 @@ class Operation(Struct, omit_defaults=True, kw_only=True):
     wildcard_key: str | None = None
     """The argument that holds what the input's type leaves open."""
     shows_reply_headers: bool = False
+    returns_files: bool = False
     addressing: str | None = None
     """The WS-Addressing namespace, if the service's policy requires it."""
     timestamp: bool = False
-    """Whether the service's policy requires a WS-Security Timestamp."""
+    """Whether requests carry a WS-Security Timestamp."""
 
 
 class Contract(Struct, dict=True):

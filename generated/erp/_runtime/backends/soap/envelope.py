@@ -12,7 +12,7 @@ from lxml import etree
 
 from ...requests import Arguments
 from .contract import Contract, Operation
-from .names import ENCODING, ENVELOPE, Node, child, namespace_of, qualified, to_bytes
+from .names import ADDRESSING_2004, ENCODING, ENVELOPE, Node, child, namespace_of, qualified
 from .writer import Writer
 
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss"
@@ -49,48 +49,55 @@ def build_envelope(contract: Contract, operation: Operation, arguments: Argument
     return envelope
 
 
-def http_headers(operation: Operation) -> dict[str, str]:
+def http_headers(operation: Operation, charset: str) -> dict[str, str]:
     if operation.version == "1.1":
-        return {"Content-Type": "text/xml; charset=utf-8", "SOAPAction": f'"{operation.action}"'}
+        content_type = f"text/xml; charset={charset}"
+        return {"Content-Type": content_type, "SOAPAction": f'"{operation.action}"'}
     action = f'; action="{operation.action}"' if operation.action else ""
-    return {"Content-Type": f"application/soap+xml; charset=utf-8{action}"}
+    return {"Content-Type": f"application/soap+xml; charset={charset}{action}"}
 
 
-def serialise(
-    envelope: Node, operation: Operation, url: str, token: UsernameToken | None = None
-) -> bytes:
-    """The bytes for one attempt: message ids, nonces and timestamps are new each time."""
-    if operation.addressing or token:
-        envelope = copy.deepcopy(envelope)
+def with_headers(
+    envelope: Node, operation: Operation, url: str, added: list[Node], token: UsernameToken | None
+) -> Node:
+    """The envelope for one attempt: message ids, nonces and timestamps are new each time."""
+    if not (operation.addressing or operation.timestamp or added or token):
+        return envelope
+    envelope, now = copy.deepcopy(envelope), datetime.now(UTC)
+    header = _header(envelope)
+    header.extend(added)
     if operation.addressing:
-        _add_addressing(envelope, operation.addressing, operation.action, url)
-    if token:
-        _add_security(envelope, token, timestamp=operation.timestamp)
-    return to_bytes(envelope)
-
-
-def _add_addressing(envelope: Node, namespace: str, action: str, url: str) -> None:
-    values = {"Action": action, "MessageID": uuid.uuid4().urn, "To": url}
-    for name, text in values.items():
-        entry = etree.SubElement(
-            _header(envelope), qualified(namespace, name), nsmap={"wsa": namespace}
-        )
-        entry.text = text
-
-
-def _add_security(envelope: Node, token: UsernameToken, *, timestamp: bool) -> None:
-    now, nonce = datetime.now(UTC), secrets.token_bytes(16)
-    created = now.strftime(_INSTANT)
-    security = etree.SubElement(
-        _header(envelope),
-        qualified(_WSSE, "Security"),
-        {qualified(namespace_of(envelope.tag), "mustUnderstand"): "1"},
-        nsmap={"wsse": _WSSE, "wsu": _WSU},
-    )
-    if timestamp:
-        stamp = _add(security, _WSU, "Timestamp")
-        _add(stamp, _WSU, "Created", created)
+        _add_addressing(header, operation.addressing, operation.action, url)
+    if operation.timestamp:
+        stamp = _add(_security(header), _WSU, "Timestamp")
+        _add(stamp, _WSU, "Created", now.strftime(_INSTANT))
         _add(stamp, _WSU, "Expires", (now + _TIMESTAMP_LIFE).strftime(_INSTANT))
+    if token:
+        _add_token(_security(header), token, now.strftime(_INSTANT))
+    return envelope
+
+
+def _add_addressing(header: Node, namespace: str, action: str, url: str) -> None:
+    def entry(name: str) -> Node:
+        return etree.SubElement(header, qualified(namespace, name), nsmap={"wsa": namespace})
+
+    for name, text in {"Action": action, "MessageID": uuid.uuid4().urn, "To": url}.items():
+        entry(name).text = text
+    if namespace == ADDRESSING_2004:  # Only the later version has this as its default.
+        _add(entry("ReplyTo"), namespace, "Address", f"{namespace}/role/anonymous")
+
+
+def _security(header: Node) -> Node:
+    """A message may have only one, and the overlay may have added it."""
+    name = qualified(_WSSE, "Security")
+    if (security := header.find(name)) is not None:
+        return security
+    attributes = {qualified(namespace_of(header.tag), "mustUnderstand"): "1"}
+    return etree.SubElement(header, name, attributes, nsmap={"wsse": _WSSE, "wsu": _WSU})
+
+
+def _add_token(security: Node, token: UsernameToken, created: str) -> None:
+    nonce = secrets.token_bytes(16)
     password, form = token.password, "PasswordText"
     if token.digest:
         digest = hashlib.sha1(nonce + created.encode() + password.encode()).digest()

@@ -1,19 +1,22 @@
 """A reply that comes as MIME parts: MTOM, or SOAP with attachments."""
 
 import base64
+from collections.abc import Callable
 from email.message import Message
 from email.parser import BytesParser
 from urllib.parse import unquote
 
 from ...backend import Attachment
 from ..web.messages import WebResponse
-from ..web.xml import parse_xml
+from .decoding import Decoder
 from .names import Node
 
 _INCLUDE = "{http://www.w3.org/2004/08/xop/include}Include"
 
 
-def unpack(response: WebResponse) -> tuple[Node, tuple[Attachment, ...]]:
+def unpack(
+    response: WebResponse, decoder: Decoder, warn: Callable[[str], None]
+) -> tuple[Node, tuple[Attachment, ...]]:
     """The envelope with MTOM's parts put back as base64, and the other parts. Raises ValueError."""
     header = f"Content-Type: {response.headers['Content-Type']}\r\n\r\n"
     message = BytesParser().parsebytes(header.encode(errors="replace") + response.body)
@@ -23,7 +26,7 @@ def unpack(response: WebResponse) -> tuple[Node, tuple[Attachment, ...]]:
     by_id = {str(part.get("Content-ID", "")).strip("<> "): part for part in reversed(parts)}
     start = by_id.get(str(message.get_param("start")).strip("<> "), parts[0])
     parts.remove(start)
-    envelope = parse_xml(_content(start), start.get_content_charset())
+    envelope = decoder.parse(_content(start), start.get_content_charset(), warn)
     for include in list(envelope.iter(_INCLUDE)):
         part = by_id.get(unquote(include.get("href", "").removeprefix("cid:")))
         holder = include.getparent()

@@ -21,6 +21,8 @@ ENCODING = {
     "1.1": "http://schemas.xmlsoap.org/soap/encoding/",
     "1.2": "http://www.w3.org/2003/05/soap-encoding",
 }
+ADDRESSING = "http://www.w3.org/2005/08/addressing"
+ADDRESSING_2004 = "http://schemas.xmlsoap.org/ws/2004/08/addressing"
 XSI_NIL = f"{{{XSI}}}nil"
 XSI_TYPE = f"{{{XSI}}}type"
 XML_SPACE = " \t\r\n"
@@ -56,11 +58,11 @@ def disguised(namespace: str) -> str:
     return _DISGUISE + namespace.encode().hex()
 
 
-def to_bytes(root: Node) -> bytes:
-    """A document whose namespaces are all declared on its root, with their disguises removed."""
-    start, end, rest = etree.tostring(root, encoding="utf-8").partition(b">")
-    opening = _DISGUISED.sub(lambda match: escape(bytes.fromhex(match[1]).decode()), start.decode())
-    return f'<?xml version="1.0" encoding="utf-8"?>\n{opening}'.encode() + end + rest
+def to_document(root: Node, charset: str) -> str:
+    """The text of a document whose root declares its disguised namespaces, which are restored."""
+    start, end, rest = etree.tostring(root, encoding="unicode").partition(">")
+    opening = _DISGUISED.sub(lambda match: escape(bytes.fromhex(match[1]).decode()), start)
+    return f'<?xml version="1.0" encoding="{charset}"?>\n{opening}{end}{rest}'
 
 
 def children(node: Node, *names: str) -> list[Node]:

@@ -52,6 +52,8 @@ class Reader:
 
     def __init__(self, contract: Contract, envelope: Node, *, encoded: bool) -> None:
         self.warnings: dict[str, None] = {}
+        self.binaries: list[str] = []
+        """The values that were read as base64."""
         self._contract = contract
         self._types = contract.types
         self._references = References(envelope, self.warn, encoded=encoded)
@@ -80,6 +82,8 @@ class Reader:
                     self.warn(node.tag, "is not in the service's description")
                 key = local(node.tag)
                 key = f"{{{namespace_of(node.tag)}}}{key}" if key in kind.fields else key
+                if key in extra and key != next(reversed(extra)):
+                    self.warn(key, "alternates with other elements, and their order is lost")
                 extra.setdefault(key, []).append(self.value(node, ANY_TYPE))
         return self._finish(kind, found) | {key: _one(items) for key, items in extra.items()}
 
@@ -110,7 +114,7 @@ class Reader:
             value[kind.text.key] = self._scalar(node, text, self._types[kind.text.type], name)
         elif text and not text.isspace():
             if nodes and (kind.text or kind.kind != "complex"):
-                return value | {_MIXED_KEY: xml_to_json(node)[_MIXED_KEY]}
+                return value | {_MIXED_KEY: xml_to_json(node, self._note)[_MIXED_KEY]}
             value[TEXT_KEY] = text
         return value | self.fields(nodes, kind, quiet=kind.kind != "complex")
 
@@ -155,10 +159,13 @@ class Reader:
             prefix = text.strip().rpartition(":")[0]
             return resolve(node, text) if (prefix or None) in node.nsmap else text
         try:
-            return from_text(text, kind.kind)
+            value = from_text(text, kind.kind)
         except ValueError as wanted:
             self.warn(name, f"should be {wanted} but is not, so it is given as text")
             return text
+        if kind.kind == "base64Binary":
+            self.binaries.append(value)
+        return value
 
     def _array(self, node: Node, nodes: list[Node], kind: Type) -> list[Any]:
         stated, _, size = (node.get(_ARRAY_TYPE) or "").rpartition("[")
@@ -241,8 +248,11 @@ class Reader:
         return self._indexes[kind]
 
     def warn(self, name: str, problem: str) -> None:
+        self._note(f"In the reply, {local(name)[:80]} {problem}.")
+
+    def _note(self, warning: str) -> None:
         if len(self.warnings) < _MAX_WARNINGS:
-            self.warnings[f"In the reply, {local(name)[:80]} {problem}."] = None
+            self.warnings[warning] = None
 
 
 def _one(values: list[Any]) -> Any:

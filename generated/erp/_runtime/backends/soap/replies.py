@@ -1,6 +1,6 @@
 """An HTTP response as a SOAP result, or as the error that it reports."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from multidict import CIMultiDict
@@ -10,8 +10,9 @@ from ...errors import AnswerLost, CredentialsRejected, ToolError
 from ...values import MAX_NESTING
 from ..web.failures import bounded, failure
 from ..web.messages import WebResponse
-from ..web.xml import parse_xml
 from .contract import ANY_TYPE, Contract, Message, Operation, result_path
+from .decoding import Decoder, is_page
+from .files import extract_files
 from .multipart import unpack
 from .names import ENCODING, ENVELOPE, Node, child, children, local, qualified
 from .reader import Reader
@@ -24,14 +25,21 @@ _REFUSED_LOGIN = ("FailedAuthentication", "InvalidSecurityToken", "InvalidSecuri
 _MAX_REASON_CHARS = 500
 
 
-def read_reply(contract: Contract, operation: Operation, response: WebResponse) -> Reply:
+def read_reply(
+    contract: Contract,
+    operation: Operation,
+    response: WebResponse,
+    decoder: Decoder,
+    masks_field: Callable[[str], bool],
+) -> Reply:
     is_success = 200 <= response.status < 300
     if is_success and not response.body.strip():
         expected = operation.output and contract.types[operation.output.type].fields
         warnings = ("The service sent an empty reply in place of a result.",) if expected else ()
         return Reply({"status": response.status}, response.status, response.headers, (), warnings)
+    notes: list[str] = []
     try:
-        envelope, attachments = _envelope(response)
+        envelope, attachments = _envelope(response, decoder, notes.append)
         body = child(envelope, "Body")
         if local(envelope.tag) != "Envelope" or body is None:
             raise ValueError("it is no SOAP envelope")
@@ -41,24 +49,33 @@ def read_reply(contract: Contract, operation: Operation, response: WebResponse) 
             if node.tag in _FAULTS or child(node, "faultcode", "faultstring") is not None:
                 raise _fault_error(_fault(node, reader, contract, operation), response)
         if not is_success:
-            raise failure(response, _text(response))
+            raise ValueError("its status is no success")
         data = _result(body, reader, contract, operation.output or Message(type=ANY_TYPE))
         soap_headers = _soap_headers(envelope, contract, operation, reader)
     except RecursionError:
-        raise _unreadable(response, f"it nests more than {MAX_NESTING} levels deep") from None
+        raise _unreadable(
+            response, decoder, f"it nests more than {MAX_NESTING} levels deep"
+        ) from None
     except ValueError as error:
-        raise _unreadable(response, str(error)) from None
+        raise _unreadable(response, decoder, str(error)) from None
     headers = CIMultiDict(response.headers)
     headers.extend([(f"soap:{path}", text) for path, text in _leaves(soap_headers, "")])
+    if operation.returns_files:
+        data, files = extract_files(data, reader.binaries, masks_field)
+        attachments += files
     if operation.shows_reply_headers:
         data = {"result": data, "headers": soap_headers}
-    return Reply(data, response.status, headers, attachments, tuple(reader.warnings))
+    return Reply(
+        data, response.status, headers, attachments, (*dict.fromkeys(notes), *reader.warnings)
+    )
 
 
-def _envelope(response: WebResponse) -> tuple[Node, tuple[Attachment, ...]]:
+def _envelope(
+    response: WebResponse, decoder: Decoder, warn: Callable[[str], None]
+) -> tuple[Node, tuple[Attachment, ...]]:
     if response.media_type == "multipart/related":
-        return unpack(response)
-    return parse_xml(response.body, response.charset), ()
+        return unpack(response, decoder, warn)
+    return decoder.parse(response.body, response.charset, warn), ()
 
 
 def _result(body: Node, reader: Reader, contract: Contract, message: Message) -> Any:
@@ -164,22 +181,18 @@ def _fault_error(fault: dict[str, Any], response: WebResponse) -> ToolError:
     return kind("upstream_error", message, status=status, fault=fault)
 
 
-def _unreadable(response: WebResponse, why: str) -> ToolError:
+def _unreadable(response: WebResponse, decoder: Decoder, why: str) -> ToolError:
+    text = decoder.text(response.body, response.charset)
     if not 200 <= response.status < 300:
-        return failure(response, _text(response))
-    return AnswerLost(
-        "upstream_error",
-        f"The service's reply cannot be read: {why}. Ask the user to check the service's address.",
-        status=response.status,
-        body=bounded(_text(response)),
-    )
-
-
-def _text(response: WebResponse) -> str:
-    try:
-        return response.body.decode(response.charset or "utf-8", "replace")
-    except LookupError:
-        return response.body.decode(errors="replace")
+        return failure(response, text)
+    advice = "Ask the user to check the service's address."
+    if is_page(response.body):
+        why = "it is an HTML page, such as a login page, in place of a SOAP envelope"
+        advice = "Ask the user to check the service's address and credentials."
+    elif "\ufffd" in text and response.media_type != "multipart/related":
+        advice = "Tell the user; the overlay's `force_reply_encoding` names a service's encoding."
+    message = f"The service's reply cannot be read: {why}. {advice}"
+    return AnswerLost("upstream_error", message, status=response.status, body=bounded(text))
 
 
 def _words(node: Node | None) -> str:

@@ -1,11 +1,13 @@
 """Simple values to and from XML text. Both directions raise ValueError rather than change one."""
 
+import base64
 import calendar
 import re
 from decimal import Decimal
 from typing import Any
 
 from ...values import MAX_SAFE_INTEGER, number_text, parse_json
+from ..web.base64_text import decode_base64
 from .contract import Kind, Type
 from .names import XML_SPACE
 
@@ -24,7 +26,6 @@ _FORMS = {
         ("dateTime", f"{_DATE}T{_TIME}{_ZONE}", "a date and time such as 2024-01-31T09:00:00"),
         ("time", _TIME + _ZONE, "a time such as 09:00:00"),
         ("duration", _DURATION, "a duration such as P1DT2H"),
-        ("base64Binary", r"[A-Za-z0-9+/\s]*+(=\s*){0,2}", "base64 text"),
     ]
 }
 
@@ -43,6 +44,8 @@ def _as_text(value: Any, kind: Kind) -> str:
         return _number_to_text(value, kind)
     if not isinstance(value, str):
         raise ValueError("must be a single value, not a list or an object")
+    if kind == "base64Binary":
+        return base64.b64encode(decode_base64(value)).decode()
     if kind in _FORMS and not _has_form(value, kind):
         raise ValueError(f"must be {_FORMS[kind][1]}")
     return value
@@ -97,8 +100,6 @@ def _has_form(text: str, kind: Kind) -> bool:
     match = _FORMS[kind][0].fullmatch(text)
     if match is None:
         return False
-    if kind == "base64Binary":
-        return len("".join(text.split())) % 4 == 0
     if kind in ("date", "dateTime"):
         year, month, day = map(int, match.group("year", "month", "day"))
         return day <= calendar.monthrange(2000 + year % 400, month)[1]

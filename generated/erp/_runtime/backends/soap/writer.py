@@ -1,13 +1,11 @@
 """Arguments as XML elements, in the order and the namespaces that their types ask for."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
 from lxml import etree
 
-from ...errors import ToolError
 from .contract import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
@@ -23,6 +21,7 @@ from .contract import (
     may_be_empty,
     needed_keys,
 )
+from .dataset_arguments import dataset_content, is_written_out
 from .names import (
     ENCODING,
     ENVELOPE,
@@ -37,6 +36,7 @@ from .names import (
     namespace_of,
     qualified,
 )
+from .refusals import invalid, join, naming
 from .scalars import to_text
 
 _CUSTOMARY_PREFIXES = {
@@ -68,7 +68,7 @@ class Writer:
     def fill(self, node: Node, kind: Type, value: Any, path: str) -> None:
         """Puts an object's text, attributes and elements into `node`."""
         if not isinstance(value, Mapping):
-            raise _invalid(path, "must be an object")
+            raise invalid(path, "must be an object")
         given = {
             key: item
             for key, item in value.items()
@@ -79,20 +79,20 @@ class Writer:
         for field in [*kind.attributes, *([kind.text] if kind.text else [])]:
             item = given.get(field.key, field.fixed if field.least else None)
             if item is not None:
-                self._put(node, field.name, self._types[field.type], item, _join(path, field.key))
+                self._put(node, field.name, self._types[field.type], item, join(path, field.key))
         if kind.open_attributes:
             for key in [key for key in extra if key.startswith(ATTRIBUTE_MARK)]:
-                self._put(node, key[1:], self._types[ANY_TYPE], extra.pop(key), _join(path, key))
+                self._put(node, key[1:], self._types[ANY_TYPE], extra.pop(key), join(path, key))
         if kind.content:
             self._particle(node, kind.content, given, extra, path)
         if extra:
-            raise _invalid(_join(path, next(iter(extra))), "is not a field that can go here")
+            raise invalid(join(path, next(iter(extra))), "is not a field that can go here")
 
     def _particle(
         self, node: Node, part: Particle, given: dict[str, Any], extra: dict[str, Any], path: str
     ) -> None:
         if isinstance(part, Field):
-            self._field(node, part, given, _join(path, part.key))
+            self._field(node, part, given, join(path, part.key))
         elif isinstance(part, Wildcard):
             self._open_content(node, extra, part.namespace or "", path)
             extra.clear()
@@ -124,7 +124,10 @@ class Writer:
         kind = self._types[actual]
         if kind.name and kind.kind != "any" and (self.encoded or actual != type_id):
             self._set(node, XSI_TYPE, self._prefixed(kind.name))
-        if kind.kind == "complex":
+        if kind.dataset and not is_written_out(value):
+            content = dataset_content(kind.dataset, value, self._types, path)
+            self._open_content(node, content, "", path)
+        elif kind.kind == "complex":
             self.fill(node, kind, value, path)
         elif kind.kind == "array" or (kind.kind == "any" and isinstance(value, list)):
             self._array(node, kind, value, path)
@@ -141,7 +144,7 @@ class Writer:
         wanted = value.get(TYPE_KEY, type_id) if isinstance(value, Mapping) else type_id
         known = self._types if kind.kind == "any" else kind.derived
         if wanted != type_id and not (isinstance(wanted, str) and wanted in known):
-            raise _invalid(_join(path, TYPE_KEY), "names no type that can go here")
+            raise invalid(join(path, TYPE_KEY), "names no type that can go here")
         return str(wanted)
 
     def _array(self, node: Node, kind: Type, value: Any, path: str) -> None:
@@ -150,7 +153,7 @@ class Writer:
         sizes: list[str] = []
         for _ in range(kind.dimensions):
             if not all(isinstance(row, list) and len(row) == len(items[0]) for row in items):
-                raise _invalid(path, "must be a list" + (" of equally long lists" * bool(sizes)))
+                raise invalid(path, "must be a list" + (" of equally long lists" * bool(sizes)))
             sizes.append(str(len(items[0]) if items else 0))
             items = [item for row in items for item in row]
         encoding = ENCODING[self._version]
@@ -175,14 +178,14 @@ class Writer:
     ) -> None:
         """Content that no type describes. A key inherits its namespace unless it names one."""
         for key, content in value.items():
-            key_path = _join(path, key)
+            key_path = join(path, key)
             if key == TEXT_KEY or key.startswith(ATTRIBUTE_MARK):
                 name = "" if key == TEXT_KEY else key[1:]
                 self._put(node, name, self._types[ANY_TYPE], content, key_path)
                 continue
             name = key if key.startswith("{") else qualified(namespace, key)
             for item in content if isinstance(content, list) else [content]:
-                with _naming(key_path):
+                with naming(key_path):
                     inner = self.element(node, name)
                 if isinstance(item, Mapping) and TYPE_KEY not in item:
                     self._open_content(inner, item, namespace_of(name), key_path)
@@ -193,7 +196,7 @@ class Writer:
 
     def _put(self, node: Node, attribute: str, kind: Type, value: Any, path: str) -> None:
         """Writes a simple value as an attribute or, without one's name, as the node's text."""
-        with _naming(path):
+        with naming(path):
             if kind.kind == "list" and isinstance(value, list):
                 words = [to_text(item, self._types[kind.item]) for item in value]
                 if any(len(word.split()) != 1 for word in words):
@@ -238,31 +241,10 @@ def _branch(choice: Group, given: dict[str, Any], extra: dict[str, Any], path: s
             return member
     branches = " | ".join(" + ".join(keys_of(member)) for member in choice.members)
     found = " and ".join(picked) or "none"
-    raise _invalid(path, f"must have exactly one of {branches}, but got {found}")
+    raise invalid(path, f"must have exactly one of {branches}, but got {found}")
 
 
 def _is_given(field: Field, value: Any) -> bool:
     if field.repeats:
         return value is not None and value != []
     return value is not None or field.nillable
-
-
-def _join(path: str, key: str) -> str:
-    return f"{path}.{key}" if path else key
-
-
-def _invalid(path: str, problem: str) -> ToolError:
-    message = f"{path or 'The arguments'} {problem}. Correct this and call again."
-    return ToolError("invalid_arguments", message)
-
-
-@contextmanager
-def _naming(path: str) -> Iterator[None]:
-    """Names the argument behind a ValueError, be it ours or lxml's for what XML cannot hold."""
-    try:
-        yield
-    except ValueError as error:
-        problem = str(error)
-        if not problem.startswith(("must ", "is ")):
-            problem = f"cannot be written as XML ({problem})"
-        raise _invalid(path, problem) from error

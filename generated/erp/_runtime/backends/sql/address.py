@@ -11,7 +11,7 @@ from .catalog import Dialect
 
 DRIVERS: dict[Dialect, str] = {
     "postgres": "psycopg[binary]>=3.2,<4",
-    "mysql": "PyMySQL>=1.1,<2",
+    "mysql": "PyMySQL>=1.2,<2",  # Before it, TLS could not be required.
     "oracle": "oracledb>=3",
     "tsql": "pymssql>=2.4.8,<3",  # Before it, one timeout held for all connections.
 }

@@ -20,6 +20,7 @@ from .engines import engine_for
 from .plans import Context, Plan
 from .queries import plan_query
 from .reads import plan_read
+from .replanning import plan_with_contents
 from .session import Session
 from .writes import plan_write
 
@@ -60,9 +61,9 @@ class SqlBackend:
         )
         if isinstance(request, Table):
             reads = request.verb in ("list", "get", "count")
-            return (plan_read if reads else plan_write)(request, context)
+            return plan_with_contents(partial(plan_read if reads else plan_write, request), context)
         if isinstance(request, Query):
-            return plan_query(request, context)
+            return plan_with_contents(partial(plan_query, request), context)
         return await run_blocking(partial(_plan_free_query, request.arguments["sql"], context))
 
     async def send(self, prepared: Plan | _Answer, call: Call) -> Reply:
@@ -104,4 +105,4 @@ class SqlBackend:
 def _plan_free_query(sql: str, context: Context) -> Plan:
     from .free_query import plan_free_query  # Nothing else needs sqlglot, which is slow to import.
 
-    return plan_free_query(sql, context)
+    return plan_with_contents(partial(plan_free_query, sql), context)

@@ -29,6 +29,7 @@ Kind = Literal[
 CATALOG_FILE = "tables.json"
 SEED_FILE = "seed.sql"
 OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "contains")
+_OF_TYPE = "type kind length scale single ticks collation item values large"
 
 
 class Column(msgspec.Struct, omit_defaults=True, kw_only=True):
@@ -42,6 +43,11 @@ class Column(msgspec.Struct, omit_defaults=True, kw_only=True):
     """The digits that it keeps after the point, of a number or of a second."""
     single: bool = False
     """A float of four bytes."""
+    ticks: int | None = None
+    """The steps in a minute, of a time whose steps are not decimal."""
+    collation: str = ""
+    loose: bool = False
+    """The build found values in it that are not of its kind, as SQLite allows."""
     item: Kind = "unknown"
     """The kind of an array's items."""
     values: tuple[str, ...] = ()
@@ -60,7 +66,7 @@ class Column(msgspec.Struct, omit_defaults=True, kw_only=True):
     lookup: bool = False
 
     def take_type(self, other: "Column") -> None:
-        for name in ("type", "kind", "length", "scale", "single", "item", "values", "large"):
+        for name in _OF_TYPE.split():
             setattr(self, name, getattr(other, name))
 
     @property

@@ -16,6 +16,7 @@ from .plans import Plan
 from .session import TOO_SLOW, Session
 
 _MAX_MESSAGE = 500
+_MAX_WARNINGS = 5
 
 
 class Database:
@@ -29,34 +30,47 @@ class Database:
         self._lock = threading.Lock()
 
     def run(self, plan: Plan, session: Session, call: Call) -> Reply:
-        with self._connected(session, plan.read_only):
+        with self._connected(session, plan.read_only, plan.may_keep_locks):
             try:
-                work = Work(
-                    read_only=plan.read_only,
-                    procedure=plan.procedure,
-                    milliseconds=max(math.ceil(session.seconds_left * 1000), 1),
-                    expired=session.expired,
-                )
-                self.engine.begin(session.connection, work)
-                session.check_time()
-                call.sent = True
-                reply = plan.run(session)
-                if not plan.read_only:
-                    if not plan.procedure:
-                        session.check_time()
-                    session.connection.commit()
-                return reply
+                return self._transaction(plan, session, call)
             except self.engine.driver.Error as error:
                 failure = self._failure(error, plan, session, call)
-                raise self._after_undo(failure, plan, session, call) from None
             except ToolError as error:
+                failure = error
                 # A procedure may have committed, and some tables ignore a rollback.
                 if error.code == "timeout" and call.sent and not plan.read_only:
-                    raise AnswerLost("timeout", TOO_SLOW) from None
-                raise self._after_undo(error, plan, session, call) from None
+                    failure = AnswerLost("timeout", TOO_SLOW)
+            except UnicodeDecodeError as error:
+                session.reusable = False  # The driver stopped in the middle of a result.
+                message = f"A value is not {error.encoding} text. Leave its column out."
+                failure = ToolError("upstream_error", message)
             except (OverflowError, UnicodeError) as error:
                 message = f"The database cannot take one of the values: {type(error).__name__}."
-                raise ToolError("invalid_arguments", message) from None
+                failure = ToolError("invalid_arguments", message)
+            raise self._after_undo(failure, plan, session, call)
+
+    def _transaction(self, plan: Plan, session: Session, call: Call) -> Reply:
+        work = Work(
+            read_only=plan.read_only,
+            procedure=plan.procedure,
+            milliseconds=max(math.ceil(session.seconds_left * 1000), 1),
+            expired=session.expired,
+        )
+        self.engine.begin(session.connection, work)
+        session.check_time()
+        call.sent = True
+        try:
+            reply = plan.run(session)
+            session.finish_statement()
+        finally:
+            session.close_cursors()
+        if not plan.read_only:
+            if not plan.procedure:
+                session.check_time()
+            session.connection.commit()
+        said = list(dict.fromkeys(map(self._tidied, session.warnings)))[:_MAX_WARNINGS]
+        reply.warnings += tuple(f"The database warns: {text}." for text in said)
+        return reply
 
     def check(self, session: Session) -> str:
         with self._connected(session, read_only=True):
@@ -74,11 +88,15 @@ class Database:
             pool.dispose()
 
     @contextlib.contextmanager
-    def _connected(self, session: Session, read_only: bool) -> Iterator[None]:
+    def _connected(
+        self, session: Session, read_only: bool, release: bool = False
+    ) -> Iterator[None]:
         try:
             pool = self._pool(read_only and self.engine.opens_read_only)
             pooled = pool.raw_connection()
-        except (self.engine.driver.Error, sa.exc.SQLAlchemyError, OSError, TypeError) as error:
+        except ToolError:
+            raise
+        except Exception as error:
             raise self._unreachable(getattr(error, "orig", error)) from None
         session.connection, session.dialect = pooled.dbapi_connection, pool.dialect
         try:
@@ -86,6 +104,11 @@ class Database:
         finally:
             with session.lock:
                 session.connection = None
+            if release and session.reusable and not session.stopped:
+                try:
+                    self.engine.release(pooled.dbapi_connection)
+                except self.engine.driver.Error:
+                    session.reusable = False
             if session.stopped or not session.reusable:
                 pooled.invalidate()
             pooled.close()  # The pool rolls back what was not committed.
@@ -108,7 +131,9 @@ class Database:
         return ToolError(error.code, f"{error.message} {left}")
 
     def _message(self, error: Exception) -> str:
-        message = self.engine.message(error)
+        return self._tidied(self.engine.message(error))
+
+    def _tidied(self, message: str) -> str:
         if self._address.password:
             message = message.replace(self._address.password, "***")
         return " ".join(message.split())[:_MAX_MESSAGE].rstrip(".")
@@ -118,6 +143,10 @@ class Database:
         if advice := self.engine.login_advice(error):
             # Not retried, since repeated failures lock an account.
             return CredentialsRejected("not_configured", f"{cause} {advice}")
+        if self.engine.is_misconfigured(error):
+            names = ", ".join(name for name, _ in self._address.options)
+            part = f" and its options ({names})" if names else ""
+            return ToolError("not_configured", f"{cause} Ask the user to check the URL{part}.")
         return UpstreamDown("unavailable", f"{cause} Try again later, or tell the user.")
 
     def _failure(self, error: Any, plan: Plan, session: Session, call: Call) -> ToolError:
@@ -131,6 +160,9 @@ class Database:
             session.reusable = False
             down = AnswerLost if may_have_acted else UpstreamDown
             return down("unavailable", f"The connection to the database was lost: {message}.")
+        if advice := self.engine.setting_advice(error):
+            text = f"The database refused: {message}. {advice}. Tell the user, or select less."
+            return ToolError("not_configured", text)
         if plan.model_written or isinstance(error, self.engine.driver.DataError):
             advice = "Correct the arguments and try again."
             return ToolError("invalid_arguments", f"The database refused: {message}. {advice}")

@@ -51,6 +51,11 @@ def split_at_placeholders(sql: str, dialect: Dialect) -> list[str]:
     return [*parts, sql[start:]]
 
 
+def first_word(sql: str, dialect: Dialect) -> str:
+    match = re.match(rf"(?:\s|{COMMENTS[dialect]})*+(\w+)", sql, re.DOTALL)
+    return match[1].upper() if match else ""
+
+
 @cache
 def _placeholder_pattern(dialect: Dialect) -> re.Pattern[str]:
     text = f"{COMMENTS[dialect]}|{STRINGS[dialect]}|{QUOTED_NAMES[dialect]}"

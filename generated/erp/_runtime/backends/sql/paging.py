@@ -10,13 +10,14 @@ import sqlalchemy as sa
 from .catalog import Column
 from .statements import Expression
 from .tables import TableAccess
-from .values import conditions_of
+from .values import Undecoded, conditions_of
 
 _DECODERS: dict[str, Callable[[str], Any]] = {
     "int": int,
     "float": float,
     "Decimal": Decimal,
     "bytes": base64.b64decode,
+    "Undecoded": lambda text: Undecoded(base64.b64decode(text)),
     "bool": lambda text: int(text == "True"),
 }
 
@@ -35,12 +36,19 @@ class _Term(NamedTuple):
 
 class Ordering:
     def __init__(self, access: TableAccess) -> None:
+        cursor = access.context.call.cursor
+        self._resuming = bool(cursor)
+        self.converted: list[str] = list(cursor.get("converted", ())) if cursor else []
+        """The columns not sorted as they are stored. The first page decides for all pages."""
         self._access = access
         self._engine = access.engine
         self._terms: dict[str, _Term] = {}
 
     def add(self, column: Column, descending: bool) -> None:
-        expression = self._engine.sorted(self._access[column], column)
+        field = self._access.field(column)
+        if not self._resuming and field.needs_conversion():
+            self.converted.append(column.name)
+        expression = field.sorted(column.name in self.converted)
         nulls_last = self._engine.nulls_are_largest != descending
         self._terms.setdefault(column.name, _Term(column, expression, descending, nulls_last))
 
@@ -134,7 +142,8 @@ def _beyond(term: _Term, value: Expression) -> Expression:
 def _encode(value: Any) -> list[str] | None:
     if value is None:
         return None
-    text = base64.b64encode(value).decode() if isinstance(value, bytes) else str(value)
+    data = value.data if isinstance(value, Undecoded) else value
+    text = base64.b64encode(data).decode() if isinstance(data, bytes) else str(data)
     return [type(value).__name__, text]
 
 

@@ -1,7 +1,7 @@
 """What a request becomes before a connection is taken."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,10 +10,11 @@ from ...backend import Call, Reply, Source
 from ...field_names import MASK
 from ...values import json_safe
 from .catalog import Catalog, Column
+from .contents import Contents
 from .engines import Engine
 from .session import Rows, Session
 from .statements import render
-from .values import as_json
+from .values import as_json, undecoded_warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +25,8 @@ class Plan:
     read_only: bool
     procedure: bool = False
     """It may commit by itself."""
+    may_keep_locks: bool = False
+    """It may take a lock that outlasts the transaction, such as MySQL's GET_LOCK."""
     model_written: bool = False
 
     def preview(self) -> dict[str, Any]:
@@ -39,6 +42,7 @@ class Context:
     catalog: Catalog
     engine: Engine
     call: Call
+    contents: Contents = field(default_factory=Contents)
 
     @property
     def settings(self) -> Mapping[str, Any]:
@@ -60,11 +64,14 @@ class Context:
         return [{name: read(row[index]) for index, name, read in readers} for row in rows]
 
     def snapshot(self, rows: Rows, columns: list[Column]) -> Reply:
-        warning = (
-            f"Only the first {len(rows.values)} rows were fetched, and more exist. "
+        advice = (
             "Narrow the request to reach the others."
+            if self.call.risk == "read"
+            else "The statement ran in full, so do not repeat it to see them."
         )
-        return Reply(self.objects(rows.values, columns), warnings=(warning,) if rows.cut else ())
+        warning = f"Only the first {len(rows.values)} rows were fetched, and more exist. {advice}"
+        warnings = (*([warning] if rows.cut else []), *undecoded_warnings(rows.values, columns))
+        return Reply(self.objects(rows.values, columns), warnings=warnings)
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         if column.masked and not self.source.masks_field(column.name):

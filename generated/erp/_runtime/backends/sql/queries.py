@@ -13,12 +13,14 @@ from ...field_names import may_be_credential
 from ...requests import Query
 from .catalog import Column
 from .engines import Out
-from .lexing import split_at_placeholders
+from .lexing import first_word, split_at_placeholders
 from .plans import Context, Plan
 from .session import Rows, Session
 from .statements import Spliced, joined
+from .tables import parameter_for_column
 from .values import checked
 
+_CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
 _NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null\b", re.IGNORECASE)
 
 
@@ -28,7 +30,8 @@ def plan_query(request: Query, context: Context) -> Plan:
     parts: list[str | sa.ClauseElement] = [pieces[0]]
     bound: dict[str, list[str | sa.ClauseElement]] = {}
     outs: dict[str, Out] = {}
-    for before, name, after in zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False):
+    placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
+    for place, (before, name, after) in enumerate(placeholders):
         param = binding["params"].get(name)
         if param is None:
             message = f"The query was built for another kind of database: :{name} has no value."
@@ -42,14 +45,15 @@ def plan_query(request: Query, context: Context) -> Plan:
         elif name not in bound:
             checks = (checked(item, column) for item in values)
             bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
+        placed = parameter_for_column(place, column, values, context, binds) or bound[name]
         if _NULL_TEST.match(after) and not param.get("out"):
             # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.
             null = value is None or (value == "" and context.engine.empty_text_is_null)
             parts.append(binds.add(name, None if null else 1).cast(sa.CHAR(1)))
         elif before.upper().split()[-1:] == ["IN"]:
-            parts += ["(", *bound[name], ")"]
+            parts += ["(", *placed, ")"]
         else:
-            parts += bound[name]
+            parts += placed
         parts.append(after)
     statement = Spliced(parts)
     expected = msgspec.convert(binding["columns"], list[Column])
@@ -58,16 +62,24 @@ def plan_query(request: Query, context: Context) -> Plan:
     def run(session: Session) -> Reply:
         if binding["shape"] == "select":
             return result(session.select(statement, limit, stream=True), expected, context)
+        engine, connection = context.engine, session.connection
+        earlier = engine.total_changes(connection)
         cursor = session.execute(statement)
         changed = cursor.rowcount
-        sets = [session.fetch(each, limit) for each in context.engine.result_sets(cursor)]
-        replies = [result(rows, expected, context) for rows in sets]
+        sets = [session.fetch(each, limit) for each in engine.result_sets(cursor)]
+        replies = [part for rows in sets for part in _results(rows, expected, session, context)]
         if outs:
             return _with_outs(outs, replies, session, context)
-        if not replies:
-            counted = binding["shape"] != "call" and changed >= 0
-            return Reply({"rows_affected": changed} if counted else {"status": "done"})
-        return replies[0] if len(replies) == 1 else _together(_numbered(replies))
+        if replies:
+            return replies[0] if len(replies) == 1 else _together(_numbered(replies))
+        if changed < 0 and first_word(request.sql, engine.name) in _CHANGES_ROWS:
+            changed = engine.changed_rows(connection, cursor)
+        if binding["shape"] == "call" or changed is None or changed < 0:
+            return Reply({"status": "done"})
+        reply = Reply({"rows_affected": changed})
+        if changed == 0 and (others := engine.total_changes(connection) - earlier):
+            reply.warnings = (f"The count leaves out the rows that triggers changed: {others}.",)
+        return reply
 
     return Plan(
         engine=context.engine,
@@ -75,7 +87,26 @@ def plan_query(request: Query, context: Context) -> Plan:
         run=run,
         read_only=context.call.risk == "read",
         procedure=binding["shape"] == "call",
+        may_keep_locks=binding["shape"] != "select",
     )
+
+
+def _results(rows: Rows, expected: list[Column], session: Session, context: Context) -> list[Reply]:
+    """A cursor's rows take the place of its name. Cursors that come alone are result sets."""
+    fetched = []
+    for number, row in enumerate(rows.values if rows.cursor_columns else ()):
+        rows.values[number] = row = list(row)
+        for index in (index for index in rows.cursor_columns if row[index] is not None):
+            limit, name = context.settings["max_rows"], sa.quoted_name(row[index], True)
+            fetch = Spliced([f"FETCH FORWARD {limit + 1:d} FROM ", sa.column(name)])
+            fetched.append(result(session.select(fetch, limit), [], context))
+            row[index] = fetched[-1].data
+    reply = result(rows, expected, context)
+    is_concealed = any(column.hidden or column.masked for column in expected)
+    if fetched and len(rows.names) == 1 and not (is_concealed or rows.cut):
+        return fetched
+    reply.warnings += tuple(dict.fromkeys(text for part in fetched for text in part.warnings))
+    return [reply]
 
 
 def result(rows: Rows, expected: list[Column], context: Context) -> Reply:

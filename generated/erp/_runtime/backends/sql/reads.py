@@ -13,9 +13,11 @@ from .paging import Ordering
 from .plans import Context, Plan
 from .session import Session
 from .tables import TableAccess
+from .values import undecoded_warnings
 
 _Planned = tuple[sa.Select[Any], Callable[[Session], Reply]]
 _SORT = re.compile(r"(?P<sign>[-+]?)(?P<name>.*?)(?:\s+(?P<word>asc|desc))?", re.I | re.DOTALL)
+_SEVERAL = "Several rows have this key. List the table to see all."
 _KEY_REPEATS = (
     "The key is not unique: more rows share the last row's, and the next page leaves them out. "
     "Filter by that key to see them."
@@ -41,7 +43,8 @@ def _get(access: TableAccess, arguments: Arguments) -> _Planned:
         rows = session.select(statement, 1)
         if not rows.values:
             raise access.not_found()
-        warnings = ("Several rows have this key. List the table to see all.",) if rows.cut else ()
+        warnings: tuple[str, ...] = (_SEVERAL,) if rows.cut else ()
+        warnings += undecoded_warnings(rows.values, columns)
         return Reply(access.context.objects(rows.values, columns)[0], warnings=warnings)
 
     return statement, run
@@ -86,12 +89,14 @@ def _page(
             if found.cut or len(rows) == fetched:
                 break
         page = rows[:size]
-        reply = Reply(context.objects(page, columns))
+        reply = Reply(context.objects(page, columns), warnings=undecoded_warnings(page, columns))
         if found.cut or rows[size:]:
             after = ordering.position_of(page[-1])
             reply.cursor = {"after": after, "left": left and left - len(page)}
+            if ordering.converted:
+                reply.cursor["converted"] = ordering.converted
             if rows[size:] and ordering.position_of(rows[size]) == after:
-                reply.warnings = (_KEY_REPEATS,)
+                reply.warnings += (_KEY_REPEATS,)
         return reply
 
     return ranges[0], run

@@ -1,6 +1,5 @@
 """One call's use of one connection."""
 
-import contextlib
 import threading
 import time
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ class Rows:
     textual: list[bool]
     values: list[Any]
     cut: bool
+    cursor_columns: list[int]
 
 
 class Session:
@@ -37,6 +37,9 @@ class Session:
         self.reusable = True
         self.lock = threading.Lock()
         """Held to stop a query, so that a stop never reaches the connection's next user."""
+        self.warnings: list[str] = []
+        self._cursors: list[Any] = []
+        self._has_unread_rows = False
 
     @property
     def seconds_left(self) -> float:
@@ -50,28 +53,51 @@ class Session:
             raise ToolError("timeout", TOO_SLOW)
 
     def execute(self, statement: sa.ClauseElement, stream: bool = False, suffix: str = "") -> Any:
-        """Returns the driver's cursor. `stream` leaves a SELECT's rows in the database."""
+        """Returns the driver's cursor, which is open until the next statement.
+
+        `stream` leaves a SELECT's rows in the database.
+        """
+        self.finish_statement()
         self.check_time()
-        cursor = self.engine.cursor(self.connection, stream)
         sql, parameters = render(statement, self.dialect)
+        cursor = self.engine.cursor(self.connection, stream)
+        self._cursors.append(cursor)
         self.engine.execute(cursor, sql + suffix, parameters)
+        self._has_unread_rows = stream
         return cursor
 
     def select(self, statement: sa.ClauseElement, limit: int, stream: bool = False) -> Rows:
-        cursor = self.execute(statement, stream)
-        rows = self.fetch(cursor, limit)
-        if rows.cut and stream:
-            self.reusable = self.engine.abandon(self.connection, cursor)
-        else:
-            with contextlib.suppress(self.engine.driver.Error):
-                cursor.close()
+        rows = self.fetch(self.execute(statement, stream), limit)
+        self._has_unread_rows = stream and rows.cut
         return rows
+
+    def finish_statement(self) -> None:
+        """Takes the last statement's warnings, which the next would clear."""
+        if self._cursors and not self._has_unread_rows:
+            self.warnings += self.engine.warnings(self.connection, self._cursors[0])
+        self.close_cursors()
+
+    def close_cursors(self) -> None:
+        """An open cursor can keep its locks through a rollback."""
+        while self._cursors:
+            cursor = self._cursors.pop()
+            try:
+                if self._has_unread_rows:
+                    self.reusable &= self.engine.abandon(self.connection, cursor)
+                else:
+                    cursor.close()
+            except Exception:  # It must not hide why the call ended.
+                self.reusable = False
+        self._has_unread_rows = False
 
     def fetch(self, cursor: Any, limit: int) -> Rows:
         """At most `limit` rows, and fewer if they are too large to hold."""
+        if cursor not in self._cursors:  # One that a procedure returned.
+            self._cursors.append(cursor)
         described = cursor.description
         names = [self.engine.result_name(item[0]) for item in described]
-        rows = Rows(names, [self.engine.is_text(item[1]) for item in described], [], False)
+        textual = [self.engine.is_text(item[1]) for item in described]
+        rows = Rows(names, textual, [], False, self.engine.cursor_columns(cursor))
         size, count = 0, _FIRST_BATCH
         while batch := cursor.fetchmany(min(count, limit + 1 - len(rows.values))):
             self.check_time()

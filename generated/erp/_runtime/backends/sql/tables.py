@@ -1,7 +1,5 @@
 """One table in one call: its columns as expressions, and the conditions on its rows."""
 
-import operator
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -9,18 +7,11 @@ import sqlalchemy as sa
 
 from ...errors import ToolError
 from .catalog import OPERATORS, Column, spelling, suggestion
+from .fields import Field
 from .plans import Context
-from .statements import Binds, Expression
-from .values import as_single, checked, conditions_of, invalid
+from .statements import Binds, Expression, joined
+from .values import checked, conditions_of, invalid
 
-_COMPARISONS = {
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "gt": operator.gt,
-    "gte": operator.ge,
-    "lt": operator.lt,
-    "lte": operator.le,
-}
 _MAX_LIST = 1000  # Oracle's limit.
 
 
@@ -50,6 +41,17 @@ class TableAccess:
 
     def __getitem__(self, column: Column) -> sa.ColumnClause[Any]:
         return self._expressions[column.name]
+
+    def field(self, column: Column) -> Field:
+        return self.engine.field_class(column)(
+            column=column,
+            stored=self[column],
+            relation=self.relation,
+            catalog=self.context.catalog,
+            engine=self.engine,
+            binds=self.binds,
+            contents=self.context.contents,
+        )
 
     def select(self, columns: Iterable[Column], *extra: Expression) -> sa.Select[Any]:
         selected = (self.engine.selected(self[column], column) for column in columns)
@@ -109,19 +111,12 @@ class TableAccess:
             raise invalid(f"{column.name}: {op} needs a value, not null.")
         if op == "contains":
             return self._contains(column, operand)
-        stored = self.engine.compared(self[column], column)
-        comparison: Expression = _COMPARISONS[op](stored, self._operand(column, operand))
-        return comparison
-
-    def _operand(self, column: Column, value: Any) -> Expression:
-        value = checked(value, column)
-        # The column is widened for the comparison, and its 0.1 is not a double's 0.1.
-        return self.engine.operand(self.binds, column, as_single(value) if column.single else value)
+        return self.field(column).compare(op, operand)
 
     def _empty(self, column: Column) -> Expression:
         if self.engine.empty_text_is_null:
             return self[column].is_(None)
-        empty = self.engine.compared(self[column], column) == self._operand(column, "")
+        empty = self.field(column).compare("eq", "")
         shown_alike = self.context.settings["null_as_empty"]
         return sa.or_(empty, self[column].is_(None)) if shown_alike else empty
 
@@ -130,14 +125,23 @@ class TableAccess:
         if len(values) > _MAX_LIST:
             raise invalid(f"{column.name}: `in` takes at most {_MAX_LIST} values.")
         blanks = [self.condition(column, "eq", blank) for blank in (None, "") if blank in values]
-        listed = [self._operand(column, value) for value in values if value not in (None, "")]
-        among = [self.engine.compared(self[column], column).in_(listed)] if listed else []
+        listed = [value for value in values if value not in (None, "")]
+        among = [self.field(column).among(listed)] if listed else []
         return sa.or_(sa.false(), *among, *blanks)
 
     def _contains(self, column: Column, text: Any) -> Expression:
         if column.kind not in ("text", "unknown"):
             raise invalid(f"`contains` works on text, and {column.name} is {column.type}.")
-        escaped = re.sub(self.engine.like_specials, r"/\g<0>", str(checked(text, column)))
-        pattern = self.binds.add(column.name, f"%{escaped}%")
-        stored = sa.func.lower(self.engine.as_text(self[column], column))
-        return stored.like(sa.func.lower(pattern), escape="/")
+        return self.field(column).contains(str(checked(text, column)))
+
+
+def parameter_for_column(
+    place: int, parameter: Column, values: list[Any], context: Context, binds: Binds
+) -> list[str | sa.ClauseElement] | None:
+    """A query's placeholder in the form of the column that it meets, if the build found one."""
+    met = context.call.binding.get("columns_met", {}).get(str(place))
+    if not met or values == [None] or not context.contents.connection():
+        return None
+    access = TableAccess(met[0], context, binds)
+    field = access.field(access.column(met[1], access.relation.columns, "compare"))
+    return joined([[field.parameter(checked(value, parameter), parameter)] for value in values])

@@ -2,14 +2,14 @@
 
 import base64
 import datetime
+import math
 import re
 import struct
 import uuid
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import chain
 from typing import Any
-
-import msgspec
 
 from ...errors import ToolError
 from ...values import json_safe, json_text, number_text, parse_json
@@ -33,11 +33,20 @@ _EXPECTED: dict[Kind, str] = {
     **{kind: f"a value of the form {example}" for kind, example in EXAMPLES.items()},
 }
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d")
-_FRACTION = re.compile(r"\.\d*[1-9]")
-_LAST_FRACTION = re.compile(r"\.(\d*[1-9])0*\D*$")
-_OFFSET = re.compile(r"\d ?[Zz+-]")
-_KEEPS_OFFSET = re.compile("timetz|with time zone")
+FRACTION = re.compile(r"\.\d*[1-9]")
 _MAX_EXPONENT = 1000
+
+
+class Undecoded(str):
+    """Stored text that is not UTF-8, with an escape for each byte that does not fit."""
+
+    __slots__ = ("data",)
+    data: bytes
+
+    def __new__(cls, data: bytes) -> "Undecoded":
+        text = super().__new__(cls, data.decode(errors="backslashreplace"))
+        text.data = data
+        return text
 
 
 def invalid(message: str) -> ToolError:
@@ -76,12 +85,13 @@ def as_json(value: Any, column: Column) -> Any:
         whole, _, fraction = text.partition(".")
         return f"{whole}.{fraction.rstrip('0').ljust(column.scale, '0')}".removesuffix(".")
     if column.single and type(value) is float and as_single(value) == value:
-        shorter = (float(f"{value:.{digits}g}") for digits in range(1, 10))
-        return json_safe(next(number for number in shorter if as_single(number) == value))
+        return json_safe(shortest_single(value))
     if kind == "boolean" and value in (0, 1):
         return bool(value)
     if kind in TEMPORAL and isinstance(value, str) and _DATE_AND_TIME.match(value):
         return value.replace(" ", "T", 1)
+    if type(value) is Undecoded:
+        return str(value)
     if kind == "json" and type(value) is str:
         try:
             return parse_json(value)
@@ -98,41 +108,28 @@ def as_single(number: float) -> float:
         return number
 
 
-def refuse_loss(value: Any, column: Column) -> None:
-    """For a checked value that the database would change, without a word, to store it."""
-    if value is None:
-        return
-    if column.kind == "array":
-        _refuse_loss_of_items(value, column)
-        return
-    if column.kind == "time" and _OFFSET.search(value) and not _KEEPS_OFFSET.search(column.type):
-        raise invalid(f"{column.name} keeps no UTC offset. Give the time without one.")
-    if column.scale is None or not value:
-        return
-    if column.kind in ("decimal", "integer", "float"):
-        whole, _, fraction = number_text(value).partition(".")
-        needed = len(fraction.rstrip("0")) or len(whole.rstrip("0")) - len(whole)
-        kept = f"{column.scale} decimals" if column.scale >= 0 else f"steps of {10**-column.scale}"
-    elif column.kind == "unknown":  # Such as PostgreSQL's money, which is written "$1,000.50".
-        text = number_text(value) if isinstance(value, float | Decimal) else str(value)
-        needed = len(digits[1]) if (digits := _LAST_FRACTION.search(text)) else 0
-        kept = f"{column.scale} decimals"
-    else:
-        needed = len(digits[0]) - 1 if (digits := _FRACTION.search(value)) else 0
-        kept = f"{column.scale} decimals of a second"
-    if needed > column.scale:
-        raise invalid(f"{column.name} keeps {kept}, so this would be rounded.")
+def shortest_single(single: float) -> float:
+    """The number with the fewest digits that stands for this float of four bytes."""
+    shorter = (float(f"{single:.{digits}g}") for digits in range(1, 10))
+    return next((number for number in shorter if as_single(number) == single), single)
 
 
-def _refuse_loss_of_items(items: list[Any], column: Column) -> None:
-    if column.scale is None:
-        return
-    single = msgspec.structs.replace(column, kind=column.item)
-    for item in items:
-        if isinstance(item, list):
-            _refuse_loss_of_items(item, column)
-        elif re.search(r"\d", str(item)):  # NaN and infinity are the database's to read.
-            refuse_loss(checked(item, single), single)
+def undecoded_warnings(rows: list[Any], columns: list[Column]) -> tuple[str, ...]:
+    if Undecoded not in map(type, chain.from_iterable(rows)):
+        return ()
+    return tuple(
+        f"{column.name} holds text that is not UTF-8. Such bytes are shown as \\xNN, "
+        "which a filter accepts but a write would store as those four characters."
+        for index, column in enumerate(columns)
+        if not column.hidden and any(type(row[index]) is Undecoded for row in rows)
+    )
+
+
+def _float(value: Any) -> float:
+    number = float(value)
+    if math.isinf(number) and Decimal(str(value)).is_finite():
+        raise OverflowError
+    return number
 
 
 def _decimal(value: Any) -> Decimal:
@@ -159,7 +156,7 @@ def _text(value: Any) -> str:
 
 def _zoned(text: str) -> str:
     # Python keeps six digits of a second; Oracle and SQL Server keep more.
-    fraction = _FRACTION.search(text)
+    fraction = FRACTION.search(text)
     whole = datetime.datetime.fromisoformat(text).isoformat(timespec="seconds")
     return whole[:19] + (fraction[0] if fraction else "") + whole[19:]
 
@@ -186,7 +183,7 @@ def _array(value: Any, kind: Kind) -> list[Any]:
 _CHECKS: dict[Kind, Callable[[Any], Any]] = {
     "integer": _integer,
     "decimal": _decimal,
-    "float": float,
+    "float": _float,
     "boolean": _boolean,
     "text": _text,
     "date": lambda text: datetime.date.fromisoformat(text).isoformat(),

@@ -12,7 +12,7 @@ from .plans import Context, Plan
 from .session import Session
 from .statements import Expression
 from .tables import TableAccess
-from .values import as_json, checked, invalid, refuse_loss
+from .values import as_json, invalid, undecoded_warnings
 
 _Planned = tuple[sa.ClauseElement, Callable[[Session], Reply]]
 
@@ -36,7 +36,19 @@ def _create(access: TableAccess, arguments: Arguments) -> _Planned:
 
     def run(session: Session) -> Reply:
         returned = [(access[column], column) for column in generated]
-        key = access.engine.insert(session.execute, statement, returned)
+        counts: list[int] = []
+
+        def execute(*parts: Any, **options: Any) -> Any:
+            cursor = session.execute(*parts, **options)
+            counts.append(cursor.rowcount)
+            return cursor
+
+        key = access.engine.insert(execute, statement, returned)
+        # A returned key shows a new row, also where the driver counts it only once it is fetched.
+        if access.engine.counts_rows and counts[0] == 0 and not key:
+            if len(access.row_filter()) > len(access.fixed_values):
+                raise ToolError("upstream_error", f"The database added no row to {access.key}.")
+            return _no_row_changed(access)
         if key is not None and access.relation.key:
             known = {c.name: as_json(value, c) for c, value in zip(generated, key, strict=True)}
             return _written_row(access, session, values | known)
@@ -56,8 +68,9 @@ def _update(access: TableAccess, arguments: Arguments) -> _Planned:
     statement = sa.update(access.table).where(*row).values(assignments)
 
     def run(session: Session) -> Reply:
-        _change_one_row(access, session, statement, row)
-        return _written_row(access, session, arguments)
+        changed = _change_one_row(access, session, statement, row)
+        reply = _written_row(access, session, arguments)  # It also holds the row to the filter.
+        return reply if changed else _no_row_changed(access)
 
     return statement, run
 
@@ -67,8 +80,10 @@ def _delete(access: TableAccess, arguments: Arguments) -> _Planned:
     statement = sa.delete(access.table).where(*row)
 
     def run(session: Session) -> Reply:
-        _change_one_row(access, session, statement, row)
-        return Reply({"rows_affected": 1})
+        changed = _change_one_row(access, session, statement, row)
+        if not access.engine.counts_rows:
+            changed = not _count(access, session, row)
+        return Reply({"rows_affected": 1}) if changed else _no_row_changed(access)
 
     return statement, run
 
@@ -77,30 +92,43 @@ def _assignments(access: TableAccess, values: Arguments) -> dict[Any, Expression
     assignments = {}
     for name, given in values.items():
         column = access.column(name, access.relation.columns, "write")
-        value = checked(given, column)
-        refuse_loss(value, column)
-        assignments[access[column]] = access.engine.assigned(access.binds, column, value)
+        assignments[access[column]] = access.field(column).assigned(given)
     return assignments
 
 
 def _change_one_row(
     access: TableAccess, session: Session, statement: sa.ClauseElement, row: list[Expression]
-) -> None:
-    # Counted first, since triggers falsify a driver's row count, and a stated key may repeat.
-    matches = session.select(access.select((), sa.func.count()).where(*row), 1).values[0][0]
+) -> bool:
+    """Returns False if the database says that it changed no row."""
+    matches = _count(access, session, row)  # First, since a stated key may repeat.
     if matches == 0:
         raise access.not_found()
     if matches > 1:
         message = f"{matches} rows of {access.key} have that key, so none was changed."
         raise ToolError("upstream_error", message)
-    session.execute(statement)
+    count = session.execute(statement).rowcount
+    return bool(count != 0 or not access.engine.counts_rows)
+
+
+def _count(access: TableAccess, session: Session, row: list[Expression]) -> int:
+    return int(session.select(access.select((), sa.func.count()).where(*row), 1).values[0][0])
+
+
+def _no_row_changed(access: TableAccess) -> Reply:
+    """No error, since a rollback would undo what a trigger did instead, such as a soft delete."""
+    warning = (
+        f"The database changed no row of {access.key}: a trigger, rule, conflict clause or "
+        "security policy skipped the write, or did something else in its place. Check the rows."
+    )
+    return Reply({"rows_affected": 0}, warnings=(warning,))
 
 
 def _written_row(access: TableAccess, session: Session, key: Arguments) -> Reply:
     columns = access.relation.visible
     rows = session.select(access.select(columns).where(*access.one_row(key)), 1)
     if rows.values:
-        return Reply(access.context.objects(rows.values, columns)[0])
+        warnings = undecoded_warnings(rows.values, columns)
+        return Reply(access.context.objects(rows.values, columns)[0], warnings=warnings)
     if access.row_filter():
         raise _outside_filter(access)
     return Reply({"rows_affected": 1})  # A trigger changed its key.

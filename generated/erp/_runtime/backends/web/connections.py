@@ -1,31 +1,44 @@
 """One request and its reply, with aiohttp's resending, cookies and redirects turned off."""
 
 import re
+import ssl
 from collections.abc import Callable
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from yarl import URL
 
 from ...backend import Source
 from ...errors import AnswerLost, ToolError, UpstreamDown
+from ...threads import run_blocking
 from ...values import MAX_REPLY_BYTES
 from .addresses import origin, parse_address
+from .compression import ACCEPT_ENCODING, DamagedBody, UnknownEncoding, decompressed
+from .framing import MAX_HEADER_BYTES, LenientHandler
 from .messages import WebRequest, WebResponse
 from .network import proxy_for, tls_context
 from .secrets import LastingSecrets
+from .tls import is_weak_certificate
 
 IDLE_SECONDS = 4.0
 """Below the five seconds after which Apache, Node and uvicorn close an idle connection."""
-MAX_HEADER_BYTES = 64 * 1024
 
+# A shorter body is decompressed in less time than a thread takes to wake.
+_INLINE_BYTES = 16 * 1024
 _CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _on_connect: ContextVar[Callable[[], None]] = ContextVar("on_connect")
 
 
 class _Connector(aiohttp.TCPConnector):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        handler: type[ResponseHandler] = LenientHandler
+        self._factory = partial(handler, loop=self._loop)
+
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
         connection = await super().connect(*arguments, **options)
         _on_connect.get()()
@@ -82,9 +95,11 @@ class Connections:
                 proxy=self._proxy(url),
             ) as response:
                 body = await _read(response)
-        except (aiohttp.ClientError, OSError) as error:
+            media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+            if body and "Content-Encoding" in response.headers:
+                body = await _decompress(response, body, media_type)
+        except (aiohttp.ClientError, OSError, DamagedBody) as error:
             raise _fault(error, url, connected) from None
-        media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
         return WebResponse(response.status, response.headers, body, media_type, response.charset)
 
     async def close(self) -> None:
@@ -99,6 +114,8 @@ class Connections:
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
                 middlewares=(_send_once,),
+                headers={"Accept-Encoding": ACCEPT_ENCODING},
+                auto_decompress=False,
                 skip_auto_headers=("Content-Type",),
                 max_line_size=MAX_HEADER_BYTES,
                 max_field_size=MAX_HEADER_BYTES,
@@ -121,25 +138,53 @@ async def _read(response: aiohttp.ClientResponse) -> bytes:
         size += len(chunk)
         if size > MAX_REPLY_BYTES:
             response.close()
-            raise ToolError(
-                "upstream_error",
-                f"The service answered HTTP {response.status} with more than "
-                f"{MAX_REPLY_BYTES >> 20} MB, which is too much to read. Ask for less; if this "
-                "call changes data, check whether it took effect first.",
-                status=response.status,
-            )
+            raise _too_large(response)
         chunks.append(chunk)
     return b"".join(chunks)
+
+
+async def _decompress(response: aiohttp.ClientResponse, body: bytes, media_type: str) -> bytes:
+    encoding = ",".join(response.headers.getall("Content-Encoding"))
+    work = partial(decompressed, body, encoding, media_type, MAX_REPLY_BYTES)
+    try:
+        content = work() if len(body) <= _INLINE_BYTES else await run_blocking(work)
+    except (UnknownEncoding, DamagedBody) as error:
+        if response.status >= 300:
+            return b""  # The status says more than this fault would.
+        if isinstance(error, DamagedBody):
+            raise
+        what = f"in the content encoding {str(error)!r}, which cannot be read"
+        raise _unreadable(response, what, "Tell the user") from None
+    if len(content) > MAX_REPLY_BYTES:
+        raise _too_large(response)
+    return content
+
+
+def _too_large(response: aiohttp.ClientResponse) -> ToolError:
+    what = f"with more than {MAX_REPLY_BYTES >> 20} MB, which is too much to read"
+    return _unreadable(response, what, "Ask for less")
+
+
+def _unreadable(response: aiohttp.ClientResponse, what: str, advice: str) -> ToolError:
+    return ToolError(
+        "upstream_error",
+        f"The service answered HTTP {response.status} {what}. {advice}; if this call changes "
+        "data, check whether it took effect before you repeat it.",
+        status=response.status,
+    )
 
 
 def _fault(error: Exception, url: URL, connected: bool) -> ToolError:
     place = url.host_port_subcomponent
     if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        return ToolError(
-            "not_configured",
-            f"The certificate of {place} is not trusted ({error.certificate_error}). Ask the "
-            "user to check the address, or to name the issuing authority's file in tls.ca.",
+        cause = str(error.certificate_error)
+        fix = (
+            "set tls.legacy, if the service cannot get a stronger one"
+            if is_weak_certificate(error.certificate_error)
+            else "check the address, or to name the issuing authority's file in tls.ca"
         )
+        message = f"The certificate of {place} is not trusted ({cause}). Ask the user to {fix}."
+        return ToolError("not_configured", message)
     # The text of aiohttp's response errors includes the URL, whose query may hold a key.
     if isinstance(error, aiohttp.ClientHttpProxyError):
         cause = f"the proxy answered HTTP {error.status}"
@@ -151,4 +196,9 @@ def _fault(error: Exception, url: URL, connected: bool) -> ToolError:
         message = f"The connection to {place} ended without a whole answer ({cause})."
         return AnswerLost("unavailable", f"{message} Try again later.")
     message = f"Cannot reach {place} ({cause}). Nothing was sent."
+    if url.scheme == "https" and isinstance(error.__cause__, ssl.SSLError | ConnectionResetError):
+        message += (
+            " The TLS handshake failed: an old service needs tls.legacy, and one that wants a "
+            "client certificate tls.cert."
+        )
     return UpstreamDown("unavailable", f"{message} Try again later, or tell the user.")

@@ -1,22 +1,25 @@
 """Chooses the credentials for an operation and puts them on its request."""
 
+import time
 from collections.abc import Mapping, Sequence
-from typing import Any
 from urllib.parse import quote, urljoin
 
 from multidict import CIMultiDict
+from yarl import URL
 
 from ...backend import Call, Source
-from ...environment import variables_in
 from ...errors import ToolError
 from .addresses import with_pair
 from .connections import Connections
-from .messages import WebRequest
+from .messages import WebRequest, WebResponse
 from .oauth import fetch_token, token_request
+from .schemes import Auth, alternatives_of, combined, needed_variables, place_of
 from .secrets import CREDENTIAL_NAME, Secrets
 from .tokens import Token, Tokens
 
-Auth = Mapping[str, Any]
+# Looking for an unset variable reads the env file, which is too slow for every call.
+_REREAD_SECONDS = 1.0
+_NOT_FOR_KEYS = ("basic", "digest", "negotiate", "ntlm")
 
 
 def set_header(headers: CIMultiDict[str], name: str, value: str) -> None:
@@ -38,10 +41,10 @@ class Credentials:
             for name, value in (source.settings.get("headers") or {}).items()
         ]
         self._schemes: Mapping[str, Auth] = source.settings.get("spec_auth") or {}
-        self._needs = {
-            scheme: [name for name, default in variables_in(auth).items() if default is None]
-            for scheme, auth in self._schemes.items()
-        }
+        self._needs = {name: needed_variables(auth) for name, auth in self._schemes.items()}
+        self._places = {name: place_of(auth) for name, auth in self._schemes.items()}
+        self._set: set[str] = set()
+        self._reread_at = 0.0
 
     async def apply(self, request: WebRequest, call: Call) -> Token | None:
         """Adds the overlay's headers and credentials. Returns the OAuth2 token, if one is used."""
@@ -60,6 +63,8 @@ class Credentials:
                     request.headers["Authorization"] = secrets.basic(username, password)
                 case "api_key":
                     key = secrets.secret(auth["value"], variables)
+                    if "scheme" in auth and " " not in key.strip():
+                        key = f"{auth['scheme']} {key.strip()}"
                     place, name = auth.get("in", "header"), auth.get("name", "X-API-Key")
                     place_key(request, place, name, key, secrets)
                 case "oauth2":
@@ -68,34 +73,74 @@ class Credentials:
                     set_configured(request, "Authorization", f"Bearer {value}")
         return token
 
+    def advice(self, sent: WebRequest, response: WebResponse, call: Call) -> str | None:
+        """Why the service may have refused a request, unless its credentials were simply wrong."""
+        if value := sent.headers.get("Authorization"):
+            wanted = response.headers.get("WWW-Authenticate", "").partition(" ")[0]
+            if " " in value or not wanted.isalnum() or wanted.lower() in _NOT_FOR_KEYS:
+                return None
+            return (
+                f"It wants `Authorization: {wanted} ...`, and the server's value has no such "
+                f"first word. Ask the user to put `{wanted}` and a space before it."
+            )
+        names = [*sent.headers, *URL(sent.url, encoded=True).query]
+        if self._entries(call) or any(map(CREDENTIAL_NAME.search, names)):
+            return None
+        if call.before_send and self._source.settings.get("auth"):
+            return None  # A session's login has its credentials in its arguments.
+        if options := [each for each in alternatives_of(call.binding, self._schemes) if each]:
+            fix = self._ask_for(options, call)
+        elif self._source.settings.get("auth") or self._schemes:
+            fix = (
+                "The spec asks for none on this operation. Ask the user to correct its `security` "
+                "with `patches`, or to put the credential under the source's `headers`."
+            )
+        else:
+            fix = (
+                f"Ask the user to give source {self._source.name} an `auth` in the overlay, such "
+                "as `auth: {type: bearer, token: '${API_TOKEN}'}`, and to build again."
+            )
+        return f"The server sent no credentials. {fix}"
+
     def _entries(self, call: Call) -> Sequence[Auth]:
-        alternatives = call.binding.get("security")
-        if alternatives == []:
-            return ()
         configured: Sequence[Auth] | None = self._source.settings.get("auth")
         if configured is not None:
-            return configured
-        lacking = []
-        for schemes in alternatives or ():
-            if schemes and all(scheme in self._schemes for scheme in schemes):
-                unset = [
-                    name
-                    for scheme in schemes
-                    for name in self._needs[scheme]
-                    if not call.variables.get(name) and not self._source.environment.get(name)
-                ]
-                if not unset:
-                    return [self._schemes[scheme] for scheme in schemes]
-                lacking.append(unset)
-        # An empty alternative makes credentials optional.
-        if not lacking or [] in (alternatives or ()):
+            return () if call.binding.get("security") == [] else configured
+        alternatives = alternatives_of(call.binding, self._schemes)
+        options = [each for each in alternatives if each]
+        if not options:
             return ()
-        names = ", or ".join(dict.fromkeys(" and ".join(unset) for unset in lacking))
-        raise ToolError(
-            "not_configured",
-            f"This operation needs credentials. Ask the user to set {names} in the server's "
-            f"environment or in {self._source.environment.file}.",
-            variable=lacking[0][0],
+        ready = self._ready(options, call) if time.monotonic() < self._reread_at else []
+        if not ready:
+            get = self._source.environment.get
+            self._set = {name for names in self._needs.values() for name in names if get(name)}
+            self._reread_at = time.monotonic() + _REREAD_SECONDS
+            ready = self._ready(options, call)
+        # An empty alternative makes credentials optional.
+        if not ready and [] not in alternatives:
+            message = f"This operation needs credentials. {self._ask_for(options, call)}"
+            raise ToolError("not_configured", message, variable=self._unset(options[0], call)[0])
+        return [self._schemes[name] for name in combined(ready, self._places)]
+
+    def _ready(self, options: list[Sequence[str]], call: Call) -> list[Sequence[str]]:
+        ready = [schemes for schemes in options if not self._unset(schemes, call)]
+        # Beside a caller's own credentials, the server's would give them its rights.
+        own = [
+            schemes
+            for schemes in ready
+            if any(name in call.variables for scheme in schemes for name in self._needs[scheme])
+        ]
+        return own or ready
+
+    def _unset(self, schemes: Sequence[str], call: Call) -> list[str]:
+        needed = (name for scheme in schemes for name in self._needs[scheme])
+        return [name for name in needed if name not in self._set and not call.variables.get(name)]
+
+    def _ask_for(self, options: list[Sequence[str]], call: Call) -> str:
+        names = dict.fromkeys(" and ".join(self._unset(schemes, call)) for schemes in options)
+        return (
+            f"Ask the user to set {', or '.join(names)} in the server's environment or in "
+            f"{self._source.environment.file}."
         )
 
     async def _oauth_token(self, auth: Auth, url: str, variables: Mapping[str, str]) -> Token:

@@ -6,11 +6,12 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from ...errors import AnswerLost, CredentialsRejected, ToolError, UpstreamDown
+from ...errors import AnswerLost, CredentialsRejected, ToolError, outcome_unknown
 from ...values import json_text
 from .messages import WebResponse
 
 MAX_BODY_CHARS = 2000
+CHECK_CREDENTIALS = "It refused the server's credentials. Ask the user to check them."
 # Read backwards from a cut: the start of a credential, an address or a number in groups.
 _UNFINISHED = re.compile(r"[!#-&(-;=?-~]*(?: [0-9()+-]+){0,5}")
 
@@ -27,8 +28,13 @@ def failure(response: WebResponse, body: Any) -> ToolError:
     said = f"The service answered HTTP {status}"
     details = {"status": status, "body": bounded(body)}
     if status == 401:
-        advice = "it refused the server's credentials. Ask the user to check them."
-        return CredentialsRejected("upstream_error", f"{said}: {advice}", **details)
+        advice = response.credentials_advice or CHECK_CREDENTIALS
+        return CredentialsRejected("upstream_error", f"{said}. {advice}", **details)
+    if status == 403 and response.credentials_advice:
+        return ToolError("upstream_error", f"{said}. {response.credentials_advice}", **details)
+    if status == 303:
+        # A backend that needs its result in the reply cannot take this for a write's success.
+        return outcome_unknown(f"{said}: a redirect in place of a result.", **details)
     if status == 404:
         advice = "it has no such item. Check the identifiers in the arguments."
         return ToolError("not_found", f"{said}: {advice}", **details)
@@ -36,8 +42,9 @@ def failure(response: WebResponse, body: Any) -> ToolError:
         message = f"{said}: too many requests. Wait before calling again."
         return ToolError("rate_limited", message, retry_after=_retry_after(response), **details)
     if status == 503:
+        # A proxy also says this when the service behind it is slow or stops half way.
         message = f"{said}: it is unavailable. Try again later."
-        return UpstreamDown("unavailable", message, retry_after=_retry_after(response), **details)
+        return AnswerLost("unavailable", message, retry_after=_retry_after(response), **details)
     if status in (502, 504):
         # A gateway gave up, which says nothing of what the service behind it did.
         message = f"{said}: its gateway got no proper answer. Try again later."
@@ -74,14 +81,8 @@ def _whole_words(start: str) -> str:
 
 def _advice(response: WebResponse) -> str:
     status = response.status
-    if status < 400 and "Location" in response.headers:
-        # The query of a redirect often holds a signature or a ticket.
-        target = response.headers["Location"].partition("?")[0][:200]
-        return (
-            f"a redirect to {target.encode(errors='replace').decode()}, which was not followed. "
-            "If this call changes data, check whether it took effect before calling again. "
-            "Otherwise ask the user to check the service's address and credentials."
-        )
+    if status < 400:
+        return "it sent no result, and no one address at which to find it. Tell the user."
     if status == 403:
         return "the server's account may not do this. Tell the user."
     if status == 407:

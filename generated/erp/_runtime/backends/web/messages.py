@@ -23,3 +23,12 @@ class WebResponse:
     media_type: str
     """Lower-case and without parameters; empty if the upstream named none."""
     charset: str | None
+    warnings: tuple[str, ...] = ()
+    """What the model should know about a success."""
+    credentials_advice: str | None = None
+    """On a refusal, what was wrong with the request's credentials, if that is known."""
+
+    @property
+    def succeeded(self) -> bool:
+        """A 303 or 304 comes this far only if it is the answer: see redirects.py."""
+        return 200 <= self.status < 300 or self.status in (303, 304)

@@ -11,36 +11,32 @@ from yarl import URL
 
 from ...backend import Source
 from ...errors import ToolError
+from .tls import HAS_OWN_STORE, TlsOptions, UnusableFile
 
 
 def tls_context(source: Source) -> ssl.SSLContext | bool:
-    """True stands for aiohttp's own context, which trusts the system's authorities."""
+    """True stands for aiohttp's own context, which it has loaded already."""
     tls: Mapping[str, Any] = source.settings.get("tls") or {}
-    ca, cert, key = (_file(source, tls, name) for name in ("ca", "cert", "key"))
-    verify = tls.get("verify", True)
-    if not ca and not cert:
-        return bool(verify)
-    context = ssl.create_default_context()
-    if not verify:
-        context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
+    cert, password = _file(source, tls, "cert"), tls.get("password")
+    options = TlsOptions(
+        ca=_file(source, tls, "ca"),
+        cert=cert,
+        key=_file(source, tls, "key"),
+        password=source.environment.secret(password) if cert and password else None,
+        verify=tls.get("verify", True),
+        legacy=tls.get("legacy", False),
+    )
+    if options == TlsOptions() and not HAS_OWN_STORE:
+        return True
     try:
-        if ca:
-            setting = "tls.ca"
-            # Python 3.13 turned this on, and many company authorities do not meet it.
-            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-            context.load_verify_locations(ca)
-        if cert:
-            setting = "tls.cert, tls.key or tls.password"
-            # With no password at all, OpenSSL would prompt for one on the terminal.
-            password = tls.get("password") and source.environment.secret(tls["password"])
-            context.load_cert_chain(cert, key, password or "")
-    except OSError as error:
+        return options.context()
+    except UnusableFile as error:
+        setting = "tls.ca" if error.role == "ca" else "tls.cert, tls.key or tls.password"
         raise ToolError(
             "not_configured",
             f"Cannot load {setting} of source {source.name} ({error}). Ask the user to check "
             "it: certificates and keys must be PEM files.",
         ) from None
-    return context
 
 
 def _file(source: Source, tls: Mapping[str, Any], name: str) -> Path | None:

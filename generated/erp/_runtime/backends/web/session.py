@@ -14,6 +14,7 @@ from .addresses import parse_address
 from .failures import bounded, token_outdated
 from .login import Login
 from .messages import WebRequest
+from .redirects import UnclearRedirect
 from .secrets import Secrets
 from .tokens import Token, Tokens
 from .transport import checking_call
@@ -69,15 +70,18 @@ class _SessionBackend:
                 rejection: ToolError = error
                 expired = logins
             except ToolError as error:
+                if error.code == "hook_error":
+                    raise
                 if not (expired := [login for login in logins if login.expired(error.to_json())]):
+                    if isinstance(error, UnclearRedirect) and error.to_login:
+                        self._drop(held)  # The next call logs in. This one is never repeated.
                     raise
                 rejection = _expiry(call, error.message, **error.details)
             else:
                 if not (expired := [login for login in logins if login.expired(reply.data)]):
                     return reply
                 rejection = _expiry(call, "", status=reply.status, body=bounded(reply.data))
-            for _, token in held:
-                self._tokens.drop(token)
+            self._drop(held)
             was_old = any(token.issued < began for _, token in held)
             may_resend = was_old and all(login.resend_writes for login in expired)
             if not may_repeat or not (call.risk == "read" or may_resend):
@@ -110,10 +114,17 @@ class _SessionBackend:
         try:
             reply = await self._send(request, None, own, held)
         except ToolError as error:
-            for _, token in held:
-                self._tokens.drop(token)
-            raise _login_failure(login, error) from None
+            if error.code == "hook_error":
+                raise
+            if not (isinstance(error, UnclearRedirect) and _shows_success(error)):
+                self._drop(held)
+                raise _login_failure(login, error) from None
+            reply = Reply(None, error.response.status, error.response.headers)
         return login.token_in(reply)
+
+    def _drop(self, held: Held) -> None:
+        for _, token in held:
+            self._tokens.drop(token)
 
     async def _send(self, request: Any, prepared: Prepared | None, call: Call, held: Held) -> Reply:
         paths = call.binding.get("supplied", ())
@@ -195,8 +206,16 @@ def _expiry(call: Call, said: str, /, **details: Any) -> ToolError:
     return ToolError("upstream_error", message, **details)
 
 
+def _shows_success(redirect: UnclearRedirect) -> bool:
+    """A form's login redirects either way, and may set a cookie even when it refuses."""
+    return not redirect.to_login and not redirect.to_failure
+
+
 def _login_failure(login: Login, error: ToolError) -> ToolError:
-    message = f"The login ({login.operation}) failed, so the call was not sent. {error.message}"
+    cause = error.message
+    if isinstance(error, UnclearRedirect):
+        cause = "It led to a login or error page. Ask the user to check the login's credentials."
+    message = f"The login ({login.operation}) failed, so the call was not sent. {cause}"
     if isinstance(error, UpstreamDown):
         # Never AnswerLost, which would speak of the caller's own request.
         return UpstreamDown(error.code, message, **error.details)

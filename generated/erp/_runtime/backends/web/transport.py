@@ -12,8 +12,9 @@ from ...errors import ToolError
 from .addresses import Address, origin, parse_address, with_pair
 from .connections import Connections
 from .credentials import Credentials, set_header
-from .failures import failure, token_outdated
+from .failures import CHECK_CREDENTIALS, failure, token_outdated
 from .messages import WebRequest, WebResponse
+from .redirects import after_read, after_write, check_destination, following
 from .secrets import LastingSecrets, Secrets
 from .tokens import Token
 
@@ -51,7 +52,7 @@ class Transport:
         return self._addresses[default].url
 
     async def send(self, request: WebRequest, call: Call) -> WebResponse:
-        """Returns the response, whatever its status."""
+        """Returns the response, whatever its status, unless it is a redirect that fails."""
         if _DOT_SEGMENT.match(request.url):
             message = "A path value cannot be `.` or `..`. Give the item's real identifier."
             raise ToolError("invalid_arguments", message)
@@ -69,7 +70,8 @@ class Transport:
     async def check(self) -> str:
         url = self.base_url()
         # Not HEAD, to which some services wrongly send a body.
-        response = await self.send(WebRequest("OPTIONS", url, CIMultiDict()), checking_call())
+        probe = WebRequest("OPTIONS", url, CIMultiDict())
+        _, response, _ = await self._exchange(probe, checking_call())
         # Any other status shows that the service is there: its base need not be an operation.
         if response.status in (407, 502, 503, 504):
             raise failure(response, None)
@@ -92,26 +94,43 @@ class Transport:
 
     async def _follow(self, request: WebRequest, call: Call) -> tuple[WebResponse, Token | None]:
         is_read = call.risk == "read"
+        outgoing, response, token = await self._exchange(request, call)
+        if response.status < 300:
+            return response, token
+        asked, redirect = request.url, None
+        for _ in range(MAX_REDIRECTS if is_read else 0):
+            if not (moved := following(request, outgoing.url, response)):
+                break
+            request, redirect = moved, response.status
+            outgoing, response, token = await self._exchange(request, call)
+        if not redirect and response.status >= 400 and response.status not in (401, 403):
+            return response, token
+        known = self._credentials.advice(outgoing, response, call)
+        advice = known or CHECK_CREDENTIALS
+        if redirect:
+            check_destination(asked, request.url, response, redirect, advice)
+        if 300 <= response.status < 400:
+            return (after_read if is_read else after_write)(outgoing, response, advice), token
+        return replace(response, credentials_advice=known), token
+
+    async def _exchange(
+        self, request: WebRequest, call: Call
+    ) -> tuple[WebRequest, WebResponse, Token | None]:
+        """The request as it left, with credentials, then its response and its OAuth2 token."""
 
         def mark_sent() -> None:
             call.sent = True
 
-        for _ in range(MAX_REDIRECTS + 1):
-            outgoing = WebRequest(request.method, request.url, request.headers.copy(), request.body)
-            self._add_address_credentials(outgoing)
-            token = await self._credentials.apply(outgoing, call)
-            for name, value in call.headers.items():
-                set_header(outgoing.headers, name, value)
-            if call.before_send:
-                await call.before_send(outgoing)
-            response = await self._connections.exchange(
-                outgoing, pooled=is_read, on_connect=mark_sent
-            )
-            following = _redirected(request, outgoing.url, response) if is_read else None
-            if following is None:
-                break
-            request = following
-        return response, token
+        outgoing = WebRequest(request.method, request.url, request.headers.copy(), request.body)
+        self._add_address_credentials(outgoing)
+        token = await self._credentials.apply(outgoing, call)
+        for name, value in call.headers.items():
+            set_header(outgoing.headers, name, value)
+        if call.before_send:
+            await call.before_send(outgoing)
+        pooled = call.risk == "read"
+        response = await self._connections.exchange(outgoing, pooled=pooled, on_connect=mark_sent)
+        return outgoing, response, token
 
     def _add_address_credentials(self, request: WebRequest) -> None:
         for address in self._with_credentials:
@@ -120,27 +139,3 @@ class Transport:
                     request.headers["Authorization"] = address.authorization
                 for pair in address.secret_query:
                     request.url = with_pair(request.url, pair)
-
-
-def _redirected(request: WebRequest, sent_to: str, response: WebResponse) -> WebRequest | None:
-    """The request that follows a redirect within the same origin."""
-    status = response.status
-    if status not in (301, 302, 303, 307, 308) or "Location" not in response.headers:
-        return None
-    here = URL(sent_to, encoded=True)
-    location = response.headers["Location"]
-    try:
-        is_encoded = location.isascii() and " " not in location
-        target = here.join(URL(location, encoded=is_encoded)).with_fragment(None)
-        if origin(target) != origin(here) or target.raw_user or target.raw_password:
-            return None
-    except ValueError:
-        return None
-    if status in (307, 308) or request.method in ("GET", "HEAD"):
-        return replace(request, url=str(target))
-    if status != 303:
-        # Repeated as a GET, a POST would lose its body, and a login page would pass for its reply.
-        return None
-    headers = request.headers.copy()
-    headers.popall("Content-Type", None)
-    return WebRequest("GET", str(target), headers)

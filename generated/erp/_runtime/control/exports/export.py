@@ -8,6 +8,7 @@ import copy
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,14 @@ _PAGING_ARGUMENT = re.compile(r"page|offset|cursor|skip|limit|next_?token", re.I
 _ENCODER = msgspec.json.Encoder()
 
 
+@dataclass(frozen=True)
+class Written:
+    file: dict[str, Any]
+    warnings: list[str]
+    incomplete: str | None
+    """Why the file may lack rows."""
+
+
 class _Checkpoint(msgspec.Struct, kw_only=True):
     name: str
     page_size: int
@@ -40,6 +49,7 @@ class _Checkpoint(msgspec.Struct, kw_only=True):
     """The bytes of the draft that hold those rows. Any after them are from a lost page."""
     columns: dict[str, None] = {}
     warnings: list[str] = []
+    incomplete: str | None = None
     file_size: int | None = None
     """Set just before the file gets its name, so that a later run can recognise it."""
 
@@ -63,8 +73,7 @@ class Export:
         usual = _DATABASE_PAGE if self._is_database else _WEB_PAGE
         self._page_size = settings["exports"]["page_size"] or max(usual, tool.limits["max_items"])
 
-    async def write(self, name: str) -> tuple[dict[str, Any], list[str]]:
-        """Returns what there is to say of the file, and warnings."""
+    async def write(self, name: str) -> Written:
         saved = msgspec.convert(await self._run.checkpoint(), _Checkpoint | None)
         await on_disk(partial(self._open, name, saved))
         try:
@@ -79,7 +88,8 @@ class Export:
                 if has_failed or self._run.job.status == "cancelled":
                     await on_disk(self._discard)
             raise
-        return described | {"rows": self._state.rows}, self._closing_warnings()
+        described["rows"] = self._state.rows
+        return Written(described, self._closing_warnings(), self._state.incomplete)
 
     @property
     def _is_csv(self) -> bool:
@@ -137,7 +147,7 @@ class Export:
             state.size = await on_disk(
                 partial(self._shelf.append, self._draft(), state.size, lines)
             )
-            state.cursor = page.cursor
+            state.cursor, state.incomplete = page.cursor, page.incomplete
             state.pages += 1
             state.rows += len(rows)
             await self._save()
@@ -159,7 +169,7 @@ class Export:
         state.warnings = [*dict.fromkeys([*state.warnings, *page.warnings, *files])]
         del state.warnings[_MOST_WARNINGS:]
         stated = self._passage.arguments.get("rows")
-        state.place = state.place or stated or place_of_rows(read, page.data)
+        state.place = state.place or stated or place_of_rows(read, page)
         rows = rows_at(state.place, page.data, must_exist=bool(stated) and not state.pages)
         if not self._is_csv:
             return rows
@@ -208,7 +218,8 @@ class Export:
     def _closing_warnings(self) -> list[str]:
         state, tool = self._state, self._tool
         warnings = []
-        is_paged = "paging" in tool.implementation.reply
+        is_paged = bool(tool.implementation.reply.get("paging"))
+        is_paged |= state.pages > 1 and not self._is_database
         names = () if self._is_database else tool.implementation.schema.get("properties", ())
         if not is_paged and (name := next(filter(_PAGING_ARGUMENT.search, names), None)):
             warnings.append(

@@ -56,11 +56,11 @@ def export_tool(
 
     async def work(run: Run, passage: Passage) -> Result:
         export = Export(settings, shelf, run, passage, toolbox.tools[run.job.reaches])
-        data, warnings = await export.write(passage.arguments["name"])
+        written = await export.write(passage.arguments["name"])
+        notes = {"warnings": written.warnings, "incomplete": written.incomplete}
+        notes = {key: note for key, note in notes.items() if note}
         room = passage.tool.limits["max_chars"] // 3
-        return Result(
-            {"data": data} | (abbreviate({"warnings": warnings}, room) if warnings else {})
-        )
+        return Result({"data": written.file} | abbreviate(notes, room))
 
     has_gated_reads = any(
         tool.risk == "read" and tool.policy in GATED_POLICIES for tool in toolbox.tools.values()

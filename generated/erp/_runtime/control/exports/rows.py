@@ -5,8 +5,8 @@ import re
 from typing import Any
 
 from ...errors import ToolError
-from ..paging import likeliest_list
-from ..passage import Passage
+from ..paging.lists import likeliest_list
+from ..passage import Page, Passage
 from ..shaping import evaluate
 from ..trimming import lists_in
 
@@ -14,8 +14,9 @@ WHOLE = "@"
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-def place_of_rows(passage: Passage, data: Any) -> str:
+def place_of_rows(passage: Passage, page: Page) -> str:
     """A JMESPath. It is chosen on the first page, since a short last one could mislead."""
+    data = page.data
     if not isinstance(data, dict):
         return WHOLE
     options = passage.tool.implementation.reply
@@ -25,9 +26,9 @@ def place_of_rows(passage: Passage, data: Any) -> str:
         may_have_moved = "select" in options or evaluate(items, passage.reply.data) is not None
         if evaluate(items, data) is not None or not may_have_moved:
             return str(items)
-    if paging:
+    if paging or (passage.walk and page.cursor is not None):
         paged = likeliest_list([data])
-        paths = [path for path, items in lists_in(data) if items is paged][:1]
+        paths = [paged.path] if paged else []
     else:
         # A list of plain values, such as tags, is a field of one record.
         lists = {path: items for path, items in lists_in(data) if _may_be_records(items)}

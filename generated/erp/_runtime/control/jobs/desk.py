@@ -10,11 +10,10 @@ from typing import Any
 import msgspec
 
 from ...backend import Attachment, Caller
-from ...errors import ToolError
+from ...errors import ToolError, outcome_unknown
 from ...state import Store
 from ...state.sealing import Sealer
 from ..builtin import builtin_name
-from ..dispatch import outcome_unknown
 from ..gateway import Gateway, Step
 from ..passage import Passage
 from ..pipeline import Pipeline

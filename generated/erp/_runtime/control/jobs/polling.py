@@ -7,11 +7,10 @@ from dataclasses import replace
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ...errors import ToolError
+from ...errors import ToolError, outcome_unknown
 from ...requests import Arguments
 from ..arguments import with_path
 from ..catalog import Tool
-from ..dispatch import outcome_unknown
 from ..passage import Page, Passage
 from ..shaping import evaluate, is_true
 from . import LINK_ROOTS

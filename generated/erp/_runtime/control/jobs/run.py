@@ -6,11 +6,10 @@ import time
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, TypeVar
 
-from ...errors import ToolError, UpstreamDown
+from ...errors import ToolError, UpstreamDown, outcome_unknown
 from ...requests import Arguments
 from ...state.sealing import Sealer
 from ..catalog import Tool
-from ..dispatch import outcome_unknown
 from ..passage import Page, Passage
 from ..pipeline import Pipeline
 from .ledger import Job, Ledger

@@ -81,7 +81,10 @@ class Identities:
         roles = [groups] if isinstance(groups, str) and groups in roles_of else _words(groups)
         if roles_of:
             roles = [role for group in roles for role in roles_of.get(group, ())]
-        scopes = _words(claims.get("scope") or claims.get("scp"))
+        scopes = set(_words(claims.get("scope") or claims.get("scp")))
+        implied_by = self.oauth["implied_scopes"]
+        while implied := {each for held in scopes for each in implied_by.get(held, ())} - scopes:
+            scopes |= implied
         return Caller(str(user), frozenset(roles), frozenset(scopes), claims)
 
 

@@ -103,6 +103,21 @@ class Engine(Syntax, ABC):
         cursor.close()
         return True
 
+    def warnings(self, connection: Any, cursor: Any) -> list[str]:
+        """What the database said beside the result, without the parts that quote a row."""
+        return []
+
+    def changed_rows(self, connection: Any, cursor: Any) -> int | None:
+        """For a statement that changes rows, but for which the cursor has no count."""
+        return None
+
+    def total_changes(self, connection: Any) -> int:
+        """A running count of changed rows that includes those of triggers, if there is one."""
+        return 0
+
+    def release(self, connection: Any) -> None:
+        """Rolls back, and frees the locks and cursors that would outlast the transaction."""
+
     def undo(self, connection: Any) -> bool:
         """After a failed write: whether a rollback leaves nothing of it. The pool makes one."""
         return True
@@ -113,6 +128,10 @@ class Engine(Syntax, ABC):
                 yield cursor
             if not cursor.nextset():
                 return
+
+    def cursor_columns(self, cursor: Any) -> list[int]:
+        """The positions of the columns whose values name another cursor."""
+        return []
 
     def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
         """Adds a row and returns its generated key, or None if the database cannot tell it."""
@@ -129,6 +148,16 @@ class Engine(Syntax, ABC):
 
     def login_advice(self, error: Exception) -> str | None:
         """What to do, if connecting failed in a way that another attempt cannot mend."""
+        return None
+
+    def is_misconfigured(self, error: Exception) -> bool:
+        """Whether connecting failed because of what the URL says."""
+        # For an option that it cannot use, a driver raises whatever Python does.
+        outages = (self.driver.Error, sa.exc.SQLAlchemyError, OSError)
+        return isinstance(error, FileNotFoundError) or not isinstance(error, outages)
+
+    def setting_advice(self, error: Exception) -> str | None:
+        """The option that the URL lacks, if a statement failed for want of one."""
         return None
 
     def result_name(self, name: str) -> str:

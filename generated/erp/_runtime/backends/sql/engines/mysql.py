@@ -2,18 +2,28 @@
 
 import contextlib
 import re
+import ssl
+import struct
 from typing import Any
 
 import sqlalchemy as sa
 
+from ....values import MAX_REPLY_BYTES
 from ..address import Address
 from ..catalog import Column
-from ..statements import Expression
+from ..statements import Binds, Expression
+from ..values import as_json
 from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Returned, Work
+from .mysql_options import driver_options
 
 _ACCESS_DENIED = (1044, 1045, 1698)
 _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
-_BIT, _TIME = 16, 11
+_NO_SUCH_DATABASE, _TLS_MISSING, _TLS_DEMANDED = 1049, 2026, 3159
+# About deprecated syntax, the choice of an index, replication, or the end of a procedure's loop.
+_IRRELEVANT_WARNINGS = (1003, 1287, 1329, 1592, 1681, 1739)
+_QUOTED_VALUES = re.compile(r"(?is)(?<!column )(?<!field )'.*'")
+_BIT, _TIME, _VECTOR = 16, 11, 242
+_VECTOR_ITEM = Column(name="", kind="float", single=True)
 _SORTED_CHARACTERS = 1024
 _UNBOUNDED = re.compile("(medium|long)?(text|blob)")
 _TEXT_TYPES = (15, 247, 248, 249, 250, 251, 252, 253, 254)
@@ -28,16 +38,21 @@ class Mysql(Engine):
     def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
         url, _ = super().connection_settings(address)
         defaults = {"connect_timeout": str(CONNECT_SECONDS), "charset": "utf8mb4"}
-        return url.set(query={**defaults, **url.query}), {}
+        options, typed = driver_options(address.options)
+        return url.set(query=defaults | options), {"connect_args": typed}
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         connection.mcpgen_pool = pool  # Only another connection can stop this one.
         connection.decoders[_BIT] = lambda data: int.from_bytes(data, "big")
         connection.decoders[_TIME] = str  # Not a duration.
-        # Unless strict, the server cuts a value to fit. Long text sorts by 1 KB unless told.
+        connection.decoders[_VECTOR] = _vector_text
+        # The driver reads a type that is not in this set as ASCII, even if it is marked binary.
+        self.driver.connections.TEXT_TYPES.add(_VECTOR)
+        # Unless strict, the server cuts a value to fit. The other limits cut a sort or a result.
         connection.query(
             "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
-            "max_sort_length = GREATEST(@@max_sort_length, 8192)"
+            "max_sort_length = CAST(GREATEST(@@max_sort_length, 8192) AS UNSIGNED), "
+            f"group_concat_max_len = {MAX_REPLY_BYTES}, sql_select_limit = {2**64 - 1}"
         )
 
     def begin(self, connection: Any, work: Work) -> None:
@@ -62,6 +77,19 @@ class Mysql(Engine):
             cursor.close()
         return False
 
+    def warnings(self, connection: Any, cursor: Any) -> list[str]:
+        listed = connection.show_warnings() if cursor.warning_count else ()
+        return [
+            _QUOTED_VALUES.sub("'...'", text)
+            for _, code, text in listed
+            if code not in _IRRELEVANT_WARNINGS
+        ]
+
+    def release(self, connection: Any) -> None:
+        connection.rollback()  # Or UNLOCK TABLES would commit.
+        connection.query("UNLOCK TABLES")
+        connection.query("DO RELEASE_ALL_LOCKS()")
+
     def undo(self, connection: Any) -> bool:
         with connection.cursor() as cursor:
             cursor.execute("ROLLBACK")
@@ -79,8 +107,19 @@ class Mysql(Engine):
     def login_advice(self, error: Exception) -> str | None:
         return BAD_LOGIN if error.args and error.args[0] in _ACCESS_DENIED else None
 
+    def is_misconfigured(self, error: Exception) -> bool:
+        # The driver wraps whatever fails during the TLS handshake.
+        is_untrusted = isinstance(getattr(error, "original_exception", None), ssl.CertificateError)
+        code = error.args[0] if error.args else None
+        is_refused = code in (_NO_SUCH_DATABASE, _TLS_MISSING, _TLS_DEMANDED)
+        return is_untrusted or is_refused or super().is_misconfigured(error)
+
     def is_text(self, type_code: Any) -> bool:
         return type_code in _TEXT_TYPES
+
+    def bound(self, binds: Binds, column: Column, value: Any) -> Expression:
+        bound = binds.add(column.name, value)
+        return sa.func.STRING_TO_VECTOR(bound) if column.type.startswith("vector") else bound
 
     def sorted(self, stored: Expression, column: Column) -> Expression:
         if column.type in ("enum", "set"):  # These sort by their number but compare by their text.
@@ -93,6 +132,11 @@ class Mysql(Engine):
     def selected(self, stored: Expression, column: Column) -> Expression:
         # A FLOAT is sent with only six of its digits.
         return stored + sa.literal_column("0e0") if column.kind == "float" else stored
+
+
+def _vector_text(data: bytes) -> str:
+    numbers = (as_json(number, _VECTOR_ITEM) for (number,) in struct.iter_unpack("<f", data))
+    return f"[{','.join(map(str, numbers))}]"
 
 
 ENGINE = Mysql()

@@ -1,9 +1,12 @@
 """Oracle, through python-oracledb. Times travel as text, since the driver drops their offsets."""
 
+import array
 import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -26,10 +29,22 @@ _ADVICE = {
     "DPY-3015": _THICK,
     "DPI-1047": "Ask the user to put Oracle Instant Client on the library path.",
 }
+# No such alias or tnsnames.ora, a missing wallet, an untrusted server, or a wrong value.
+_BAD_SETTING = re.compile(r"DPY-(?:2018|400[01]|401[78]|402[12678]|403[02]|600[268])|ORA-12154")
+# Reserved words that SQLAlchemy's list lacks.
+_RESERVED = """access add audit column column_value file immediate increment initial maxextents
+    mlslabel modify nested_table_id noaudit offline online privileges row rowid rownum rows session
+    successful sysdate validate whenever"""
 
 
-class _National(str):
+@dataclass(frozen=True)
+class _National:
     """Text for an NCHAR column, which must not pass through the database's character set."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
 
 
 class Oracle(Engine):
@@ -44,15 +59,19 @@ class Oracle(Engine):
         url, _ = super().connection_settings(address)
         query = dict(address.options)
         thick = query.pop("thick_mode", "").lower() in ("true", "1", "yes")
-        # SQLAlchemy reads the path as a SID; Oracle's own tools read it as a service.
-        sid = query.pop("sid", None)
-        if address.database and not sid:
+        query.setdefault("tcp_connect_timeout", str(CONNECT_SECONDS))
+        if address.database and "sid" not in query:
             query.setdefault("service_name", address.database)
-        options = {
-            "thick_mode": thick or None,
-            "connect_args": {"tcp_connect_timeout": CONNECT_SECONDS},
-        }
-        return url._replace(database=sid).set(query=query), options
+        url = url._replace(database=None)
+        place: dict[str, Any] = {}
+        if address.host and query.keys() & {"sid", "service_name"}:  # Or else the host is an alias.
+            # SQLAlchemy would write a descriptor that says TCP, whatever `protocol` says.
+            place = {"host": address.host, "port": address.port or 1521}
+            place["service_name"] = query.pop("service_name", None)
+            url = url._replace(host=None, port=None)
+        # By default, `init` would miss the tables in the SYSTEM tablespace.
+        options = {"thick_mode": thick or None, "connect_args": place, "exclude_tablespaces": ()}
+        return url.set(query=query), options
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         connection.outputtypehandler = self.fetch_exactly
@@ -60,17 +79,30 @@ class Oracle(Engine):
         connection.cursor().execute("ALTER SESSION SET NLS_SORT = BINARY")
 
     def fetch_exactly(self, cursor: Any, metadata: Any) -> Any:
-        """Numbers without a double on the way, and LOBs as values."""
+        """Numbers without a double on the way, and LOBs, vectors and objects as values."""
         driver = self.driver
         if metadata.type_code is driver.DB_TYPE_NUMBER:
             converter = Decimal if (metadata.scale or 0) > 0 else _integer_if_whole
             return cursor.var(Decimal, arraysize=cursor.arraysize, outconverter=converter)
+        if metadata.type_code in (driver.DB_TYPE_OBJECT, driver.DB_TYPE_VECTOR):
+            return cursor.var(metadata.type, arraysize=cursor.arraysize, outconverter=self.plain)
         inline = {
             driver.DB_TYPE_CLOB: driver.DB_TYPE_LONG,
             driver.DB_TYPE_NCLOB: driver.DB_TYPE_LONG_NVARCHAR,
             driver.DB_TYPE_BLOB: driver.DB_TYPE_LONG_RAW,
         }.get(metadata.type_code)
         return cursor.var(inline, arraysize=cursor.arraysize) if inline else None
+
+    def plain(self, value: Any) -> Any:
+        """An object such as SDO_GEOMETRY as a dict, and a collection or a vector as a list."""
+        if isinstance(value, self.driver.DbObject):
+            if value.type.iscollection:
+                return [self.plain(item) for item in value.aslist()]
+            names = (attribute.name for attribute in value.type.attributes)
+            return {self.result_name(name): self.plain(getattr(value, name)) for name in names}
+        if isinstance(value, self.driver.LOB):
+            return value.read()
+        return value.tolist() if isinstance(value, array.array) else value
 
     def begin(self, connection: Any, work: Work) -> None:
         connection.call_timeout = work.milliseconds
@@ -88,8 +120,8 @@ class Oracle(Engine):
             if isinstance(value, Out):
                 parameters[name] = value.variable = cursor.var(types.get(value.kind, str))
             elif isinstance(value, _National):
-                parameters[name] = cursor.var(self.driver.DB_TYPE_NVARCHAR, len(value))
-                parameters[name].setvalue(0, str(value))
+                parameters[name] = cursor.var(self.driver.DB_TYPE_NVARCHAR, len(value.text))
+                parameters[name].setvalue(0, value.text)
         cursor.execute(sql, parameters)
 
     def result_sets(self, cursor: Any) -> Iterator[Any]:
@@ -116,14 +148,22 @@ class Oracle(Engine):
         # DPY-6005 wraps the cause in its text, so the error's own code is not enough.
         return next((advice for code, advice in _ADVICE.items() if code in str(error)), None)
 
+    def is_misconfigured(self, error: Exception) -> bool:
+        return bool(_BAD_SETTING.search(str(error))) or super().is_misconfigured(error)
+
+    @cached_property
+    def _reserved(self) -> set[str]:
+        return {*self.preview_dialect.identifier_preparer.reserved_words, *_RESERVED.split()}
+
     def new_binds(self) -> Binds:
         # Oracle refuses `:level` and `:comment`.
-        return Binds(self.preview_dialect.identifier_preparer.reserved_words)
+        return Binds(self._reserved)
 
     def identifier(self, name: str, exact: bool) -> str:
         if exact:
             return sa.quoted_name(name, True)
         bare = self.preview_dialect.identifier_preparer.quote(name.lower()) == name.lower()
+        bare = bare and name.lower() not in self._reserved
         return name.lower() if bare else sa.quoted_name(name.upper(), True)
 
     def result_name(self, name: str) -> str:

@@ -1,5 +1,6 @@
 """PostgreSQL, through psycopg."""
 
+import re
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +10,7 @@ from sqlalchemy.dialects.postgresql import MONEY
 from ....values import json_text, parse_json
 from ..address import Address
 from ..catalog import Column
+from ..lexing import COMMENTS
 from ..statements import Binds, Expression
 from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Work
 
@@ -16,6 +18,21 @@ _TEMPORAL_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz")
 # Python's types would lose an interval's months, and spell the others in Python's way.
 _TEXT_TYPES = """interval int4range int8range numrange daterange tsrange tstzrange int4multirange
     int8multirange nummultirange datemultirange tsmultirange tstzmultirange"""
+_REFCURSOR = 1790
+_CALL = re.compile(rf'(?is)(?:\s|{COMMENTS["postgres"]})*+CALL\s+((?:"[^"]*"|[\w$.\s])+)\(')
+_RETURNS_CURSOR = f"""SELECT FROM pg_proc, parse_ident(%s) AS path, cardinality(path) AS last
+    WHERE proname = path[last] AND {_REFCURSOR} = ANY (proallargtypes) AND CASE last
+    WHEN 1 THEN pg_function_is_visible(oid)
+    ELSE pronamespace = to_regnamespace(quote_ident(path[last - 1])) END"""
+# libpq reports no SQLSTATE for a failure to connect.
+_BAD_SETTING = re.compile(
+    r"invalid (\S+ |integer )?value|invalid command-line argument|unrecognized configuration"
+    r'|database ".*" does not exist|certificate|SSL was required|conversion between|codec not'
+)
+_OTHER_ENCODING = (
+    "A SQL_ASCII database can hold text in any encoding, so its URL must name the right one, "
+    "as in ?client_encoding=WIN1252"
+)
 
 
 class Postgres(Engine):
@@ -32,6 +49,8 @@ class Postgres(Engine):
         defaults = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
         # Prepared statements fail behind a connection pooler, and after a table is altered.
         options = {"connect_args": {"prepare_threshold": None}, "use_native_hstore": False}
+        if dict(address.options).get("client_encoding", "").upper() == "SQL_ASCII":
+            raise ValueError("client_encoding must name the encoding that the text is in")
         return url.set(query={**defaults, **url.query}), options
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
@@ -41,7 +60,11 @@ class Postgres(Engine):
         connection.rollback()
         connection.autocommit = True  # `begin` opens each transaction itself, in one round trip.
         adapters = connection.adapters
-        set_json_loads(lambda data: parse_json(bytes(data).decode()), connection)  # type: ignore[arg-type]
+        notices = connection.mcpgen_notices = []
+        connection.add_notice_handler(
+            lambda notice: notices.append((notice.severity_nonlocalized, notice.message_primary))
+        )
+        set_json_loads(_parsed, connection)
         for name in _TEXT_TYPES.split():
             adapters.register_loader(name, TextLoader)
         for name in _TEMPORAL_TYPES:
@@ -49,6 +72,7 @@ class Postgres(Engine):
             adapters.register_loader(name, _or_text(usual))
 
     def begin(self, connection: Any, work: Work) -> None:
+        connection.mcpgen_notices.clear()
         settings = {
             "statement_timeout": work.milliseconds,
             "standard_conforming_strings": "on",
@@ -70,13 +94,42 @@ class Postgres(Engine):
         in_transaction = connection.info.transaction_status.name == "INTRANS"
         return connection.cursor("mcpgen") if stream and in_transaction else connection.cursor()
 
+    def execute(self, cursor: Any, sql: str, parameters: dict[str, Any]) -> None:
+        connection = cursor.connection
+        call = connection.info.transaction_status.name == "IDLE" and _CALL.match(sql)
+        if call and connection.execute(_RETURNS_CURSOR, [call[1].strip()]).rowcount:
+            connection.execute("BEGIN")  # Outside a transaction, a cursor ends with the CALL.
+        cursor.execute(sql, parameters)
+
+    def cursor_columns(self, cursor: Any) -> list[int]:
+        return [index for index, item in enumerate(cursor.description) if item[1] == _REFCURSOR]
+
+    def warnings(self, connection: Any, cursor: Any) -> list[str]:
+        said = [text for severity, text in connection.mcpgen_notices if severity == "WARNING"]
+        connection.mcpgen_notices.clear()
+        return said
+
+    def release(self, connection: Any) -> None:
+        connection.rollback()
+        connection.execute("CLOSE ALL; SELECT pg_advisory_unlock_all()")
+
     def message(self, error: Exception) -> str:
         diagnostics = getattr(error, "diag", None)
         return (diagnostics and diagnostics.message_primary) or str(error)
 
     def login_advice(self, error: Exception) -> str | None:
-        # libpq reports no SQLSTATE for a failure to connect.
-        return BAD_LOGIN if "authentication failed" in str(error) else None
+        refused = re.search("authentication failed|no password supplied", str(error))
+        return BAD_LOGIN if refused else None
+
+    def is_misconfigured(self, error: Exception) -> bool:
+        is_unknown_option = isinstance(error, self.driver.ProgrammingError)
+        is_refused = bool(_BAD_SETTING.search(str(error)))
+        return is_unknown_option or is_refused or super().is_misconfigured(error)
+
+    def setting_advice(self, error: Exception) -> str | None:
+        # The same error refuses a NUL that a statement made.
+        is_undecodable = isinstance(error, self.driver.errors.CharacterNotInRepertoire)
+        return _OTHER_ENCODING if is_undecodable and ": 0x00" not in str(error) else None
 
     def identifier(self, name: str, exact: bool) -> str:
         return super().identifier(name if exact or not name.isascii() else name.lower(), exact)
@@ -100,6 +153,11 @@ class Postgres(Engine):
 
     def position(self, ordered: Expression, column: Column) -> Expression:
         return ordered.cast(sa.Text)
+
+
+def _parsed(data: str | bytes) -> Any:
+    """The driver decodes the text first only if it is not UTF-8."""
+    return parse_json(data if isinstance(data, str) else bytes(data).decode())
 
 
 def _literal(value: Any) -> Any:

@@ -1,6 +1,5 @@
 """SQLite, through the standard library."""
 
-import re
 import sqlite3
 from collections.abc import Iterator
 from decimal import Decimal
@@ -9,12 +8,18 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....backend import Source
-from ....values import MAX_REPLY_BYTES, number_text
+from ....values import MAX_REPLY_BYTES
 from ..address import Address
 from ..catalog import Column
+from ..fields import Field
 from ..seeding import database_file
+from ..sqlite_names import file_uri
+from ..sqlite_values import FIELDS
+from ..sqlite_values.loose import stored_number
+from ..sqlite_values.moments import sql_moment
+from ..sqlite_values.survey import Connection
 from ..statements import Binds, Expression
-from ..values import TEMPORAL, invalid
+from ..values import TEMPORAL, Undecoded, invalid
 from .base import Engine, Work
 
 _STEPS_BETWEEN_CHECKS = 100_000
@@ -33,10 +38,12 @@ class Sqlite(Engine):
         path = database_file(address.database or "", source)
 
         def connect() -> sqlite3.Connection:
-            uri = f"{path.as_uri()}?mode={'ro' if read_only else 'rw'}"
+            uri = file_uri(path, "ro" if read_only else "rw")
             connection = sqlite3.connect(
-                uri, uri=True, isolation_level=None, check_same_thread=False
+                uri, uri=True, isolation_level=None, check_same_thread=False, factory=Connection
             )
+            connection.text_factory = _text
+            connection.create_function("moment", 2, sql_moment, deterministic=True)
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_REPLY_BYTES)
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
             connection.execute("PRAGMA foreign_keys = ON")
@@ -65,44 +72,50 @@ class Sqlite(Engine):
             yield cursor
         cursor.close()
 
+    def changed_rows(self, connection: Any, cursor: Any) -> int | None:
+        # The driver counts only a statement that begins with its verb.
+        return int(connection.execute("SELECT changes()").fetchone()[0])
+
+    def total_changes(self, connection: Any) -> int:
+        return int(connection.total_changes)
+
     def message(self, error: Exception) -> str:
-        pattern = r"(?s)Could not decode to UTF-8 column ('.*?') with text.*"
-        return re.sub(
-            pattern, r"the column \1 holds text that is not UTF-8; leave it out", str(error)
+        if not str(error).startswith("no such collation sequence"):
+            return str(error)
+        return (
+            f"{error}. Only the file's own application has it, so only that can change the rows "
+            "of an index that uses it. A query can compare and sort with COLLATE BINARY"
         )
+
+    def field_class(self, column: Column) -> type[Field]:
+        return FIELDS.get(column.kind, Field)
 
     def is_text(self, type_code: Any) -> bool:
         return False
 
     def bound(self, binds: Binds, column: Column, value: Any) -> Expression:
         if isinstance(value, Decimal):
-            value = _stored_number(value)
+            value = stored_number(value)
         elif value and column.kind in TEMPORAL:
             value = value.replace("T", " ")  # The form that SQLite's own functions write.
         return binds.add(column.name, value)
 
     def assigned(self, binds: Binds, column: Column, value: Any) -> Expression:
-        if isinstance(value, Decimal) and isinstance(_stored_number(value), str):
+        if isinstance(value, Decimal) and isinstance(stored_number(value), str):
             raise invalid(f"SQLite keeps 15 digits, so {column.name} would be rounded.")
         return self.bound(binds, column, value)
 
-    def operand(self, binds: Binds, column: Column, value: Any) -> Expression:
-        return self.compared(self.bound(binds, column, value), column)
-
-    def compared(self, stored: Expression, column: Column) -> Expression:
-        if column.kind not in TEMPORAL:
-            return stored
-        # A time is text here, and one moment has many spellings.
-        return sa.func.julianday(stored)
-
     def resumed(self, binds: Binds, column: Column, value: Any) -> Expression:
-        return binds.add(column.name, value)
+        if isinstance(value, Undecoded):
+            return binds.add(column.name, value.data).cast(sa.Text)
+        return binds.add(column.name, stored_number(value) if type(value) is Decimal else value)
 
 
-def _stored_number(number: Decimal) -> int | float | str:
-    if number == int(number) and abs(number) < 2**63:
-        return int(number)
-    return float(number) if Decimal(repr(float(number))) == number else number_text(number)
+def _text(data: bytes) -> str:
+    try:
+        return data.decode()
+    except UnicodeDecodeError:
+        return Undecoded(data)
 
 
 ENGINE = Sqlite()

@@ -6,6 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ..catalog import Column, Dialect
+from ..fields import Field
 from ..statements import Binds, Expression
 
 
@@ -27,8 +28,16 @@ class Syntax:
         """Writes SQL with `:name` placeholders, and needs no driver."""
         return sa.URL.create(self.scheme).get_dialect()(paramstyle="named")  # type: ignore[call-arg]
 
+    @property
+    def counts_rows(self) -> bool:
+        """Whether the driver's row count is the statement's own. pymssql's may be a trigger's."""
+        return self.name != "tsql"
+
     def new_binds(self) -> Binds:
         return Binds()
+
+    def field_class(self, column: Column) -> type[Field]:
+        return Field
 
     def identifier(self, name: str, exact: bool) -> str:
         return sa.quoted_name(name, True if exact else None)

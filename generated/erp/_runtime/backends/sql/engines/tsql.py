@@ -13,6 +13,8 @@ from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Returned, Work
 
 _LOGIN_FAILED = 18456
 _MAX_VARCHAR = 8000
+_MAX_NVARCHAR = 4000
+_NARROW = re.compile(r"(?:char|character|varchar|text)\b")
 
 
 class Tsql(Engine):
@@ -72,12 +74,17 @@ class Tsql(Engine):
         return operand.cast(sa.VARCHAR(_MAX_VARCHAR)) if fits else operand
 
     def selected(self, stored: Expression, column: Column) -> Expression:
+        if _NARROW.match(column.type):
+            # The driver's Windows build reads a code page that it lacks, such as GBK, as Latin-1.
+            fits = column.length and column.length <= _MAX_NVARCHAR
+            return stored.cast(sa.NVARCHAR(column.length if fits else None))
         # These hold seven digits of a second, and the driver keeps six.
         is_fine = column.type.startswith(("datetime2", "datetimeoffset"))
         return _iso_text(stored) if is_fine else stored
 
     def position(self, ordered: Expression, column: Column) -> Expression:
-        return _iso_text(ordered) if column.kind in ("datetime", "zoned", "time") else ordered
+        is_time = column.kind in ("datetime", "zoned", "time")
+        return _iso_text(ordered) if is_time else self.selected(ordered, column)
 
     def compared(self, stored: Expression, column: Column) -> Expression:
         whole = sa.VARBINARY() if column.kind == "binary" else sa.NVARCHAR()

@@ -1,0 +1,57 @@
+"""From a reply's bytes to its envelope."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from ..web.charsets import Encodings, codec_for
+from ..web.failures import bounded
+from ..web.xml import parse_xml
+from .names import Node
+
+_DECLARATION = re.compile(rb"<\?xml\s[^<>]*>")
+_NAMES_ENCODING = re.compile(rb"\s*<\?xml\s[^<>]*encoding")
+_ENVELOPE_START = re.compile(rb"<((?:[\w.-]{1,64}:)?Envelope)[\s>]")
+_NOT_STRAY = re.compile(rb"\xef\xbb\xbf|<\?xml[^<>]*>|<!--[^<>]*-->")
+# A page only quotes an envelope, and without its DOCTYPE a document would mean something else.
+_OUTER_DOCUMENT = re.compile(rb"(?i)<(?:!doctype|html)[\s>/]")
+_PAGE = re.compile(rb"(?i)<(?:!doctype\s+html|html)[\s>/]")
+
+
+@dataclass(frozen=True, slots=True)
+class Decoder:
+    encodings: Encodings
+
+    def parse(self, data: bytes, charset: str | None, warn: Callable[[str], None]) -> Node:
+        """`charset` is the one that came with the data. Raises ValueError."""
+        if parts := _split(data):
+            data, stray = parts
+            shown = bounded(self.text(stray, charset).strip())
+            warn(f"Text outside the reply's SOAP envelope was dropped: {shown}")
+        usual = None if _NAMES_ENCODING.match(data) else self.encodings.usual
+        return parse_xml(data, self.encodings.forced or charset or usual, warn)
+
+    def text(self, data: bytes, charset: str | None) -> str:
+        """For quoting in a message."""
+        codec = codec_for(self.encodings.forced or charset or self.encodings.usual)
+        return data.decode(codec or "utf-8", "replace")
+
+
+def is_page(data: bytes) -> bool:
+    """Whether an HTML page starts before any envelope, which it would then only be quoting."""
+    start = _ENVELOPE_START.search(data)
+    return _PAGE.search(data, 0, start.start() if start else len(data)) is not None
+
+
+def _split(data: bytes) -> tuple[bytes, bytes] | None:
+    """The XML document, and what a script printed around it. None if there is no such text."""
+    start = _ENVELOPE_START.search(data)
+    if start is None:
+        return None
+    before, closing = data[: start.start()], b"</%s>" % start[1]
+    head, found, after = data.rpartition(closing)
+    stray = _NOT_STRAY.sub(b"", before) + _NOT_STRAY.sub(b"", after)
+    if not found or not stray.strip() or _OUTER_DOCUMENT.search(before):
+        return None
+    declaration = _DECLARATION.search(before)
+    return (declaration[0] if declaration else b"") + head[start.start() :] + closing, stray

@@ -1,0 +1,45 @@
+"""Text encodings: those that the overlay names, and Python's codec for each."""
+
+import codecs
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+
+@dataclass(frozen=True, slots=True)
+class Encodings:
+    """The text encodings that the overlay names for a source."""
+
+    usual: str | None
+    """Of a reply that names none."""
+    forced: str | None
+    """Of every reply, whatever it names."""
+    request: str | None
+
+    @classmethod
+    def of(cls, settings: Mapping[str, Any]) -> Self:
+        keys = ("reply_encoding", "force_reply_encoding", "request_encoding")
+        return cls(*map(settings.get, keys))
+
+
+def writing_codec(charset: str | None) -> str:
+    """Never the larger set that `codec_for` reads: a GBK service would garble the rest of it."""
+    name = codecs.lookup(charset).name if charset and codec_for(charset) else "utf-8"
+    return "gbk" if name == "gb2312" else name
+
+
+def url_codec(charset: str | None) -> str:
+    """As in a browser, an encoding that is not based on ASCII is not used in an address."""
+    codec = writing_codec(charset)
+    return codec if "a".encode(codec) == b"a" else "utf-8"
+
+
+def codec_for(charset: str | None) -> str | None:
+    """Python's name for a charset; None if it is no text encoding that Python knows."""
+    try:
+        name = codecs.lookup(charset or "").name
+        "".encode(name)
+    except (LookupError, ValueError):
+        return None
+    # Services that say GB2312 or GBK use characters from the larger set as well.
+    return "gb18030" if name in ("gb2312", "gbk") else name
