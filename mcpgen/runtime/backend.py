@@ -65,7 +65,7 @@ class Call:
     """The caller's own credentials. They take the place of variables with the same names."""
     before_send: Callable[[Any], Awaitable[None]] | None = None
     """Lets hooks.py see and change the finished web request, credentials included."""
-    call_tool: Callable[[str, Arguments], Awaitable[Any]] | None = None
+    call_tool: Callable[..., Awaitable[Any]] | None = None
     """Lets an extra tool call another, as the same caller and under that tool's guards."""
     sent: bool = False
     """The backend sets this just before the upstream could act on the request."""

@@ -47,7 +47,8 @@ async def adder(_, params):
     pages = pages_in(params.messages)
     if more := pages[-1].get("more"):
         return uses(params.tools[0].name, more["arguments"])
-    rows = [row for page in pages for row in page["data"]]
+    lists = (page["data"] for page in pages)
+    rows = [row for data in lists for row in (data["rows"] if isinstance(data, dict) else data)]
     text = types.TextContent(text=f"{sum(row['n'] for row in rows)} {rows[-1]['phone']}")
     return types.CreateMessageResult(role="assistant", content=text, model="m")
 
@@ -62,6 +63,16 @@ def test_the_hosts_model_condenses_a_large_result(url, depot, key, era, capabili
     assert summary["summarized"]["read_whole"]
     assert [row["n"] for page in pages for row in page["data"]] == list(range(50))
     assert len(depot.arrivals(key["key"])) == 1
+
+
+@pytest.mark.parametrize("era", ERAS)
+@pytest.mark.parametrize("capability", [WITH_TOOLS, None])
+def test_a_summary_of_a_cut_list_says_so(url, depot, key, era, capability):
+    depot.answers[key["key"]] = {"total": 99, "rows": ROWS}
+    with connect(url, era, sampling_callback=adder, sampling_capabilities=capability) as session:
+        summary = session.call("list_items", key)
+    assert summary["data"] == {"summary": "1225 [masked]"}
+    assert "counts 99 items and has given 50" in summary["incomplete"]
 
 
 @pytest.mark.parametrize("era", ERAS)

@@ -41,6 +41,10 @@ TOOLS = {
     "header_flag": {"paging": {**NUMBERED, "first": 1, "has_more": "headers.on == 'yes'"}},
     "odata": {"paging": {"offset": "$skip", "size": "$top", "guessed": True}},
     # A server remembers what it has learnt, so each case has a tool of its own.
+    **{
+        f"skips{n}": {"paging": {"offset": "skip", "size": "size", "guessed": True}}
+        for n in range(8)
+    },
     **{f"unstated{number}": {"paging": NUMBERED} for number in range(9)},
 }
 BOUND = operation(
@@ -413,6 +417,75 @@ def test_a_numbering_that_stays_unclear_is_reported(shop, upstream):
     upstream.reset(numbered(1, page(2), required=True))
     first, *_, last = shop.pages("unstated8")
     assert "may count from 0" in first["warnings"][0] and "may count from 0" in last["incomplete"]
+
+
+def skipping(start_of, size=20):
+    return lambda request: {"rows": ROWS[max(start_of(int(request.query["skip"])), 0) :][:size]}
+
+
+OFFSETS = [
+    (skipping(lambda skip: skip), 65, None),
+    (skipping(lambda skip: skip // 20 * 20 + (100 if skip > 60 else 0)), 65, None),
+    (lambda r: (400, {}) if r.query["skip"] == "1" else skipping(int)(r), 65, None),
+    (skipping(lambda skip: skip * 20), 20, "counts pages"),
+    (skipping(lambda skip: (skip - 1) * 20), 20, "counts pages"),
+    (skipping(lambda skip: skip * 10, size=10), 10, "counts pages"),
+    (skipping(lambda skip: skip - 1), 20, "counts from 1"),
+]
+
+
+@pytest.mark.parametrize("case", range(len(OFFSETS)))
+def test_a_guessed_offset_skips_no_rows_unnoticed(walk, upstream, case):
+    answer, count, reason = OFFSETS[case]
+    upstream.reset(answer)
+    rows, incomplete = walk(f"skips{case}")
+    assert rows == ROWS[:count]
+    assert reason in incomplete if reason else incomplete is None
+
+
+def test_an_offset_is_checked_once_and_changing_items_do_not_fail_it(shop, upstream):
+    def signed(request):
+        return [row | {"sign": len(upstream.requests)} for row in skipping(int)(request)["rows"]]
+
+    upstream.reset(signed)
+    rows, incomplete = follow(shop, "skips7")
+    assert [row["n"] for row in rows] == list(range(65)) and incomplete is None
+    for skips in (["0", "1"], ["0"]):
+        upstream.reset(skipping(int))
+        shop.call("skips7")
+        assert [request.query["skip"] for request in upstream.requests] == skips
+
+
+COUNTING = """
+@tool(risk="read", arguments={"how": {"type": "string"}})
+async def count(call):
+    'Counts the rows.'
+    if call.arguments["how"] == "all":
+        pages = await call.call_tool("pages", {}, every_page=True)
+    elif call.arguments["how"] == "by hand":
+        pages = [await call.call_tool("pages", {"page": n}) for n in (1, 2, 3, 4)]
+    else:
+        pages = [await call.call_tool(call.arguments["how"], {})]
+    return sum(len(page["rows"]) for page in pages)
+"""
+
+
+def test_an_extra_tool_reads_every_page_or_its_result_says_so(tmp_path, upstream):
+    tools = {name: TOOLS[name] for name in ("pages", "plain")}
+    folder = build(tmp_path, overlay(tools), {"a.json": SPEC})
+    write_files(folder, {"hooks.py": "from _runtime import tool\n" + COUNTING})
+    with serve(folder, env={"URL": upstream.url}) as session:
+        upstream.reset(lambda request: page(number_of(request), total=65))
+        for how in ("all", "by hand"):
+            assert session.call("count", {"how": how}) == {"data": 65}
+        for how, words in (("pages", "Only one page"), ("plain", "counts 65")):
+            result = session.call("count", {"how": how})
+            (warning,) = result["warnings"]
+            assert result["data"] == 20 and warning.startswith(how) and words in warning
+        for second, words in ((page(1), "repeats a page"), ((404, {}), "404")):
+            upstream.reset(scripted(page(1, total=65), then=second))
+            result = session.call("count", {"how": "all"})
+            assert result["data"] == 20 and words in result["warnings"][0]
 
 
 def test_a_service_that_takes_page_0_for_page_1(shop, upstream):

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from ..errors import ToolError, outcome_unknown
+from ..paging_names import POSITIONS, folded
 from ..requests import Arguments
 from ..values import MAX_REQUEST_BYTES, encode_json, json_safe, json_text
 from .audit import Audit
@@ -15,7 +16,7 @@ from .builtin import Builtin
 from .catalog import RISKS, Tool
 from .hooks import SOURCE as HOOKS_SOURCE
 from .masking import Masker
-from .passage import Passage
+from .passage import Page, Passage
 from .pipeline import Pipeline
 from .results import Results
 from .toolbox import Toolbox
@@ -25,6 +26,7 @@ from .visit import Host, Interruption, Result, Visit
 Step = Callable[[Passage], Awaitable[Result]]
 # These tell the model how to go on, so they are neither masked nor shortened.
 _KEPT_WHOLE = ("code", "confirm_token", "approval_id", "checklist", "retry_after")
+_ONE_PAGE = "Only one page of a longer list was read, so this result may not be whole."
 _log = logging.getLogger("mcpgen")
 
 
@@ -118,9 +120,15 @@ class Gateway:
             passage.call.call_tool = partial(self._call_for, passage, [])
 
     async def _call_for(
-        self, outer: Passage, writes: list[str], name: str, arguments: Arguments
+        self,
+        outer: Passage,
+        writes: list[str],
+        name: str,
+        arguments: Arguments,
+        *,
+        every_page: bool = False,
     ) -> Any:
-        """An extra tool's call to another. It gets the masked reply whole, or a ToolError.
+        """An extra tool's call to another. It gets masked, untrimmed data, or a ToolError.
 
         `writes` gathers the changes that it has made so far.
         """
@@ -133,7 +141,14 @@ class Gateway:
                 message = f"{outer.name} is a {outer.risk} tool, so it may not call {name}."
                 raise ToolError("forbidden", f"{message} Tell the user.")
             await self._admit(passage)
-            return Result({"data": (await self._pipeline.fetch(passage)).data})
+            pages = [await self._pipeline.fetch(passage)]
+            while every_page and (cursor := pages[-1].cursor) is not None:
+                onward = passage.follow_up(tool, passage.arguments)
+                pages.append(await self._pipeline.fetch_more(onward, cursor))
+            _pass_on_warnings(outer, passage, pages)
+            # A walk may end on a bare list, where the other pages are objects.
+            data = [pages[0].data, *(page.data for page in pages[1:] if page.data != [])]
+            return Result({"data": data if every_page else data[0]})
 
         inner = Passage(name, json_safe(arguments), visit)
         result = await self.guarded(inner, untrimmed)
@@ -148,3 +163,13 @@ class Gateway:
         if inner.risk != "read":
             writes.append(name)
         return result.value["data"]
+
+
+def _pass_on_warnings(outer: Passage, inner: Passage, pages: list[Page]) -> None:
+    """Where an extra tool turns the pages itself, only the last says whether the list goes on."""
+    last = pages[-1]
+    warnings = [each for page in pages for each in page.warnings if each != last.incomplete]
+    ending = _ONE_PAGE if last.cursor is not None else last.incomplete
+    filters = sorted(item for item in inner.arguments.items() if folded(item[0]) not in POSITIONS)
+    outer.inner_warnings[inner.request_id] = [f"{inner.name}: {each}" for each in warnings]
+    outer.inner_warnings[f"{inner.name} {filters}"] = [f"{inner.name}: {ending}"] if ending else []

@@ -25,6 +25,8 @@ class Passage:
     """Other forms of the arguments, whose masked values an error might quote."""
     before_sending: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     """Steps that run once every limit is passed, such as spending a confirmation."""
+    inner_warnings: dict[str, list[str]] = field(default_factory=dict)
+    """What an extra tool's own calls warned of, by call. Its code sees only their data."""
     tool: Tool = field(init=False)
     call: Call = field(init=False)
     prepared: Prepared = field(init=False)

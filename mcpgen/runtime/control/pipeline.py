@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from copy import deepcopy
 from functools import partial
+from itertools import chain
 from typing import Any
 
 from ..backend import Backend, Call, NextLink, Reply
@@ -21,15 +22,19 @@ from .masked_arguments import masked_refusal
 from .masking import Masker, holds_mask
 from .paging.contents import Contents
 from .paging.cursor import Cursor
-from .paging.first_page import first_page_number
 from .paging.links import held_arguments
 from .paging.lists import without_items
+from .paging.numbering import Offsets, first_page_number, offsets_of
 from .paging.pager import Pager
 from .paging.walk import Step, Walk, stop
 from .passage import Page, Passage
 from .shaping import check_reported_failure, evaluate
 
 _LONGEST_WAIT_TO_LOOK = 2
+_WRONG_OFFSETS = {
+    Offsets.PAGES: "the service's offset counts pages. Ask the user to change `offset` to `page`",
+    Offsets.FROM_ONE: "the service's offset counts from 1. Ask the user to set `first: 1`",
+}
 
 
 class Pipeline:
@@ -159,13 +164,14 @@ class Pipeline:
             contents = _contents(passage, data)
             if walk.assumes_first and (first := await self._settle_first(passage, walk, contents)):
                 return first
-            step = await walk.after(contents, partial(self._look, passage))
+            step = await self._step(passage, walk, contents)
             cursor = step.cursor.to_json() if step.cursor else None
         # Masked first, since `select` can rename a field, and again, since it can make one.
         data = self._masker.data(data)
         if select and (step.keeps_items or not isinstance(data, str)):
             data = self._masker.data(evaluate(select, data))
         warnings = [*reply.warnings, *_ignored_blanks(passage), *filter(None, [step.warning])]
+        warnings += dict.fromkeys(chain.from_iterable(passage.inner_warnings.values()))
         incomplete = step.incomplete
         if warnings or incomplete:
             warnings, incomplete = self._masker.message([warnings, incomplete], passage.arguments)
@@ -179,6 +185,16 @@ class Pipeline:
             return reply.data
         reshaped = await run_hook(self._hooks.after_call, passage.call, reply.data)
         return json_safe(reply.data if reshaped is None else reshaped)
+
+    async def _step(self, passage: Passage, walk: Walk, page: Contents) -> Step:
+        look = partial(self._look, passage)
+        if walk.doubts_offset(page):
+            offsets = await offsets_of(page, walk.position, look)
+            if offsets in _WRONG_OFFSETS:
+                return stop(f"{_WRONG_OFFSETS[offsets]} in the tool's `paging`.")
+            if offsets is Offsets.USABLE:
+                self._pager.trust_offset(passage.tool)
+        return await walk.after(page, look)
 
     async def _settle_first(self, passage: Passage, walk: Walk, page_one: Contents) -> Page | None:
         """Page 0, if the service turns out to have one."""

@@ -46,6 +46,8 @@ class Options(msgspec.Struct, frozen=True, kw_only=True):
     first_is_assumed: bool = False
     """Neither the overlay nor the spec says that pages count from 1."""
     guessed: bool = False
+    offset_is_checked: bool = False
+    """The service has shown this process that a guessed offset can be used."""
     items: str | None = None
     next: str | None = None
     total: str | None = None

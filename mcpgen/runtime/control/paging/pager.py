@@ -31,6 +31,10 @@ class Pager:
             max_items=tool.limits["max_items"],
         )
 
+    def trust_offset(self, tool: Tool) -> None:
+        options = self._options[tool.name]
+        self._options[tool.name] = msgspec.structs.replace(options, offset_is_checked=True)
+
     def learn_first_page(self, tool: Tool, number: int) -> None:
         options = self._options[tool.name]
         settled = msgspec.structs.replace(options, first=number, first_is_assumed=False)

@@ -68,6 +68,14 @@ class Walk:
         self._arguments = arguments
         return arguments
 
+    def doubts_offset(self, page: Contents) -> bool:
+        """Whether the list would go on by an offset that only its name vouches for."""
+        options, count = self.options, len(page.items)
+        if self.cursor or not (options and options.guessed and options.style == "offset"):
+            return False
+        is_whole = page.signs.has_more is False or page.signs.total == count
+        return count > 1 and not (options.offset_is_checked or page.link_query or is_whole)
+
     async def after(self, page: Contents, look: Look) -> Step:
         before = self.cursor
         if before and before.expects_list and page.is_text:
@@ -122,7 +130,7 @@ class Walk:
     def _start(self) -> Cursor:
         options = self.options
         if options and options.style == "offset":
-            return Cursor(passed=max(self._position - options.first, 0))
+            return Cursor(passed=max(self.position - options.first, 0))
         if options and options.style == "page":
             is_first = options.position.count_in(self._arguments) == options.first
             is_first &= self.assumes_first or not options.first_is_assumed
@@ -173,7 +181,7 @@ class Walk:
 
     def _by_number(self, options: Options, page: Contents, past: Cursor) -> Step:
         signs, count = page.signs, len(page.items)
-        skipped = self._position - options.first
+        skipped = self.position - options.first
         # A lower bound, where the walk did not begin at the first page.
         reached = (skipped if options.style == "offset" else skipped * past.length) + count
         reached = reached if past.passed is None else past.passed
@@ -194,7 +202,7 @@ class Walk:
                 past = replace(past, passed=skipped * max(past.length, self._asked_size) + count)
             return self._end(page, past, has_own_way=True)
         is_promised = bool(signs.has_more or (signs.total and past.passed is not None))
-        following = replace(past, position=self._position, is_promised=is_promised)
+        following = replace(past, position=self.position, is_promised=is_promised)
         return self._on(page, self._numbered(following, page))
 
     def _numbered(self, cursor: Cursor, page: Contents) -> Cursor:
@@ -259,7 +267,7 @@ class Walk:
         return len(page.items) < (self._asked_size or (self._max_items if is_guessed else 0))
 
     @property
-    def _position(self) -> int:
+    def position(self) -> int:
         return (self.options and self.options.position.count_in(self._arguments)) or 0
 
     @property

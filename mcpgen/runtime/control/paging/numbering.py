@@ -1,11 +1,40 @@
-"""Finds out from the service whether its pages count from 0 or from 1."""
+"""Finds out from the service what its page numbers or offsets count, and from where."""
 
+from enum import Enum, auto
 from typing import Any
 
 from ...errors import ToolError
 from .contents import Contents
 from .cursor import Cursor
 from .walk import Look
+
+
+class Offsets(Enum):
+    USABLE = auto()
+    FROM_ONE = auto()
+    PAGES = auto()
+    UNSETTLED = auto()
+
+
+async def offsets_of(page: Contents, position: int, look: Look) -> Offsets:
+    """An offset that counts items moves a page by one item. One that counts pages replaces it."""
+    for step in (1, 2):
+        moved = await look(Cursor(position=position + step))
+        if isinstance(moved, ToolError):  # Some services take only multiples of the page size.
+            return Offsets.USABLE if _is_refusal(moved) else Offsets.UNSETTLED
+        if moved.items == page.items:
+            continue
+        if any(item in page.items for item in moved.items):
+            is_shifted = step == 2 and position == 0 and moved.items[0] == page.items[1]
+            return Offsets.FROM_ONE if is_shifted else Offsets.USABLE
+        if not moved.items:
+            return Offsets.UNSETTLED
+        # Items that differ in each reply, as by a signed address, never overlap.
+        again = await look(Cursor(position=position))
+        is_steady = isinstance(again, Contents) and any(item in page.items for item in again.items)
+        return Offsets.PAGES if is_steady else Offsets.UNSETTLED
+    # It is rounded down to a whole page, or ignored, which the walk notices by itself.
+    return Offsets.USABLE
 
 
 async def first_page_number(page_one: Contents, look: Look) -> int | None:
