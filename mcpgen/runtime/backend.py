@@ -111,6 +111,8 @@ class Reply:
     file: ReplyFile | None = None
     failure: ToolError | None = None
     """Why this is no success. The pipeline raises it, so a session can read the reply first."""
+    incomplete: str | None = None
+    """The one among `warnings` that says rows are left out."""
 
 
 @dataclass(frozen=True, kw_only=True)

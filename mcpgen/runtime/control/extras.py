@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from ..backend import Reply, ReplyFile
+from ..field_names import MASK
 from ..values import encode_json
 from .masking import Masker
 from .passage import Page
@@ -12,7 +13,12 @@ _AS_DATA = "The spec calls this reply a file. It is given as data, not byte for 
 
 def with_extras(page: Page, reply: Reply, masker: Masker, max_chars: int) -> Page:
     if reply.shown_headers:
-        page = replace(page, headers=masker.message(dict(reply.shown_headers)))
+        headers = {
+            name: MASK if masker.covers_field(name.lower().removeprefix("x-")) else value
+            for name, value in reply.shown_headers.items()
+        }
+        # A header may repeat a masked field's value, as `Location` does a key.
+        page = replace(page, headers=masker.message(headers, reply.data))
     return _with_file(page, reply.file, masker, max_chars) if reply.file else page
 
 

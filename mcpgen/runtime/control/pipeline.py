@@ -172,7 +172,7 @@ class Pipeline:
             data = self._masker.data(evaluate(select, data))
         warnings = [*reply.warnings, *_ignored_blanks(passage), *filter(None, [step.warning])]
         warnings += dict.fromkeys(chain.from_iterable(passage.inner_warnings.values()))
-        incomplete = step.incomplete
+        incomplete = step.incomplete or reply.incomplete
         if warnings or incomplete:
             warnings, incomplete = self._masker.message([warnings, incomplete], passage.arguments)
         if not step.keeps_items:

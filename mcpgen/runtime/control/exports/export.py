@@ -158,11 +158,10 @@ class Export:
 
     def _rows_of(self, read: Passage, page: Page) -> list[Any]:
         state = self._state
-        # A database's reply has a warning only if it leaves rows out.
-        if self._is_database and page.warnings:
+        if self._is_database and page.incomplete:
             raise ToolError(
                 "upstream_error",
-                f"No file was written, since it would not be whole: {page.warnings[0]} Export it "
+                f"No file was written, since it would not be whole: {page.incomplete} Export it "
                 "in parts. For a query or a keyless table, the user can also raise `max_rows`.",
             )
         files = ["The reply's files are not in the export."] if page.attachments else []
