@@ -498,7 +498,9 @@ def test_a_walk_from_the_middle_notices_missing_pages(shop, upstream):
     upstream.reset(scripted(page(1), page(2, total=65), EMPTY | {"total": 65}))
     assert "counts 65 items and has given 40" in follow(shop, "pages", {"page": 2})[1]
     upstream.reset(lambda request: page(number_of(request), total=65))
-    assert follow(shop, "pages", {"page": 4}) == (ROWS[60:], None)
+    assert shop.call("pages", {"page": 4}) == {"data": page(4, total=65)}
+    upstream.reset(lambda r: {"rows": ROWS[:30][number_of(r) * 10 - 10 :][:10], "total": 30})
+    assert follow(shop, "pages", {"page": 2}) == (ROWS[10:30], None)
 
 
 def test_a_cursor_in_the_first_format_still_continues(tmp_path, upstream):

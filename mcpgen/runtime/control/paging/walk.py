@@ -261,8 +261,12 @@ class Walk:
 
     def _may_be_only_page(self, page: Contents, following: Cursor) -> bool:
         """A short first page may be the only one, or the most that the service gives."""
-        if self.cursor or following.is_promised or page.signs.total is not None:
+        if self.cursor or following.is_promised:
             return False
+        if page.signs.total is not None:  # A walk from the middle may begin at the last page.
+            skipped = self.position - self.options.first if self.options else 0
+            if skipped * (self._asked_size or 0) + len(page.items) != page.signs.total:
+                return False
         is_guessed = self.options is not None and self.options.guessed
         return len(page.items) < (self._asked_size or (self._max_items if is_guessed else 0))
 
