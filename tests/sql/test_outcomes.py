@@ -89,6 +89,8 @@ QUERIES = {
         "hold": "LOCK TABLES memos WRITE",
         "warn": "CALL warn()",
         "joined": "SELECT length(GROUP_CONCAT(repeat('x', 2999))) AS size FROM memos",
+        "bad_cut": "SELECT id, body + 0 AS n FROM memos",
+        "own_limit": "SELECT id FROM memos LIMIT 500",
         "bad_sum": "SELECT count(*) AS n FROM memos WHERE id = 1 AND pin + 0 = 0",
     },
 }
@@ -226,9 +228,10 @@ def test_a_count_that_sqlite_does_not_keep(shop):
 
 
 @only("postgres", "mysql")
-def test_the_databases_warnings_are_passed_on(shop):
+def test_a_routines_warning_is_withheld_where_a_column_is_hidden(shop):
     warned = shop.call("warn")
-    assert warned == {"data": [{"n": 1}], "warnings": ["The database warns: rates are stale."]}
+    assert warned["data"] == [{"n": 1}]
+    assert "withheld" in warned["warnings"][0] and "stale" not in str(warned)
     assert "warnings" not in shop.call("marks_count")
 
 
@@ -238,6 +241,16 @@ def test_mysql_joins_texts_whole_and_its_warnings_quote_no_row(shop):
     assert shop.call("bad_sum")["warnings"] == [
         "The database warns: Truncated incorrect DOUBLE value: '...'."
     ]
+
+
+@only("mysql")
+def test_a_select_that_is_cut_keeps_its_warnings(shop):
+    cut = shop.call("bad_cut")
+    assert len(cut["data"]) == 5
+    assert "first 5 rows" in cut["warnings"][0] and "Truncated" in cut["warnings"][1]
+    assert shop.data("add_two") == {"rows_affected": 2}
+    assert "first 5 rows" in shop.call("own_limit")["warnings"][0]
+    assert_nothing_is_left(shop)
 
 
 @only("postgres")

@@ -80,9 +80,9 @@ def test_text_that_is_not_utf8_is_shown_with_escapes(tmp_path):
     source = on_file(tmp_path, f"{DDL}INSERT INTO t VALUES {rows}")
     arguments = {"fields": ["name"], "order_by": "name"}
     first = source.send("t.list", arguments)
-    assert first.data == [{"name": "a\\xd5"}, {"name": "a\\xd6"}]
+    assert first.data == [{"name": "a\\x{d5}"}, {"name": "a\\x{d6}"}]
     assert first.warnings[0].startswith("name holds text that is not UTF-8")
-    assert source.send("t.list", arguments, first.cursor).data == [{"name": "a\\xd7"}]
+    assert source.send("t.list", arguments, first.cursor).data == [{"name": "a\\x{d7}"}]
 
 
 def test_a_windows_share_is_not_named_as_a_host():

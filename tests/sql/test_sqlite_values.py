@@ -12,6 +12,7 @@ import pytest
 import sqlalchemy as sa
 
 from mcpgen.runtime.errors import ToolError
+from tests.jobs.depot import ended
 from tests.sql.direct import Direct
 from tests.support import build, serve
 from tests.support.programs import installed
@@ -224,6 +225,53 @@ def test_decimals_in_text_are_ordered_by_value(tmp_path):
     assert ids(source, {"gt": "10"}) == [1, 4]
 
 
+@pytest.mark.parametrize(
+    ("values", "given", "found", "said"),
+    [
+        (["19.90", "20.00"], "19.9", [1], "matched as 19.90"),
+        (["19.90", "20.00"], {"in": [20, None]}, [2], "matched as 20.00"),
+        (["19.9", "20.0", "1.25"], {"ne": "19.90"}, [2, 3], "matched as 19.9."),
+        (["19.9", "20"], "20.00", [2], "matched as 20."),
+        (["1.1", "1.10"], "1.1", [1], "matched as text"),
+    ],
+)
+def test_a_decimal_in_text_is_found_in_the_columns_spelling(tmp_path, values, given, found, said):
+    reply = table(tmp_path, "TEXT", values).send("t.list", {"where": {"v": given}})
+    assert [row["id"] for row in reply.data] == found
+    assert said in reply.warnings[0]
+
+
+def test_keys_that_stand_for_one_number_stay_apart(tmp_path):
+    keys = ["1.1", "1.10", "1.100", "1.1000", "1.2"]
+    source = table(tmp_path, "TEXT", keys, tables={"t": {"key": ["v"]}})
+    assert [row["v"] for row in rows(source, {})] == keys
+    assert ordered(source) == [1, 2, 3, 4, 5]
+    with pytest.raises(ToolError, match="no row"):
+        source.send("t.get", {"v": "1.20"})
+
+
+def test_a_row_filter_is_exact_and_its_warning_names_no_hidden_column(tmp_path):
+    source = table(tmp_path, "TEXT", ["1.1", "1.2"], tables={"t": {"where": {"v": "1.10"}}})
+    assert rows(source, {}) == []
+    source = Direct(tmp_path, None, tables={"t": {"where": {"v": {"gt": "1"}}, "hide": ["v"]}})
+    assert source.send("t.count", {}).warnings[0].startswith("A hidden column holds")
+
+
+def test_masks_see_through_text_that_is_not_utf8(tmp_path):
+    note = b"tel\xa013812345678".hex()
+    extra = '{"password": "hunter2", "city": "Zürich"}'.encode("latin-1").hex()
+    with closing(sqlite3.connect(tmp_path / "old.db")) as database:
+        database.executescript(
+            "CREATE TABLE t (id INTEGER PRIMARY KEY, note TEXT, extra JSON);"
+            f"INSERT INTO t VALUES (1, CAST(x'{note}' AS TEXT), CAST(x'{extra}' AS TEXT))"
+        )
+    overlay = {"name": "old", "prefix": "", "mask": {"patterns": ["phone"]}}
+    with serve(build(tmp_path, overlay | {"sources": {"old": {"sql": "old.db"}}})) as session:
+        row = session.data("t_get", {"id": 1})
+    assert row["note"] == "tel\\x{a0}[masked]"
+    assert row["extra"] == {"password": "[masked]", "city": "Z\\x{fc}rich"}
+
+
 def test_a_range_leaves_out_text_among_numbers(tmp_path):
     reply = table(tmp_path, "INT", [1, 9, "n/a"]).send("t.count", {"where": {"v": {"gt": 5}}})
     assert reply.data == {"count": 1}
@@ -319,7 +367,7 @@ def legacy(tmp_path_factory):
         ("towns_list", {"where": {"name": {"contains": "ö*"}}}, []),
         ("labels_list", {"where": {"name": "apple"}}, [2]),
         ("labels_list", {"order_by": ["name"]}, [2, 1]),
-        ("memos_list", {"where": {"body": "caf\\xe9"}}, [2]),
+        ("memos_list", {"where": {"body": "caf\\x{e9}"}}, [2]),
         ("memos_list", {"order_by": ["body"]}, [2, 3, 1]),
     ],
 )
@@ -329,3 +377,14 @@ def test_a_legacy_file_through_the_server(legacy, tool, arguments, expected):
 
 def test_an_index_with_a_foreign_collation_is_not_written(legacy):
     assert "LOCALIZED" in legacy.error("labels_create", {"name": "fig"})["message"]
+
+
+def test_a_warning_that_leaves_no_row_out_does_not_stop_an_export(tmp_path):
+    table(tmp_path, "TEXT", ["10.5", "9.5"])
+    sources = {"shop": {"sql": "schema.sql"}}
+    overlay = {"name": "shop", "prefix": "", "exports": {"folder": "files"}, "sources": sources}
+    request = {"tool": "t_list", "arguments": {"order_by": ["v"]}, "name": "prices.csv"}
+    with serve(build(tmp_path, overlay)) as session:
+        job = ended(session, session.data("export_result", request))["data"]
+    lines = Path(job["result"]["path"]).read_text(encoding="utf-8-sig").split()
+    assert lines == ["id,v", "2,9.5", "1,10.5"]

@@ -86,8 +86,29 @@ def test_a_skipped_write_affects_no_rows(tmp_path, request, cause):
     for verb, arguments in calls + [("create", {"n": 2})] * (cause != "rule"):
         reply = source.send(f"kept.{verb}", arguments)
         assert reply.data == {"rows_affected": 0}
-        assert "changed no row of kept" in reply.warnings[0]
+        assert "no changed row of kept" in reply.warnings[0]
     assert source.send("kept.list", {}).data == [{"id": 1, "n": 1}]
+
+
+def test_an_insert_that_a_trigger_routes_is_not_taken_for_a_failure(tmp_path, postgres):
+    ddl = "CREATE TABLE sales (id SERIAL PRIMARY KEY, n INTEGER);"
+    postgres.run(
+        f"{ddl} CREATE TABLE sales_new () INHERITS (sales);"
+        "CREATE FUNCTION route() RETURNS trigger LANGUAGE plpgsql AS "
+        "'BEGIN INSERT INTO sales_new VALUES (NEW.*); RAISE WARNING ''routed %'', NEW.n; "
+        "RETURN NULL; END';"
+        "CREATE TRIGGER route BEFORE INSERT ON sales FOR EACH ROW EXECUTE FUNCTION route();"
+    )
+    add = "INSERT INTO sales (n) VALUES (3)"
+    queries = {"add": add, "add_returning": f"{add} RETURNING id"}
+    source = Direct(tmp_path, ddl, url=postgres.url, queries=queries)
+    reply = source.send("sales.create", {"id": 50, "n": 1})
+    assert reply.data == {"id": 50, "n": 1}
+    assert reply.warnings == ("The database warns: routed 1.",)
+    for key, arguments in (("sales.create", {"n": 2}), ("add", {}), ("add_returning", {})):
+        warning = source.send(key, arguments).warnings[0]
+        assert "child table" in warning and "Do not repeat" in warning
+    assert source.send("sales.count", {}).data == {"count": 4}
 
 
 def test_row_level_security_can_skip_a_write(tmp_path, postgres):

@@ -46,6 +46,10 @@ class SqlBackend:
         self._catalog = msgspec.json.decode(
             (source.folder / CATALOG_FILE).read_bytes(), type=Catalog
         )
+        columns = (column for relation in self._catalog.values() for column in relation.columns)
+        self._conceals = any(source.settings["spec"]["filters"].values()) or any(
+            column.hidden or column.masked for column in columns
+        )
         self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
 
@@ -73,6 +77,7 @@ class SqlBackend:
         if database.engine is not prepared.engine:
             raise ToolError("not_configured", "The database URL has just changed. Call again.")
         session = Session(database.engine, call.deadline - asyncio.get_running_loop().time())
+        session.conceals = self._conceals
         return await run_blocking(
             partial(database.run, prepared, session, call),
             executor=self._threads,

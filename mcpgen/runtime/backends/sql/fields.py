@@ -45,6 +45,10 @@ class Field:
     def among(self, values: list[Any]) -> Expression:
         return self._compared().in_([self._operand(value) for value in values])
 
+    def respelt(self, value: Any) -> Any:
+        """A value that the model searches for, as the column would hold it. It may be null."""
+        return value
+
     def contains(self, text: str) -> Expression:
         escaped = re.sub(self.engine.like_specials, r"/\g<0>", text)
         pattern = self.binds.add(self.column.name, f"%{escaped}%")

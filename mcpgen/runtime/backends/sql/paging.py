@@ -42,15 +42,18 @@ class Ordering:
         """The columns not sorted as they are stored. The first page decides for all pages."""
         self._access = access
         self._engine = access.engine
-        self._terms: dict[str, _Term] = {}
+        self._terms: dict[tuple[str, bool], _Term] = {}
 
     def add(self, column: Column, descending: bool) -> None:
-        field = self._access.field(column)
-        if not self._resuming and field.needs_conversion():
+        if not self._resuming and self._access.field(column).needs_conversion():
             self.converted.append(column.name)
-        expression = field.sorted(column.name in self.converted)
+        self._add(column, descending, column.name in self.converted)
+
+    def _add(self, column: Column, descending: bool, converted: bool) -> None:
+        expression = self._access.field(column).sorted(converted)
         nulls_last = self._engine.nulls_are_largest != descending
-        self._terms.setdefault(column.name, _Term(column, expression, descending, nulls_last))
+        term = _Term(column, expression, descending, nulls_last)
+        self._terms.setdefault((column.name, converted), term)
 
     def break_ties(self, where: Mapping[str, Any]) -> bool:
         """Adds the key, unless there is none or its order would betray a concealed value.
@@ -67,7 +70,8 @@ class Ordering:
             term.descending and term.column in key for term in self._terms.values()
         )
         for column in varying:
-            self.add(column, descending=backwards)
+            # A key is unique only as it is stored: "1.1" and "1.10" are one number.
+            self._add(column, backwards, converted=False)
         return True
 
     def clauses(self) -> list[Expression]:

@@ -71,7 +71,8 @@ class Context:
         )
         warning = f"Only the first {len(rows.values)} rows were fetched, and more exist. {advice}"
         warnings = (*([warning] if rows.cut else []), *undecoded_warnings(rows.values, columns))
-        return Reply(self.objects(rows.values, columns), warnings=warnings)
+        data = self.objects(rows.values, columns)
+        return Reply(data, warnings=warnings, incomplete=warning if rows.cut else None)
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         if column.masked and not self.source.masks_field(column.name):

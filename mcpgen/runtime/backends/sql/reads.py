@@ -45,7 +45,8 @@ def _get(access: TableAccess, arguments: Arguments) -> _Planned:
             raise access.not_found()
         warnings: tuple[str, ...] = (_SEVERAL,) if rows.cut else ()
         warnings += undecoded_warnings(rows.values, columns)
-        return Reply(access.context.objects(rows.values, columns)[0], warnings=warnings)
+        row = access.context.objects(rows.values, columns)[0]
+        return Reply(row, warnings=warnings, incomplete=_SEVERAL if rows.cut else None)
 
     return statement, run
 
@@ -97,6 +98,7 @@ def _page(
                 reply.cursor["converted"] = ordering.converted
             if rows[size:] and ordering.position_of(rows[size]) == after:
                 reply.warnings += (_KEY_REPEATS,)
+                reply.incomplete = _KEY_REPEATS
         return reply
 
     return ranges[0], run

@@ -86,6 +86,10 @@ class TableAccess:
             for op, operand in conditions_of(condition):
                 if column.masked and op != "eq":
                     raise ToolError("forbidden", f"{name} is masked, so it only matches exactly.")
+                if op in ("eq", "ne", "in") and not column.masked:
+                    respelt = self.field(column).respelt
+                    is_list = isinstance(operand, list)
+                    operand = list(map(respelt, operand)) if is_list else respelt(operand)
                 conditions.append(self.condition(column, op, operand))
         return conditions
 

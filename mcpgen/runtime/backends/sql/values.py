@@ -7,6 +7,7 @@ import re
 import struct
 import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 from itertools import chain
 from typing import Any
@@ -35,16 +36,20 @@ _EXPECTED: dict[Kind, str] = {
 _DATE_AND_TIME = re.compile(r"\d{4}-\d\d-\d\d \d\d:\d\d")
 FRACTION = re.compile(r"\.\d*[1-9]")
 _MAX_EXPONENT = 1000
+_ESCAPES = {0xDC00 + byte: f"\\x{{{byte:x}}}" for byte in range(128, 256)}
 
 
 class Undecoded(str):
-    """Stored text that is not UTF-8, with an escape for each byte that does not fit."""
+    """Stored text that is not UTF-8, with an escape for each byte that does not fit.
+
+    The escape ends in a brace, since a mask's pattern would miss a number that follows a digit.
+    """
 
     __slots__ = ("data",)
     data: bytes
 
     def __new__(cls, data: bytes) -> "Undecoded":
-        text = super().__new__(cls, data.decode(errors="backslashreplace"))
+        text = super().__new__(cls, data.decode(errors="surrogateescape").translate(_ESCAPES))
         text.data = data
         return text
 
@@ -91,6 +96,9 @@ def as_json(value: Any, column: Column) -> Any:
     if kind in TEMPORAL and isinstance(value, str) and _DATE_AND_TIME.match(value):
         return value.replace(" ", "T", 1)
     if type(value) is Undecoded:
+        if kind == "json":  # Parsed, so that the fields in it are masked.
+            with suppress(ValueError):
+                return parse_json(value.replace("\\x{", "\\\\x{"))
         return str(value)
     if kind == "json" and type(value) is str:
         try:
@@ -118,8 +126,8 @@ def undecoded_warnings(rows: list[Any], columns: list[Column]) -> tuple[str, ...
     if Undecoded not in map(type, chain.from_iterable(rows)):
         return ()
     return tuple(
-        f"{column.name} holds text that is not UTF-8. Such bytes are shown as \\xNN, "
-        "which a filter accepts but a write would store as those four characters."
+        f"{column.name} holds text that is not UTF-8. Such bytes are shown as \\x{{NN}}, "
+        "which a filter accepts but a write would store as those characters."
         for index, column in enumerate(columns)
         if not column.hidden and any(type(row[index]) is Undecoded for row in rows)
     )

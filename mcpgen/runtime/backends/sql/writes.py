@@ -37,6 +37,8 @@ def _create(access: TableAccess, arguments: Arguments) -> _Planned:
     def run(session: Session) -> Reply:
         returned = [(access[column], column) for column in generated]
         counts: list[int] = []
+        may_be_routed = access.engine.routes_inserts and access.relation.key and not generated
+        was_absent = may_be_routed and not _count(access, session, access.one_row(values))
 
         def execute(*parts: Any, **options: Any) -> Any:
             cursor = session.execute(*parts, **options)
@@ -46,6 +48,8 @@ def _create(access: TableAccess, arguments: Arguments) -> _Planned:
         key = access.engine.insert(execute, statement, returned)
         # A returned key shows a new row, also where the driver counts it only once it is fetched.
         if access.engine.counts_rows and counts[0] == 0 and not key:
+            if was_absent and _count(access, session, access.one_row(values)):
+                return _written_row(access, session, values)
             if len(access.row_filter()) > len(access.fixed_values):
                 raise ToolError("upstream_error", f"The database added no row to {access.key}.")
             return _no_row_changed(access)
@@ -117,8 +121,10 @@ def _count(access: TableAccess, session: Session, row: list[Expression]) -> int:
 def _no_row_changed(access: TableAccess) -> Reply:
     """No error, since a rollback would undo what a trigger did instead, such as a soft delete."""
     warning = (
-        f"The database changed no row of {access.key}: a trigger, rule, conflict clause or "
-        "security policy skipped the write, or did something else in its place. Check the rows."
+        f"The database counted no changed row of {access.key}, but the write may have taken "
+        "effect: a trigger or rule can store a row in a child table, or act in the write's place. "
+        "It, a conflict clause or a security policy can also skip the write. "
+        "Do not repeat the call: read the rows to see what happened."
     )
     return Reply({"rows_affected": 0}, warnings=(warning,))
 
