@@ -34,7 +34,7 @@ def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iter
 def _goes_without(source: Source, binding: Mapping[str, object]) -> bool:
     """Whether the source has credentials, and this operation gets none of them."""
     if source.spec.auth:
-        return not any(alternatives_of(binding, source.spec.auth))
+        return not any(alternatives_of(binding))
     return bool(source.config.auth) and binding.get("security") == []
 
 
@@ -42,7 +42,7 @@ def _choices(source: Source, bindings: list[Mapping[str, object]]) -> Iterator[s
     schemes = source.spec.auth or {}
     names = {scheme: " and ".join(needed_variables(auth)) for scheme, auth in schemes.items()}
     accepted = [
-        list(dict.fromkeys(name for option in alternatives_of(each, schemes) for name in option))
+        list(dict.fromkeys(name for option in alternatives_of(each) for name in option))
         for each in bindings
     ]
     for scheme, auth in schemes.items():

@@ -22,7 +22,15 @@ def answering(name, content, **more):
     return operation(name, responses={"200": {"description": "Fine.", "content": content, **more}})
 
 
-HEADERS = ("X-Ticket-Id", "X-Next-Token", "X-Token", "Set-Cookie", "Content-Type", "X-Owner")
+HEADERS = (
+    "X-Ticket-Id",
+    "X-Next-Token",
+    "X-Token",
+    "Set-Cookie",
+    "Content-Type",
+    "X-Owner",
+    "X-Ssn",
+)
 READS = [
     answering("tickets", {JSON: TICKETS}),
     answering("vague", {"*/*": TICKETS}),
@@ -70,7 +78,7 @@ def server(service, tmp_path_factory):
         "prefix": "",
         "listing": "all",
         "policy": {"write": "allow"},
-        "mask": {"patterns": ["email"]},
+        "mask": {"patterns": ["email"], "fields": ["ssn"]},
         "sources": {name: source | {"url": service.url} for name, source in sources.items()},
     }
     files = {"shop.json": openapi(PATHS), "old.json": SWAGGER, "own.json": openapi(SESSION)}
@@ -242,6 +250,13 @@ def test_the_overlay_overrides_a_wrong_label(fetch, text, media_type):
         (b"", {"Location": "/tickets/881"}, {"status": 201, "location": "/tickets/881"}, None),
         (b"[]", {"X-Next-Token": "b"}, [], {"x-next-token": "b"}),
         (b"[]", {"X-Owner": "ann@example.com"}, [], {"x-owner": "[masked]"}),
+        (b"[]", {"X-Ssn": "078-05"}, [], {"x-ssn": "[masked]"}),
+        (
+            b'{"ssn": "078-05"}',
+            {"Location": "/078-05"},
+            {"ssn": "[masked]"},
+            {"location": "/[masked]"},
+        ),
         (b"[]", {"X-Token": "a", "Set-Cookie": "a=b", "X-Undeclared": "c"}, [], None),
     ],
 )

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
+from mcpgen.runtime.backends.web.base64_text import decode_base64
 from tests.openapi.specs import FILE, TEXT, openapi, operation, parameter, record, with_body
 from tests.support import build, serve
 
@@ -15,7 +16,7 @@ NUMBER = {"type": "number"}
 EXACT = "99999999999999.99"
 CATCH_ALLS = [
     *("{*path}", "{**path}", "{+path}", "{path+}", "{path*}", "{path:.*}", "{path:path}"),
-    *("{path=**}", "{path=years/*}", "*path", ":path*"),
+    *("{path=**}", "*path", ":path*"),
 ]
 MARKS = ["allowReserved", "x-multi-segment", "x-ms-skip-url-encoding"]
 KINDS = {"json": JSON, "form": FORM, "xml": XML, "multipart": MULTIPART}
@@ -47,6 +48,7 @@ PATHS = {
         for name, media_type in KINDS.items()
     },
     "/one/{path=*}": {"get": operation("one")},
+    "/v1/{path=years/*}": at("years"),
     "/word/{path:[a-z]+}": at("word"),
     "/branches/{path}": at("branch", **{"x-multi-segment": True}),
     "/branches/{path}/protection": at("protection"),
@@ -116,6 +118,10 @@ def test_a_single_star_of_grpc_is_one_segment(server, send):
     assert send("one", {argument: "a/b"}).target == "/one/a%2Fb"
 
 
+def test_a_grpc_template_is_part_of_its_arguments_name(send):
+    assert send("years", {"path_years": "years/2024"}).target == "/v1/years/2024"
+
+
 @pytest.mark.parametrize("path", ["..", "../a", "a/../b", "a/..", "a/./b", "a\\..\\b", "a/..;/b"])
 def test_a_catch_all_cannot_step_up(refusal, path):
     assert ".." in refusal("catch_0", {"path": path})
@@ -130,7 +136,9 @@ def test_a_quote_in_an_odata_literal_is_doubled(send):
     )
 
 
-@pytest.mark.parametrize("text", ["Name eq 'O''Neil'", "Size eq '5\"'", 'Name in ["O\'Neil"]'])
+@pytest.mark.parametrize(
+    "text", ["Name eq 'O''Neil'", r"Name eq 'O\'Neil'", "Size eq '5\"'", 'Name in ["O\'Neil"]']
+)
 def test_a_filter_is_sent_as_written(send, text):
     assert send("supplier", {"Name": "a", "filter": text}).query == {"$filter": text}
 
@@ -221,6 +229,13 @@ NOISE = random.Random(1).randbytes(300)
 )
 def test_base64_is_decoded(send, text, content):
     assert send("binary", {"body": text}).body == content
+
+
+@pytest.mark.parametrize("size", [3, 6, 9, 12, 15])
+def test_a_few_random_bytes_are_not_taken_for_words(size):
+    noise = random.Random(size)
+    for content in [b"\xff\xd8\xff\xe0\0\x10", *(noise.randbytes(size) for _ in range(2000))]:
+        assert decode_base64(base64.b64encode(content).decode()) == content
 
 
 def test_a_text_file_is_given_as_text(send, refusal):

@@ -98,6 +98,11 @@ def test_the_build_says_when_each_credential_is_sent(tmp_path):
     ) in said
 
 
+def test_the_build_counts_operations_that_state_no_security(tmp_path):
+    operations = {"x": operation("x", security=[{"jwt": []}]), "y": operation("y")}
+    assert "not sent with 1 of its 2 tools" in built(tmp_path, secured(operations))
+
+
 BEARER = {"type": "bearer", "token": "${TOKEN}"}
 ACCOUNT = {"username": "ann", "password": "${PASSWORD}"}
 

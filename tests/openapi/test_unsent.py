@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcpgen.naming import snake_case
 from tests.openapi.specs import (
     INFO,
     INTEGER,
@@ -101,6 +102,27 @@ def test_parameters_beside_a_paths_reference_apply(tmp_path):
     paths = {"/a": {"$ref": "item.yaml", "parameters": [parameter("tenant")]}}
     found = read(tmp_path, openapi(paths), {"item.yaml": {"get": operation("a")}})
     assert list(found.arguments) == ["tenant"]
+
+
+@pytest.mark.parametrize("path", ["/a/{id}", "/a/{id}{?x}"])
+def test_a_parameter_that_may_not_apply_changes_no_other_argument(tmp_path, path):
+    beside = [parameter("id", "path", INTEGER), parameter("tenant", "header", required=True)]
+    beside += [] if "?" in path else [parameter("x", required=True)]
+    paths = {path: {"$ref": "item.yaml", "parameters": beside}}
+    item = {"post": with_body("a", record(x=INTEGER))}
+    found = read(tmp_path, openapi(paths), {"item.yaml": item})
+    assert set(found.arguments) == {"id", "x", "tenant", "query_x"}
+    assert found.accepts({"id": "7", "x": 1})
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "argument"),
+    [("/a/*rest", "get_a_rest", "rest"), ("/a/{rest=b/*}", "get_a_by_rest_b", "rest=b/")],
+)
+def test_a_catch_all_is_named_as_it_is_written(tmp_path, path, name, argument):
+    found = read(tmp_path, get(parameter("rest", "path"), path=path, operationId=""))
+    assert (snake_case(found.first.name), list(found.arguments)) == (name, [argument])
+    assert not unsent(found)
 
 
 def test_paths_of_azures_extension_are_listed_as_skipped(tmp_path):

@@ -34,6 +34,7 @@ def raw(*pieces):
     [
         ("gzip", ONCE),
         ("X-Gzip", ONCE),
+        ("gzip", ONCE + b"\r\n"),
         ("gzip, gzip", TWICE),
         ("gzip", TWICE),
         ("gzip", gzip.compress(TICKETS[:5]) + gzip.compress(TICKETS[5:])),

@@ -50,7 +50,7 @@ def test_an_unset_variable_is_named_and_can_be_filled_in_later(client, upstream,
     ("security", "variables", "sent"),
     [
         ([["a"], ["b"]], {"SHOP_TOKEN": "t", "SHOP_KEY": "k"}, ("Bearer t", "k")),
-        (None, {"SHOP_KEY": "k"}, (None, "k")),
+        (None, {"SHOP_KEY": "k"}, (None, None)),
         ([["a"], ["b"]], {"SHOP_KEY": "k"}, (None, "k")),
         ([["a", "b"]], {"SHOP_TOKEN": "t", "SHOP_KEY": "k"}, ("Bearer t", "k")),
         ([], {"SHOP_TOKEN": "t"}, (None, None)),
@@ -86,12 +86,6 @@ def test_a_callers_credential_never_travels_beside_the_servers(client, upstream,
     shop = client(spec_auth=SCHEMES)
     shop.send(binding={"security": [["a"], ["b"]]}, variables={"SHOP_KEY": "k"})
     assert [upstream.last.headers[name] for name in ("Authorization", "X-Key")] == [None, "k"]
-
-
-def test_an_operation_on_another_server_gets_only_what_it_asks_for(client, upstream, monkeypatch):
-    monkeypatch.setenv("SHOP_TOKEN", "t")
-    client(spec_auth=SCHEMES).send(binding={"server": upstream.url})
-    assert "Authorization" not in upstream.last.headers
 
 
 BARE = {"type": "api_key", "name": "Authorization", "value": "bare-key"}

@@ -15,7 +15,7 @@ from .bodies import add_body, bodies_of, offered_bodies
 from .headers import settle_managed_headers
 from .keywords import without_echo
 from .nodes import Node, Unusable
-from .parameters import Parameter, Unsent, parameters_of
+from .parameters import Parameter, Unsent, extra_parameters, parameters_of
 from .paths import fit_path
 from .replies import Replies
 from .schemas import Schemas
@@ -82,9 +82,10 @@ class OperationReader:
             raise Unusable("the operation is not a mapping", node)
         if method in _REFUSED_METHODS or not _METHOD_NAME.fullmatch(method):
             raise Unusable(f"the method {method} is never sent", node)
-        item = items[-1]
+        *others, item = items
         unsent: list[Unsent] = []
-        declared = parameters_of([*items, node], unsent)
+        declared = parameters_of([item, node], unsent)
+        declared += list(extra_parameters(others, declared, unsent))
         path, parameters = fit_path(written_path, declared, node, unsent)
         signature = Signature()
         binding = self._binding(method, node, parameters, signature, unsent)
@@ -97,12 +98,13 @@ class OperationReader:
         operation_id, tags = node.text("operationId"), node.texts("tags")
         short_name = _short_name(method, written_path, operation_id)
         is_distinct = self._short_names[snake_case(short_name)] == 1
+        named = _with_stars(path, written_path)
         description = node.text("description") or item.text("description")
         operation = Operation(
             key=f"{method} {written_path}",
             aliases=(operation_id,) if operation_id else (),
-            name=(short_name if is_distinct else operation_id) or _name(method, path),
-            group=tags[0] if tags else _group(path),
+            name=(short_name if is_distinct else operation_id) or _name(method, named),
+            group=tags[0] if tags else _group(named),
             summary=node.text("summary") or item.text("summary"),
             description="\n".join(filter(None, [description, reply.legend])),
             guess=http_risk(method, path, operation_id),
@@ -154,14 +156,20 @@ class OperationReader:
                     unsent.append(Unsent(name, reason, parameter.node, fix))
                 elif offered := bodies_of(name, parameter.node, unsent):
                     binding["querystring"] = add_body(offered, "", signature, self.schemas, "query")
-            elif parameter.place not in ("body", "formdata"):
-                name, place = parameter.name, parameter.place
-                schema = without_echo(parameter.schema(self.schemas), name)
-                argument = signature.add(name, place, schema, required=parameter.required)
-                binding.setdefault("parameters", {})[argument] = parameter.binding()
+            elif parameter.place not in ("body", "formdata") and not parameter.is_extra:
+                self._add(parameter, signature, binding)
         if offered := offered_bodies(node, parameters, unsent):
             binding["body"] = add_body(offered, method, signature, self.schemas)
+        for parameter in parameters:
+            if parameter.is_extra:
+                self._add(parameter, signature, binding)
         return binding
+
+    def _add(self, parameter: Parameter, signature: Signature, binding: dict[str, Any]) -> None:
+        name, place = parameter.name, parameter.place
+        schema = without_echo(parameter.schema(self.schemas), name)
+        argument = signature.add(name, place, schema, required=parameter.required)
+        binding.setdefault("parameters", {})[argument] = parameter.binding()
 
 
 def _entries(root: Node) -> Iterator[_Entry | Skipped]:
@@ -201,6 +209,13 @@ def _short_name(method: str, path: str, operation_id: str) -> str:
     ending = re.sub(r"\W", "_", path) + f"_{method.lower()}"
     name = operation_id.removesuffix(ending)
     return name if snake_case(name) else operation_id
+
+
+def _with_stars(path: str, written: str) -> str:
+    """In a tool's name, `/*rest` counts as a word and not as a placeholder."""
+    for stars, name in re.findall(r"/(\*+)(\w+)", written):
+        path = path.replace(f"/{{{name}}}", f"/{stars}{name}")
+    return path
 
 
 def _name(method: str, path: str) -> str:

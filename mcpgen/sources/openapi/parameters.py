@@ -1,7 +1,8 @@
 """Path, query, header and cookie parameters."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ...model import Schema
@@ -42,6 +43,8 @@ class Parameter:
     node: Node
     spans_segments: bool = False
     """Whether it is a catch-all, as in `{*path}`."""
+    is_extra: bool = False
+    """Whether OpenAPI leaves open that it applies. It is optional, and takes no other's name."""
 
     @property
     def is_managed(self) -> bool:
@@ -67,7 +70,7 @@ class Parameter:
 
     @property
     def required(self) -> bool:
-        return self.place == "path" or bool(self.node.flag("required"))
+        return self.place == "path" or (bool(self.node.flag("required")) and not self.is_extra)
 
     def schema(self, schemas: Schemas) -> Schema:
         node = self.node
@@ -128,6 +131,35 @@ def parameters_of(owners: list[Node], unsent: list[Unsent]) -> list[Parameter]:
     for parameter in found.values():
         _check(parameter)
     return sorted(found.values(), key=lambda parameter: _PLACES.index(parameter.place))
+
+
+def extra_parameters(
+    owners: list[Node], own: list[Parameter], unsent: list[Unsent]
+) -> Iterator[Parameter]:
+    """Those on the other side of a path's `$ref`, which may only add optional arguments."""
+    try:
+        listed = parameters_of(owners, unsent)
+    except Unusable as fault:
+        unsent.append(Unsent("its path's parameters", str(fault), fault.node, "correct it"))
+        return
+    taken = {parameter.identity for parameter in own}
+    for parameter in listed:
+        if parameter.identity in taken:
+            continue
+        if parameter.place == "path":
+            yield as_text(parameter)
+        elif parameter.place in ("query", "header", "cookie"):
+            yield replace(parameter, is_extra=True)
+        else:
+            reason = "a `$ref` parts it from the operation"
+            unsent.append(Unsent(parameter.name, reason, parameter.node, "move it there"))
+
+
+def as_text(parameter: Parameter) -> Parameter:
+    """With only its description."""
+    node = parameter.node
+    described = {key: node.mapping[key] for key in node.mapping.keys() & {"description"}}
+    return replace(parameter, node=node.with_value({"type": "string", **described}))
 
 
 def second_body(parameter: Parameter) -> Unsent:

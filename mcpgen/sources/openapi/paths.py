@@ -5,12 +5,12 @@ import re
 from dataclasses import replace
 
 from .nodes import Node
-from .parameters import Parameter, Unsent
+from .parameters import Parameter, Unsent, as_text
 
 # Also {+name}, {*name}, {name+}, {name:regex} and {name=shelves/*}, as frameworks write them.
 _PLACEHOLDER = re.compile(
-    r"\{(?P<before>[+*]*)(?P<name>[^{}:]+?)(?:(?P<after>[+*?]|=[^{}]*(?:/|\*\*)[^{}]*)?"
-    r"|[+*?]?:(?P<pattern>(?:[^{}]|\{[^{}]*\})*))\}"
+    r"\{(?P<before>[+*]*)(?P<name>[^{}:]+?)(?P<after>\*\*|[+*?])?"
+    r"(?::(?P<pattern>(?:[^{}]|\{[^{}]*\})*))?\}"
 )
 _UNBRACED = re.compile(r"(?<=/)(?:\*+|:)(\w+)(?:[*+](?=/|$))?")
 _QUERY_TEMPLATE = re.compile(r"\{[?&]([^{}]*)\}")
@@ -41,14 +41,16 @@ def fit_path(
         undeclared = Parameter(name, "path", at.with_value(_TEXT))
         found = declared.get(name) or by_folded.get(name.casefold(), undeclared)
         unplaced.pop(found.name, None)
+        # gRPC's template stays in the argument's name, and its value is always text.
+        if found is undeclared and (variable := declared.get(name.partition("=")[0])):
+            unplaced.pop(variable.name, None)
+            found = as_text(variable)
         spans = name in spanning or _is_marked_to_span(found, written)
         filling.append(replace(found, name=name, spans_segments=spans))
     for name in _query_variables(written):
         if not any(found.name == name for found in (*filling, *others)):
             node = unplaced.pop(name).node if name in unplaced else at.with_value(_TEXT)
-            others.append(
-                Parameter(name, "query", node.with_value(node.mapping | {"required": False}))
-            )
+            others.append(Parameter(name, "query", node, is_extra=True))
     for name, found in unplaced.items():
         # Generators repeat a query or header parameter as a path parameter.
         if not any(other.name == name for other in others):
@@ -62,8 +64,8 @@ def _spans(placeholder: re.Match[str]) -> bool:
     if pattern := placeholder["pattern"]:
         with contextlib.suppress(re.error):
             return pattern == "path" or bool(re.fullmatch(pattern, "a/b"))
-    if placeholder["name"].endswith("="):  # gRPC's {name=*} is one segment.
-        return False
+    if "=" in placeholder["name"]:  # gRPC's {name=*} is one segment.
+        return "/" in placeholder["name"] or placeholder["after"] == "**"
     return bool(placeholder["before"]) or placeholder["after"] not in (None, "?")
 
 
@@ -84,7 +86,9 @@ def _query_variables(written: str) -> list[str]:
 
 def _fixed_pairs(query: str, parameters: list[Parameter], unsent: list[Unsent]) -> list[str]:
     """A pair that a parameter declares is its example. The argument takes its place."""
-    in_query = {found.name: found for found in parameters if found.place == "query"}
+    in_query = {
+        found.name: found for found in parameters if found.place == "query" and not found.is_extra
+    }
     fixed = []
     for pair in filter(None, query.split("&")):
         name, _, value = pair.partition("=")

@@ -53,8 +53,7 @@ def warn_of_policies(ports: list[Port], library: Library, context: SourceContext
 
 
 def _has_token(context: SourceContext) -> bool:
-    auth = context.config.auth
-    return any(isinstance(each, WsseAuth) for each in (auth if isinstance(auth, list) else [auth]))
+    return any(isinstance(each, WsseAuth) for each in context.config.auth_entries())
 
 
 def _matching(

@@ -131,7 +131,9 @@ def check_own_names(argument: str, found: list[tuple[str, Any]], taken: set[str]
 
 def _check_filter(argument: str, expression: str) -> None:
     """Only its author knows which quote belongs to a value, so none is doubled for them."""
-    if any(_ODATA_LITERAL.findall(expression)):
+    # Services that only borrow the name `$filter` escape a quote with a backslash.
+    readings = (expression, expression.replace("\\'", ""))
+    if all(any(_ODATA_LITERAL.findall(reading)) for reading in readings):
         problem = "has a quote that is never closed. Within a text, write it twice: 'O''Neil'"
         raise refusal(argument, problem)
 

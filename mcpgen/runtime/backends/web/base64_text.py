@@ -8,7 +8,15 @@ _URL_SAFE = str.maketrans("-_", "+/")
 _ONE_ALPHABET = re.compile(r"(?:[A-Za-z0-9+/]*|[\w-]*)={0,2}", re.ASCII)
 _SHORTEST_LINE = 32
 _SEPARATORS = re.compile("[-_+/]")
-_WORD = re.compile(r"[a-z0-9]*|[A-Z0-9]*|[a-z]*(?:[A-Z][a-z]{2,}+)*+[0-9]*")
+_WORDS = re.compile(r"(?:[A-Z]*|[a-z]*+(?:[A-Z][a-z]{2,}+)*+)[0-9]*")
+_HEXADECIMAL = re.compile(r"[0-9a-f-]{16,}|[0-9A-F-]{16,}")
+# A few random bytes often look like words, so a short text must also hold a known one.
+_SHORTEST_BY_FORM = 28
+_KNOWN_WORD = re.compile(
+    "test|data|file|text|todo|none|null|hello|sample|example|content|report|note|document|temp"
+    "|tmp/|home/|user",
+    re.IGNORECASE,
+)
 
 
 def decode_base64(text: str) -> bytes:
@@ -33,17 +41,15 @@ def decode_base64(text: str) -> bytes:
 
 def _is_wrapped(lines: list[str]) -> bool:
     """Whether any white space is where an encoder breaks its lines."""
-    if len(lines) < 2:
-        return True
-    width = len(lines[0])
-    is_even = all(len(line) == width for line in lines[:-1]) and len(lines[-1]) <= width
-    return is_even and width >= _SHORTEST_LINE
+    return all(len(line) >= _SHORTEST_LINE for line in lines[:-1])
 
 
 def _is_words(text: str, content: bytes) -> bool:
     """Whether it reads like `Data2024` or `tmp/file`, and what it decodes to is no text."""
     if not re.search("[A-Za-z0-9]{3}", text) or text.count("A") * 2 > len(text):  # A is zero.
         return False
-    if not all(map(_WORD.fullmatch, _SEPARATORS.split(text))):
+    may_be_words = len(text) >= _SHORTEST_BY_FORM or _KNOWN_WORD.search(text)
+    is_words = may_be_words and all(map(_WORDS.fullmatch, _SEPARATORS.split(text)))
+    if not is_words and not _HEXADECIMAL.fullmatch(text):
         return False
     return content.decode(errors="ignore").encode() != content

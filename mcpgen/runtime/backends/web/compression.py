@@ -47,7 +47,8 @@ def decompressed(body: bytes, content_encoding: str, media_type: str, limit: int
 
 
 def _gunzipped(body: bytes, limit: int) -> bytes:
-    with gzip.GzipFile(fileobj=io.BytesIO(body)) as file:
+    # A script may print a line break after it. Its own last byte is no blank below 144 MB.
+    with gzip.GzipFile(fileobj=io.BytesIO(body.rstrip())) as file:
         return file.read(limit + 1)
 
 

@@ -88,7 +88,7 @@ class Credentials:
             return None
         if call.before_send and self._source.settings.get("auth"):
             return None  # A session's login has its credentials in its arguments.
-        if options := [each for each in alternatives_of(call.binding, self._schemes) if each]:
+        if options := [each for each in alternatives_of(call.binding) if each]:
             fix = self._ask_for(options, call)
         elif self._source.settings.get("auth") or self._schemes:
             fix = (
@@ -106,7 +106,7 @@ class Credentials:
         configured: Sequence[Auth] | None = self._source.settings.get("auth")
         if configured is not None:
             return () if call.binding.get("security") == [] else configured
-        alternatives = alternatives_of(call.binding, self._schemes)
+        alternatives = alternatives_of(call.binding)
         options = [each for each in alternatives if each]
         if not options:
             return ()

@@ -39,13 +39,10 @@ def optional_variables(schemes: Mapping[str, Auth] | None) -> set[str]:
     return set(variables_in(entries)) if len(entries) > 1 else set()
 
 
-def alternatives_of(binding: Mapping[str, Any], schemes: Iterable[str]) -> Sequence[Sequence[str]]:
+def alternatives_of(binding: Mapping[str, Any]) -> Sequence[Sequence[str]]:
     """The sets of schemes that an operation accepts. An empty one makes credentials optional."""
-    stated: Sequence[Sequence[str]] | None = binding.get("security")
-    if stated is not None:
-        return stated
-    # Specs forget to state it, and without credentials a service may show only what is public.
-    return [] if "server" in binding else [*([name] for name in schemes), []]
+    # Where other operations state their security, one that states none is public.
+    return binding.get("security") or ()
 
 
 def combined(alternatives: Iterable[Sequence[str]], places: Mapping[str, Place]) -> list[str]:
