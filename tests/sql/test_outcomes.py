@@ -89,7 +89,7 @@ QUERIES = {
         "hold": "LOCK TABLES memos WRITE",
         "warn": "CALL warn()",
         "joined": "SELECT length(GROUP_CONCAT(repeat('x', 2999))) AS size FROM memos",
-        "bad_cut": "SELECT id, body + 0 AS n FROM memos",
+        "bad_cut": "SELECT id FROM memos WHERE pin + 0 = 0",
         "own_limit": "SELECT id FROM memos LIMIT 500",
         "bad_sum": "SELECT count(*) AS n FROM memos WHERE id = 1 AND pin + 0 = 0",
     },

@@ -272,6 +272,12 @@ def test_masks_see_through_text_that_is_not_utf8(tmp_path):
     assert row["extra"] == {"password": "[masked]", "city": "Z\\x{fc}rich"}
 
 
+def test_units_that_size_cannot_tell_apart_are_warned_of(tmp_path):
+    source = table(tmp_path, "DATETIME", [810694800, 810622800000, 810514800000])  # In 1995.
+    for arguments in ({"order_by": "v"}, {"where": {"v": {"gt": "1995-09-09T10:00:00"}}}):
+        assert "seems to mix units" in source.send("t.list", arguments).warnings[0]
+
+
 def test_a_range_leaves_out_text_among_numbers(tmp_path):
     reply = table(tmp_path, "INT", [1, 9, "n/a"]).send("t.count", {"where": {"v": {"gt": 5}}})
     assert reply.data == {"count": 1}
