@@ -28,10 +28,11 @@ SIZES = _names(
 
 TOTALS = _names(
     "totalcount totalelements totalitems totalrecords totalrecordcount totalresults totalrows "
-    "totalentries totalhits totalnumberofentries recordstotal odatacount numfound"
+    "totalentries totalhits totalnumberofentries recordstotal odatacount numfound wptotal"
 )
 LOOSE_TOTALS = _names("total count recordcount totalsize totalnum")
 """These may also be a sum of money, or the length of one page."""
+PAGE_COUNTS = _names("totalpages totalpage pagecount lastpage")
 NEXT_TOKENS = _names(
     "nextcursor nextpagetoken nexttoken nextpage nextmarker nextoffset continuationtoken "
     "querylocator nextrecordsurl nextpageurl nextpageuri nexturl"

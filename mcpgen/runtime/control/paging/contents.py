@@ -10,7 +10,7 @@ from . import links
 from .cursor import Cursor
 from .lists import likeliest_list, list_at
 from .options import Options
-from .signs import Signs, as_count, as_flag, is_token, read_signs
+from .signs import Signs, as_count, as_flag, is_token, outcome_in, read_signs
 
 _READS_HEADERS = re.compile(r"(?<![\w.])headers\.")
 
@@ -62,6 +62,10 @@ class Contents:
             flag = as_flag(said)
             self.signs.has_more = is_true(said) if flag is None else flag
             self.signs.flag = f"{options.has_more} is true"
+
+    @property
+    def outcome(self) -> str:
+        return outcome_in(self._reply.data)
 
     @property
     def hides_items(self) -> bool:

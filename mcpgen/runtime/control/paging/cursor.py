@@ -30,6 +30,8 @@ class Cursor(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """Whether there may be a page 0, which the walk has left out."""
     empty_pages: int = 0
     """How many came in a row."""
+    outcome: str | None = None
+    """A digest of what the latest page said of its own success."""
     recent: tuple[str, ...] = ()
     """Digests of the latest pages and positions."""
     earlier: tuple[str, ...] = ()

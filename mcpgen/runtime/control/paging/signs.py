@@ -1,5 +1,6 @@
 """What a reply says of the rest of its list, in fields and headers that no overlay names."""
 
+import hashlib
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from ...paging_names import (
     HAS_MORE,
     LOOSE_TOTALS,
     NEXT_TOKENS,
+    PAGE_COUNTS,
     POSITIONS,
     SIZES,
     TOTALS,
@@ -27,12 +29,16 @@ _WRAPPER_FIELDS = re.compile(
     "ok|success|status|state|code|msg|message|errors?|err(or)?(code|msg|message)|result(code)?"
     "|(request|trace)id|timestamp|took|query|object|kind|type|url|href|self|next|prev|previous"
 )
+_OUTCOME = re.compile("ok|success|status|code|errors?|err(or)?(code|no)|(result|ret|status)code")
+_REMARK = re.compile("(err|error)?(msg|message)|detail")
+_RANGE_OF_ITEMS = re.compile(r"(?!bytes)(?:\w+[ =])?[0-9]+-[0-9]+/([0-9]+)")
 _PAGING_FIELDS = POSITIONS - {"start", "startat"} | SIZES - {"size"} | {"pages", "totalpages"}
 
 
 @dataclass(slots=True)
 class Signs:
     total: int | None = None
+    pages: int | None = None
     has_more: bool | None = None
     flag: str = ""
     """The field that `has_more` is from, with its value."""
@@ -75,9 +81,25 @@ def read_signs(data: Any, listed: Listed, headers: Mapping[str, str]) -> Signs:
                 continue
             if name in headers or _exceeds_the_reply(total, data, listed):
                 signs.total = max(total, signs.total or 0)
+        elif key == "contentrange" and (found := _RANGE_OF_ITEMS.fullmatch(str(value))):
+            signs.total = as_count(found[1])
+        elif is_page and key in PAGE_COUNTS:
+            signs.pages = as_count(value)
         elif (key in NEXT_TOKENS or (is_page and key == "next")) and is_token(value):
             signs.token = name
     return signs
+
+
+def outcome_in(data: Any) -> str:
+    """What a reply says of its own success. A message's words may differ from page to page."""
+    fields = data.items() if isinstance(data, dict) else ()
+    said = (
+        f"{name}={value!r:.40}" if _OUTCOME.fullmatch(folded(name)) else name
+        for name, value in fields
+        if value not in (None, "", [], {})
+        and (_OUTCOME.fullmatch(folded(name)) or _REMARK.fullmatch(folded(name)))
+    )
+    return hashlib.sha256(ascii(sorted(said)).encode()).hexdigest()[:8]
 
 
 def _exceeds_the_reply(number: int, data: Any, listed: Listed) -> bool:

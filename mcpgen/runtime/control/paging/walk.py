@@ -112,6 +112,9 @@ class Walk:
             get_path(self._arguments, options.position.path) if options else None
         )
         past = before.past(page.items, str(asked_by), page.place, is_list=page.is_list)
+        past = replace(past, outcome=page.outcome)
+        if _reads_as_error(page, before):
+            return stop("the reply for the next page reads as an error.", keeps_items=False)
         is_silent = not (page.is_list or page.link_query or page.signs != Signs())
         if before.is_promised and before.expects_list and is_silent:
             return stop("the service's reply for the next page holds no list.")
@@ -190,7 +193,8 @@ class Walk:
         elif signs.total is not None and reached <= signs.total:
             goes_on = count > 0 and reached < signs.total
         else:
-            goes_on = count > 0 and (count >= past.length or page.has_link or bool(signs.token))
+            is_announced = page.has_link or bool(signs.token) or self._lacks_pages(page, past)
+            goes_on = count > 0 and (count >= past.length or is_announced)
         if not goes_on and page.hides_items:
             return stop(f"the reply has no list in which to count items. {_CHECK}")
         # How far an empty page moves an offset is known only if the service gave full ones.
@@ -225,6 +229,8 @@ class Walk:
             return stop(f"{reason}, so it is not followed{shown and ', and '}{shown}.")
         if not shown and page.signs.token and page.signs.has_more is None and not has_own_way:
             shown = f"the reply has a {page.signs.token}"
+        if not shown and self._lacks_pages(page, past):
+            shown = f"the service counts {page.signs.pages} pages and has given {past.pages}"
         if shown and is_walk:
             return stop(f"it ends here, though {shown}.")
         if shown:
@@ -234,6 +240,14 @@ class Walk:
         if past.doubts_first and page.signs.total is None:
             return stop(_DOUBT)
         return Step()
+
+    def _lacks_pages(self, page: Contents, past: Cursor) -> bool:
+        """By the reply's count of pages, where it has no better sign."""
+        signs = page.signs
+        is_offset = self.options is not None and self.options.style == "offset"
+        if is_offset or past.passed is None or (signs.total, signs.has_more) != (None, None):
+            return False
+        return past.passed > 0 and past.pages < (signs.pages or 0)
 
     async def _after_repeat(self, before: Cursor, page: Contents, step: Step, look: Look) -> Step:
         """Equal pages may be the data, or a service that is stuck or has started over."""
@@ -290,6 +304,15 @@ def _shown(page: Contents, given: int | None, lead: str = "") -> str:
     if signs.total is not None and given is not None and given < signs.total:
         return f"{lead}the service counts {signs.total} items and has given {given}"
     return f"{lead}{signs.flag}" if signs.has_more else ""
+
+
+def _reads_as_error(page: Contents, before: Cursor) -> bool:
+    """Many services answer 200 when a session expires, with another code and no items."""
+    if (page.is_list and page.items) or not before.expects_list:
+        return False
+    is_counted = page.signs.total is not None and (before.passed or 0) >= page.signs.total
+    shows_its_place = is_counted or page.link_query or page.signs.has_more is not None
+    return before.outcome not in (None, page.outcome) and not shows_its_place
 
 
 def _is_past_the_end(page: Contents | ToolError) -> bool:
