@@ -16,10 +16,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
+from mcpgen.building.pipeline import load_server, open_input
 from mcpgen.commands.init import InitOptions, initialise
 from mcpgen.diagnostics import Diagnostics
 from mcpgen.model import Tool
-from mcpgen.pipeline import load_server, open_input
 
 URL = "http://127.0.0.1:9"  # Nothing is called.
 MOST_CHANGES_MISSED = 0.005

@@ -10,12 +10,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from mcpgen.building.pipeline import load_server
+from mcpgen.building.render.contract_files import catalog_of
 from mcpgen.diagnostics import Diagnostics
 from mcpgen.documents import load_document
 from mcpgen.overlay.loading import validated
-from mcpgen.pipeline import load_server
-from mcpgen.render.catalog import catalog_of
-from mcpgen.runtime.control.ranking import Index
+from mcpgen.runtime.common.search.ranking import Index
 
 REQUESTS = Path(__file__).parent / "search_requests"
 

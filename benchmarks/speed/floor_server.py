@@ -38,7 +38,7 @@ async def serve(options: list[str]) -> None:
         return
     opening: Any = contextlib.nullcontext(())
     if "--pipes" in options:
-        from mcpgen.runtime.protocol.pipes import open_pipes
+        from mcpgen.runtime.serve.pipes import open_pipes
 
         opening = open_pipes()
     async with opening as pipes, stdio_server(*pipes) as (reader, writer):

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..diagnostics import Diagnostics, InputError
-from ..runtime.tuning import quick_start
+from ..runtime.common.start_up import quick_start
 from .printing import FINDINGS, print_findings, progress_line
 
 if TYPE_CHECKING:
+    from ..building.pipeline import Build
     from ..commands.build import BuildOptions
-    from ..pipeline import Build
 
 
 def build(
@@ -96,7 +96,7 @@ def _plan(options: "BuildOptions", *, strict: bool) -> list["Build"]:
 
 
 def _check(builds: list["Build"]) -> None:
-    from ..output import find_drift
+    from ..building.output import find_drift
 
     drift = [each for build in builds for each in find_drift(build.output)]
     for each in drift:

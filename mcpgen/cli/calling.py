@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from ..analysis.phrases import clipped
 from ..diagnostics import unusable
+from ..phrases import clipped
 from .printing import FINDINGS, ServerArgument, plain, print_table
 
 
@@ -77,7 +77,7 @@ def _opening(text: str) -> str:
 
 def _arguments(given: str) -> str:
     from ..documents import read_text
-    from ..runtime.values import parse_json
+    from ..runtime.common.values import parse_json
 
     fix = """write an object such as '{"id": 1}', or put it in a file and give @FILE"""
     try:

@@ -39,9 +39,9 @@ def diff(
     ] = Path("generated"),
 ) -> None:
     """Report what changed between two builds. Exit 1 if callers break or a guard loosens."""
+    from ..building.render.templating import render_text
     from ..commands.diff import make_report
-    from ..commands.diff_git import built_pair
-    from ..render.templating import render_text
+    from ..commands.diff.git import built_pair
 
     with built_pair(old, new, output) if git else nullcontext((Path(old), new)) as pair:
         report = make_report(*pair, accept)

@@ -24,7 +24,7 @@ def doctor(
 ) -> None:
     """Start a server as a host would, and check its variables, drivers and upstreams."""
     from ..commands.doctor import examine, registered_launch
-    from ..commands.doctor_start import Launch
+    from ..commands.doctor.start import Launch
     from ..commands.register import client_named, connection_to
     from ..folder import ServerFolder
 

@@ -60,9 +60,9 @@ def init(
     ] = None,
 ) -> None:
     """Write a first overlay for a spec or a live database."""
-    from ..analysis.variables import variable_advice
     from ..commands.init import InitOptions, initialise
-    from ..runtime.backends.web.tls import TlsOptions
+    from ..commands.variables import variable_advice
+    from ..runtime.common.web.tls import TlsOptions
 
     options = InitOptions(
         spec=spec,

@@ -15,7 +15,7 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Show calls, failures, latency and argument errors for each tool."""
-    from ..analysis.usage import usage
+    from ..commands.report import usage
 
     diagnostics = Diagnostics()
     rows = usage(audit, diagnostics)

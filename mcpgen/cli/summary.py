@@ -2,8 +2,8 @@
 
 import typer
 
-from ..analysis.tokens import listing_tokens
-from ..analysis.variables import variable_advice
+from ..commands.tokens import listing_tokens
+from ..commands.variables import variable_advice
 from ..model import Server, Tool
 from .printing import plain, print_table
 

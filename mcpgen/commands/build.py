@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..building.output import refuse_edits, write
+from ..building.pipeline import Build, find_inputs, open_input, plan_build
 from ..cache import Cache
 from ..diagnostics import Diagnostics, InputError, Location, unusable
-from ..output import refuse_edits, write
-from ..pipeline import Build, find_inputs, open_input, plan_build
 
 
 @dataclass(frozen=True, kw_only=True)

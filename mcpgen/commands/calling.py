@@ -13,11 +13,9 @@ from mcp.client.stdio import stdio_client
 
 from ..diagnostics import Location, unusable
 from ..folder import ServerFolder
-from ..runtime.control.builtin import builtin_name
-from ..runtime.control.jobs.ledger import OPEN
-from ..runtime.protocol.exact_arguments import ARGUMENTS_TEXT
-from ..runtime.protocol.wire import DRY_RUN, RISK
-from ..runtime.values import parse_json
+from ..runtime.common.values import parse_json
+from ..runtime.contract.job_status import OPEN
+from ..runtime.contract.names import ARGUMENTS_TEXT, DRY_RUN, RISK, builtin_name
 
 T = TypeVar("T")
 Confirm = Callable[[str], bool]

@@ -5,17 +5,17 @@ import sys
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from ..clients import CLIENTS
-from ..clients.connection import Connection
-from ..clients.hosts import Host
-from ..clients.merging import merged_text
-from ..clients.saving import Saved, edit_file
-from ..clients.variables import with_names
+from ..building.clients import CLIENTS
+from ..building.clients.connection import Connection
+from ..building.clients.hosts import Host
+from ..building.clients.merging import merged_text
+from ..building.clients.saving import Saved, edit_file
+from ..building.clients.variables import with_names
 from ..diagnostics import Location, did_you_mean, unusable
 from ..folder import ServerFolder
-from ..runtime import claude_desktop
-from ..runtime.environment import env_file
-from ..runtime.field_names import may_be_credential
+from ..runtime.common.field_names import may_be_credential
+from ..runtime.common.places import env_file
+from ..runtime.serve import claude_desktop
 
 
 def client_named(given: str) -> str:

@@ -14,9 +14,9 @@ from yarl import URL
 from .. import __version__
 from ..diagnostics import InputError, Location, unusable
 from ..documents import MAX_BYTES
-from ..runtime.backends.web.compression import DamagedBody, UnknownEncoding, decompressed
-from ..runtime.backends.web.tls import TlsOptions, UnusableFile, is_weak_certificate
-from ..runtime.field_names import may_be_credential
+from ..runtime.common.field_names import may_be_credential
+from ..runtime.common.web.compression import DamagedBody, UnknownEncoding, decompressed
+from ..runtime.common.web.tls import TlsOptions, UnusableFile, is_weak_certificate
 
 
 @dataclass(frozen=True)

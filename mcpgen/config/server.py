@@ -7,9 +7,9 @@ from pydantic import Field, PositiveFloat
 from .access import Access
 from .base import Section
 from .guards import Audit, Mask, Policies, Role
-from .long_work import ExportsSetting, Jobs
-from .readings import Prompt, Resource
+from .jobs import ExportsSetting, Jobs
 from .source import SourceConfig
+from .texts import Prompt, Resource
 from .tools import Limits
 
 Key = Annotated[str, Field(pattern=r"^\w[\w-]*$")]

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
-from ..runtime.backends.sql.catalog import OPERATORS
+from ..runtime.contract.sql import OPERATORS
 from .base import Section, Texts
 
 _Scalar = Literal["string", "integer", "number", "boolean", "date", "datetime"]

@@ -6,7 +6,7 @@ from limits import parse_many
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
 from .base import JmesPath, Policy, Risk, Section, Texts
-from .long_work import PolledJob
+from .jobs import PolledJob
 
 
 def _check_rate(rate: str) -> str:

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
-from ..runtime.backends.web.charsets import codec_for
+from ..runtime.common.web.charsets import codec_for
 from .base import JmesPath, Section, Texts
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import yaml
 
 from ..diagnostics import Location, unusable
-from ..runtime.values import nests_too_deep, without_lone_surrogates
+from ..runtime.common.values import nests_too_deep, without_lone_surrogates
 from .files import read_text, too_deep
 from .yaml12 import Parsed, Spellings, parse_yaml
 

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ..diagnostics import InputError, Location, unusable
-from ..runtime.values import MAX_NESTING
+from ..runtime.common.values import MAX_NESTING
 
 MAX_BYTES = 100 * 1024 * 1024
 

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from ..diagnostics import InputError, Location, unusable
-from ..runtime.values import MAX_NESTING
+from ..runtime.common.values import MAX_NESTING
 from .files import MAX_BYTES, too_deep, too_large
 
 _CONSTANTS: dict[str, bool | None] = {

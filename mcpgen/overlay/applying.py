@@ -8,8 +8,8 @@ from functools import cache
 from ..diagnostics import did_you_mean
 from ..model import Server, Source, Tool
 from ..naming import snake_case, tool_name_room
-from ..runtime.control.builtin import builtin_name
-from ..runtime.field_names import MaskedNames, may_be_credential
+from ..runtime.common.field_names import MaskedNames, may_be_credential
+from ..runtime.contract.names import builtin_name
 from .assets import Assets
 from .jobs import with_polls
 from .limits import budgets, source_budgets, tool_limits

@@ -10,10 +10,10 @@ import jsonschema_rs
 from ..config import ParamConfig, ToolConfig
 from ..diagnostics import did_you_mean
 from ..model import Operation, Schema
-from ..runtime.control.consent import CONSENT_ARGUMENTS
-from ..runtime.control.validation import parse_number
-from ..runtime.environment import variables_in
-from ..runtime.schemas import Definitions, branches, reachable, types_of
+from ..runtime.common.consent_arguments import CONSENT_ARGUMENTS
+from ..runtime.common.exact_numbers import parse_number
+from ..runtime.common.schemas import Definitions, branches, reachable, types_of
+from ..runtime.common.variables import variables_in
 from .matching import Entry
 from .params import (
     Tuning,

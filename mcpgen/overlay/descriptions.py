@@ -8,7 +8,7 @@ from typing import Any
 from ..config import Policy, Risk, ToolConfig
 from ..model import Operation, Schema
 from ..naming import snake_case
-from ..runtime.schemas import Definitions, types_of
+from ..runtime.common.schemas import Definitions, types_of
 from .params import fields_of
 
 # Some providers refuse a longer description. An overlay's own words are never cut.

@@ -6,11 +6,11 @@ from typing import Any
 
 import jmespath
 
-from ..config.long_work import PolledJob
+from ..config.jobs import PolledJob
 from ..diagnostics import did_you_mean
 from ..model import Tool
-from ..runtime.control.jobs import LINK_ROOTS
-from ..runtime.schemas import Definitions, types_of
+from ..runtime.common.schemas import Definitions, types_of
+from ..runtime.contract.names import LINK_ROOTS
 from .matching import keys_of
 from .params import fields_of, find_path, schemas_at
 from .reporting import Reporter

@@ -8,7 +8,7 @@ from typing import Any
 from ..config import Risk, SourceConfig, ToolConfig
 from ..config.source import Selector
 from ..model import Operation
-from ..runtime.control.catalog import RISKS
+from ..runtime.contract.base import RISKS
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,10 @@ from typing import Any
 from ..config import ParamConfig
 from ..model import Schema
 from ..naming import argument_alias, is_host_safe_argument, unique
-from ..runtime.control.consent import CONSENT_ARGUMENTS
-from ..runtime.control.validation import parse_number
-from ..runtime.environment import variables_in
-from ..runtime.field_names import may_be_credential
-from ..runtime.schemas import (
+from ..runtime.common.consent_arguments import CONSENT_ARGUMENTS
+from ..runtime.common.exact_numbers import parse_number
+from ..runtime.common.field_names import may_be_credential
+from ..runtime.common.schemas import (
     COMBINATORS,
     Definitions,
     branches,
@@ -19,6 +18,7 @@ from ..runtime.schemas import (
     resolve,
     types_of,
 )
+from ..runtime.common.variables import variables_in
 
 _SAMPLES = ("default", "examples")
 

@@ -6,9 +6,9 @@ from functools import cached_property
 from ..config import Policy, Risk, ToolConfig
 from ..diagnostics import did_you_mean
 from ..model import Operation, Source, Tool
-from ..runtime.control.consent import with_consent_arguments
-from ..runtime.listed_schema import MAX_LISTED_CHARS, list_schema
-from ..runtime.values import json_text
+from ..runtime.common.consent_arguments import with_consent_arguments
+from ..runtime.common.listed_schema import MAX_LISTED_CHARS, list_schema
+from ..runtime.common.values import json_text
 from .arguments import ArgumentTuner
 from .assets import Assets
 from .descriptions import describe, purpose

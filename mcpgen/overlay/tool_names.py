@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from ..naming import shorten, snake_case, tool_name_room, unique
-from ..runtime.control.builtin import BUILTIN_NAMES, builtin_name
+from ..runtime.contract.names import BUILTIN_NAMES, builtin_name
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 The names below are all that tools/ and hooks.py may rely on.
 """
 
-from .backend import Call
-from .errors import ToolError
-from .extra_tools import tool
-from .requests import Arguments, DescribeTables, FreeQuery, Http, Query, Soap, Table
+from .common.errors import ToolError
+from .contract.requests import Arguments, DescribeTables, FreeQuery, Http, Query, Soap, Table
+from .model.backend import Call
+from .model.extra_tools import tool
 
 __all__ = [
     "Arguments",

@@ -1,7 +1,7 @@
 """Warns of an overlay's credentials that no request would carry."""
 
 from ..config.upstream import SessionAuth, WsseAuth
-from ..runtime.backends.web.schemes import Place, place_of
+from ..runtime.common.web.schemes import Place, place_of
 from .context import SourceContext
 
 

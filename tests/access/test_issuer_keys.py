@@ -6,9 +6,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from mcpgen.runtime.environment import Environment
-from mcpgen.runtime.errors import ToolError
-from mcpgen.runtime.protocol.http import issuer as module
+from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.serve.http import issuer as module
+from mcpgen.runtime.system.environment import Environment
 
 from .issuer import Issuer
 

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from mcpgen.runtime.control.credentials import misplaced_credentials
+from mcpgen.runtime.common.caller_variables import misplaced_credentials
 from tests.support import ERAS, build, connect, mcpgen, serve_http, write_files
 from tests.support.serving import audit_lines, free_port, server_environment, wait_until
 

@@ -9,9 +9,9 @@ import mcp_types as types
 import pytest
 from starlette.responses import Response
 
-from mcpgen.runtime.backend import Caller
-from mcpgen.runtime.protocol.http import resuming
-from mcpgen.runtime.protocol.http.identity import Identity
+from mcpgen.runtime.model.backend import Caller
+from mcpgen.runtime.serve.http import resuming
+from mcpgen.runtime.serve.http.identity import Identity
 from tests.support.serving import wait_until
 
 from .team import bearer, events, message

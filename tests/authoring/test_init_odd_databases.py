@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
 from tests.authoring.steps import succeed
 from tests.sql.direct import Direct, read
 from tests.support import mcpgen

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcpgen.analysis.diff.schemas import SchemaComparison
+from mcpgen.commands.diff.schemas import SchemaComparison
 
 TEXT, WHOLE, NUMBER = ({"type": name} for name in ("string", "integer", "number"))
 NODE = {"$ref": "#/$defs/Node"}

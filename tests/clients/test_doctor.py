@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from mcpgen.commands.doctor_start import Launch, check_start
+from mcpgen.commands.doctor.start import Launch, check_start
 from mcpgen.folder import ServerFolder
 from tests.support import build, mcpgen, write_files
 

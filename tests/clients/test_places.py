@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from mcpgen.clients.hosts import HOSTS
+from mcpgen.building.clients.hosts import HOSTS
 from tests.support import mcpgen
 from tests.support.building import write_files
 

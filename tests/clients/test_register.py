@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcpgen.clients import jsonc
+from mcpgen.building.clients import jsonc
 from tests.support import mcpgen
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX links and modes")

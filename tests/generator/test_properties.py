@@ -11,18 +11,19 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from mcpgen import naming
-from mcpgen.overlay.tool_names import NameRequest, assign_names
-from mcpgen.render.encoders import (
+from mcpgen.building.render.encoders import (
     json_file,
     markdown_text,
     python_docstring,
     python_literal,
     toml_string,
 )
-from mcpgen.render.templating import blackened
-from mcpgen.runtime.control.trimming import Layout, Position, abbreviate
-from mcpgen.runtime.listed_schema import list_schema
-from mcpgen.runtime.values import json_text
+from mcpgen.building.render.templating import blackened
+from mcpgen.overlay.tool_names import NameRequest, assign_names
+from mcpgen.runtime.common.abbreviation import abbreviate
+from mcpgen.runtime.common.listed_schema import list_schema
+from mcpgen.runtime.common.values import json_text
+from mcpgen.runtime.results.trimming import Layout, Position
 from tests.support import build, operation, rest_spec
 
 AWKWARD = [

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.export import measure
-from mcpgen.runtime.control.exports.names import folder_name
+from mcpgen.runtime.features.exports.names import folder_name
 from tests.jobs.depot import SPEC, ended, overlay, replica, status, until
 from tests.support import build
 

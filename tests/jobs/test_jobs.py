@@ -191,7 +191,7 @@ def test_the_catalogue_shows_jobs_and_their_long_timeout(folder):
 def test_a_server_without_jobs_neither_lists_nor_imports_them(tmp_path, depot):
     folder = build(tmp_path, overlay(depot, {}), {"depot.json": SPEC})
     script = (
-        "import pathlib, sys; from _runtime.protocol.server import McpServer, Service;"
+        "import pathlib, sys; from _runtime.serve.mcp.server import McpServer, Service;"
         "service = Service(pathlib.Path.cwd()); McpServer(service, None);"
         "print(*service.toolbox.tools, *(name for name in sys.modules if '_runtime' in name))"
     )

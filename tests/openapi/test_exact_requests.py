@@ -6,7 +6,7 @@ from urllib.parse import unquote
 
 import pytest
 
-from mcpgen.runtime.backends.web.base64_text import decode_base64
+from mcpgen.runtime.common.web.base64_text import decode_base64
 from tests.openapi.specs import FILE, TEXT, openapi, operation, parameter, record, with_body
 from tests.support import build, serve
 

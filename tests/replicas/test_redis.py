@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 
 import pytest
 
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
 from mcpgen.runtime.state import Rate, open_store, redis_link, redis_slots
 from tests.support.redis import PASSWORD, redis_server
 from tests.support.serving import free_port, wait_until

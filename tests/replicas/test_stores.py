@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
 from mcpgen.runtime.state import Rate, open_store
 
 pytestmark = pytest.mark.anyio

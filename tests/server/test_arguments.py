@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mcpgen.runtime.control.validation import Validator
+from mcpgen.runtime.model.validation import Validator
 from tests.support import build, operation, rest_spec, serve
 
 ADDRESS = {"$ref": "#/components/schemas/Address"}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mcpgen.runtime.control.masking import Masker
+from mcpgen.runtime.results.masking import Masker
 from tests.support import Upstream, build, operation, rest_spec, serve
 from tests.support.serving import audit_lines, log_file
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcpgen.runtime.control.masking import Masker
+from mcpgen.runtime.results.masking import Masker
 
 PATTERNS = ["email", "phone", "id_card", "card", "secret"]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from mcpgen.runtime.environment import Environment
 from mcpgen.runtime.state import open_store
 from mcpgen.runtime.state.sealing import Sealer
+from mcpgen.runtime.system.environment import Environment
 from tests.jobs.depot import ended
 from tests.support import build, mcpgen, operation, rest_spec, serve, write_files
 from tests.support.small_wsdl import small_wsdl

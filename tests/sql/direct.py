@@ -7,11 +7,11 @@ import msgspec
 
 from mcpgen.config import SourceConfig
 from mcpgen.diagnostics import Diagnostics, Location
-from mcpgen.runtime import requests
-from mcpgen.runtime.backend import Call, Caller, Source
 from mcpgen.runtime.backends.sql import open_backend
-from mcpgen.runtime.backends.sql.catalog import CATALOG_FILE, Catalog
-from mcpgen.runtime.environment import Environment
+from mcpgen.runtime.contract import requests
+from mcpgen.runtime.contract.sql import TABLES_FILE, Catalog
+from mcpgen.runtime.model.backend import Admitted, Call, Caller, Source
+from mcpgen.runtime.system.environment import Environment
 from mcpgen.sources.context import SourceContext
 from mcpgen.sources.sql import load
 from tests.support import write_files
@@ -35,7 +35,7 @@ def read(path, text=None, masked=(), **options):
     return SimpleNamespace(
         spec=spec,
         dialect=spec.settings["dialect"],
-        tables=msgspec.json.decode(spec.files[CATALOG_FILE], type=Catalog),
+        tables=msgspec.json.decode(spec.files[TABLES_FILE], type=Catalog),
         operations={operation.key: operation for operation in spec.operations},
         warnings=diagnostics.warnings,
     )
@@ -48,7 +48,8 @@ class Direct:
         self.operations = found.operations
         self.source = Source(
             name="db",
-            settings={
+            settings=None,
+            raw_settings={
                 "url": options.get("url"),
                 "spec_url": found.spec.url,
                 "spec": found.spec.settings,
@@ -82,5 +83,5 @@ class Direct:
             deadline=asyncio.get_running_loop().time() + 30,
         )
         request = getattr(requests, operation.request.kind)(*operation.request.literals, arguments)
-        prepared = await self.backend.prepare(request, call)
-        return await self.backend.send(prepared, call) if send else prepared.preview()
+        prepared = await self.backend.prepare(request, operation.binding, call)
+        return await self.backend.send(Admitted(prepared, call)) if send else prepared.preview()

@@ -19,11 +19,11 @@ import pymssql
 import pytest
 import sqlalchemy as sa
 
-from mcpgen.runtime.backends.sql.address import resolve_address
 from mcpgen.runtime.backends.sql.engines import engine_for
 from mcpgen.runtime.backends.sql.engines.oracle import Oracle
-from mcpgen.runtime.environment import Environment
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.common.sql.address import resolve_address
+from mcpgen.runtime.system.environment import Environment
 from tests.sql.direct import Direct
 from tests.support.serving import free_port
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
 from tests.sql.direct import Direct
 
 DDL = "CREATE TABLE t (id INT PRIMARY KEY, name VARCHAR(9), phone VARCHAR(9), pin INT, org INT);"

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcpgen.runtime.backends.sql.lexing import split_at_placeholders
-from mcpgen.sources.sql.splitter import Unclosed, split_script
-from mcpgen.sources.sql.tokens import tokenize, unquote
+from mcpgen.runtime.common.sql.lexing import split_at_placeholders
+from mcpgen.sources.sql.ddl.splitter import Unclosed, split_script
+from mcpgen.sources.sql.ddl.tokens import tokenize, unquote
 
 DIALECTS = ("postgres", "mysql", "oracle", "tsql", "sqlite")
 TRAPS = [*";'\"`\\#[]()中 a\n", "--", "/*", "*/", "$$", "\nGO\n", "\n/\n", "CREATE TABLE x", ":p"]

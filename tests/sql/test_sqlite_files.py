@@ -7,8 +7,8 @@ from pathlib import PureWindowsPath
 
 import pytest
 
-from mcpgen.runtime.backends.sql.sqlite_names import file_uri
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.common.sql.sqlite_names import file_uri
 from tests.sql.direct import Direct
 from tests.support import CORPUS, ERAS, mcpgen, needs_corpus, serve
 

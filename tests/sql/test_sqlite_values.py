@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import sqlalchemy as sa
 
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
 from tests.jobs.depot import ended
 from tests.sql.direct import Direct
 from tests.support import build, serve

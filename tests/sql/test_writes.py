@@ -6,9 +6,9 @@ from decimal import Decimal
 
 import pytest
 
-from mcpgen.runtime.backends.sql.catalog import Column
-from mcpgen.runtime.backends.sql.rounding import rounding_warning
-from mcpgen.sources.sql.types import set_type
+from mcpgen.runtime.backends.sql.tables.rounding import rounding_warning
+from mcpgen.runtime.contract.sql import Column
+from mcpgen.sources.sql.ddl.types import set_type
 from tests.sql.direct import Direct
 from tests.support import databases
 

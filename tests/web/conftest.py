@@ -4,11 +4,11 @@ import pytest
 from multidict import CIMultiDict
 
 from mcpgen.config.upstream import UpstreamOptions
-from mcpgen.runtime.backend import Call, Caller, Source
 from mcpgen.runtime.backends.web.messages import WebRequest
 from mcpgen.runtime.backends.web.transport import Transport
-from mcpgen.runtime.environment import Environment
-from mcpgen.runtime.errors import ToolError
+from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.model.backend import Call, Caller, Source
+from mcpgen.runtime.system.environment import Environment
 from tests.support import Upstream
 
 
@@ -70,7 +70,8 @@ def client(upstream, tmp_path, monkeypatch):
         settings = UpstreamOptions.model_validate(keys).model_dump(mode="json")
         source = Source(
             name="shop",
-            settings={**settings, "url": url, "spec_url": spec_url, "spec_auth": spec_auth},
+            settings=None,
+            raw_settings={**settings, "url": url, "spec_url": spec_url, "spec_auth": spec_auth},
             folder=tmp_path,
             overlay_folder=tmp_path,
             state_folder=tmp_path,

@@ -7,7 +7,7 @@ import zlib
 
 import pytest
 
-from mcpgen.runtime.errors import AnswerLost
+from mcpgen.runtime.common.errors import AnswerLost
 
 TICKETS = b'[{"id": 881}]'
 ONCE = gzip.compress(TICKETS)

@@ -6,9 +6,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from mcpgen.runtime.backends.web.auth.secrets import MAX_SECRETS
 from mcpgen.runtime.backends.web.failures import failure
-from mcpgen.runtime.backends.web.secrets import MAX_SECRETS
-from mcpgen.runtime.errors import UpstreamDown
+from mcpgen.runtime.common.errors import UpstreamDown
 from tests.support import Upstream
 
 BEARER = {"type": "bearer", "token": "${SHOP_TOKEN}"}

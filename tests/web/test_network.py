@@ -8,8 +8,9 @@ import pytest
 import trustme
 import truststore
 
-from mcpgen.runtime.backends.web import network, tls
-from mcpgen.runtime.errors import UpstreamDown
+from mcpgen.runtime.backends.web import network
+from mcpgen.runtime.common.errors import UpstreamDown
+from mcpgen.runtime.common.web import tls
 from tests.support import Upstream, build, serve
 
 

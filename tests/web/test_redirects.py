@@ -2,7 +2,7 @@
 
 import pytest
 
-from mcpgen.runtime.errors import CredentialsRejected
+from mcpgen.runtime.common.errors import CredentialsRejected
 
 KEY = {"type": "api_key", "value": "key-12345"}
 PAGE = (200, b"<html><form>", {"Content-Type": "text/html"})

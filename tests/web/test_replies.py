@@ -8,8 +8,8 @@ from multidict import CIMultiDict, CIMultiDictProxy
 
 from mcpgen.runtime.backends.web.failures import failure
 from mcpgen.runtime.backends.web.messages import WebResponse
-from mcpgen.runtime.backends.web.xml import parse_xml, xml_to_json
-from mcpgen.runtime.errors import AnswerLost, CredentialsRejected, ToolError
+from mcpgen.runtime.common.errors import AnswerLost, CredentialsRejected, ToolError
+from mcpgen.runtime.common.web.xml import parse_xml, xml_to_json
 
 
 def failed(status, body=None, headers=()):

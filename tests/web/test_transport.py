@@ -4,7 +4,7 @@ import socket
 
 import pytest
 
-from mcpgen.runtime.errors import AnswerLost, UpstreamDown
+from mcpgen.runtime.common.errors import AnswerLost, UpstreamDown
 from tests.support import Upstream
 
 KEY = {"type": "api_key", "value": "key-12345"}

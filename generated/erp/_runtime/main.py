@@ -9,20 +9,21 @@ from collections.abc import Coroutine
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .errors import ToolError
-from .local_caller import local_caller
-from .logs import start_logging
-from .tuning import quick_start, run
+from .common.errors import ToolError
+from .common.start_up import quick_start
+from .serve.local_caller import local_caller
+from .serve.logs import start_logging
+from .system.event_loop import run
 
 if TYPE_CHECKING:
-    from .service import Service
+    from .serve.service import Service
 
 
 def main(folder: Path) -> None:
     options = argument_parser().parse_args()
     try:
         with quick_start():
-            from .service import Service
+            from .serve.service import Service
 
             # Whatever hooks.py prints as it loads must stay off the protocol's stream.
             with contextlib.redirect_stdout(sys.stderr):
@@ -38,21 +39,21 @@ def main(folder: Path) -> None:
 def _work(service: "Service", options: argparse.Namespace) -> Coroutine[Any, Any, None]:
     """Imports only what this way of running needs."""
     if options.command == "approvals":
-        from .approvals_command import run_approvals
+        from .serve.approvals_command import run_approvals
 
         return run_approvals(service, options)
     if options.command == "check":
-        from .check_command import run_check
+        from .serve.check_command import run_check
 
         return run_check(service, options.json)
     if options.http:
-        from .protocol.http import serve_http
+        from .serve.http import serve_http
 
         return serve_http(service, options)
-    from .protocol.stdio import serve_stdio
+    from .serve.stdio import serve_stdio
 
-    if (service.settings["access"] or {}).get("credentials"):
-        from .own_credentials import use_own_credentials
+    if (service.raw_settings["access"] or {}).get("credentials"):
+        from .serve.own_credentials import use_own_credentials
 
         # The store may hold jobs of HTTP callers, which must not get this user's variables.
         use_own_credentials(service).process_owner = local_caller(service.environment).user

@@ -9,13 +9,13 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ...building.pipeline import load_server
 from ...diagnostics import Diagnostic, Diagnostics, InputError, Location, unusable
 from ...model import Server, Spec
 from ...naming import server_name_for
 from ...overlay.loading import validated
-from ...pipeline import load_server
-from ...runtime.backends.sql.address import url_dialect
-from ...runtime.environment import variables_in
+from ...runtime.common.sql.address import url_dialect
+from ...runtime.common.variables import variables_in
 from ...sources.detect import detect_kind
 from ..schema import overlay_schema
 from ..web import origin_of, tls_context, web_address

@@ -7,10 +7,10 @@ from urllib.parse import quote
 from ...diagnostics import unusable
 from ...model import SpecKind
 from ...naming import variable_name
-from ...runtime.backends.sql.address import Address, parse_address, url_dialect
-from ...runtime.environment import VARIABLE
-from ...runtime.errors import ToolError
-from ...runtime.field_names import MaskedNames, may_be_credential
+from ...runtime.common.errors import ToolError
+from ...runtime.common.field_names import MaskedNames, may_be_credential
+from ...runtime.common.sql.address import Address, parse_address, url_dialect
+from ...runtime.common.variables import VARIABLE
 from ..web import web_address
 
 

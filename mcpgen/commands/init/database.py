@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from ...diagnostics import Location, unusable
 from ...naming import server_name
-from ...runtime.backends.sql.address import DRIVERS, Address
 from ...runtime.backends.sql.engines import engine_for
-from ...runtime.errors import ToolError
+from ...runtime.common.errors import ToolError
+from ...runtime.common.sql.address import DRIVERS, Address
 from ...sources.sql.sqlite_files import is_database, schema_script
 from .addresses import database_address, database_url, overridable
 from .reflection import statements_of

@@ -12,7 +12,7 @@ from yarl import URL
 from ...diagnostics import Diagnostics, InputError, unusable
 from ...documents import MAX_BYTES, load_document
 from ...naming import server_name, snake_case, unique
-from ...runtime.field_names import may_be_credential
+from ...runtime.common.field_names import may_be_credential
 from ...sources.detect import detect_kind
 from ...sources.openapi.nodes import Files
 from ...sources.openapi.servers import addresses, first_usable

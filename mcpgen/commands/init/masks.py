@@ -6,8 +6,8 @@ import msgspec
 
 from ...model import Spec
 from ...naming import snake_case
-from ...runtime.backends.sql.catalog import CATALOG_FILE, Catalog
-from ...runtime.field_names import MaskedNames
+from ...runtime.common.field_names import MaskedNames
+from ...runtime.contract.sql import TABLES_FILE, Catalog
 
 _PERSONAL = re.compile(
     r"(^|_)("
@@ -28,9 +28,9 @@ def proposed_masks(spec: Spec) -> list[str]:
     paths = {path for each in spec.operations for path in each.reply_fields or ()}
     parents = {path.rpartition(".")[0] for path in paths}
     comments = dict.fromkeys((path.rpartition(".")[2] for path in paths - parents), "")
-    if CATALOG_FILE in spec.files:
+    if TABLES_FILE in spec.files:
         # A column called `lxfs` says what it holds only at the start of its comment.
-        for table in msgspec.json.decode(spec.files[CATALOG_FILE], type=Catalog).values():
+        for table in msgspec.json.decode(spec.files[TABLES_FILE], type=Catalog).values():
             for column in table.columns:
                 comments[column.name] = f"{comments.get(column.name, '')} {column.comment[:10]}"
     masked_anyway = MaskedNames().covers

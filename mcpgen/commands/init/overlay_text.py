@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...analysis.phrases import clipped
+from ...building.render.templating import render_text
 from ...model import Server
-from ...render.templating import render_text
+from ...phrases import clipped
 from .paging import proposed_paging
 
 SCHEMA_FILE = "mcpgen.schema.json"

@@ -9,7 +9,7 @@ from typing import Any
 from ...model import Operation, Spec, Tool
 from ...overlay.arguments import declared_start
 from ...overlay.params import fields_of
-from ...runtime.paging_names import (
+from ...runtime.common.paging_names import (
     CURSORS,
     HAS_MORE,
     NEXT_TOKENS,
@@ -19,7 +19,7 @@ from ...runtime.paging_names import (
     STARTS,
     folded,
 )
-from ...runtime.schemas import Definitions, branches, types_of
+from ...runtime.common.schemas import Definitions, branches, types_of
 
 _DEEPEST = 3
 _SIZES_BESIDE_A_POSITION = SIZES | {"count", "rows"}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...model import SpecKind
-from ...runtime.backends.web.tls import TlsOptions
+from ...runtime.common.web.tls import TlsOptions
 
 
 @dataclass(frozen=True, kw_only=True)

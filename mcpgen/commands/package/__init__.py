@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ...building.output import LOCK, Lock, Output, digest, read_lock, refuse_edits, write
 from ...diagnostics import Diagnostics, InputError, Location, unusable
 from ...folder import ServerFolder
-from ...output import LOCK, Lock, Output, digest, read_lock, refuse_edits, write
 from .bundle import bundle_of
 from .container import container_files
 from .contents import contents_of

@@ -4,12 +4,12 @@ import io
 import zipfile
 from typing import Any
 
-from ...clients.variables import required_variables
+from ...building.clients.variables import required_variables
+from ...building.render.encoders import json_file
 from ...folder import ServerFolder
-from ...render.encoders import json_file
-from ...runtime import claude_desktop
-from ...runtime.environment import VARIABLE, variables_in
-from ...runtime.field_names import may_be_credential
+from ...runtime.common.field_names import may_be_credential
+from ...runtime.common.variables import VARIABLE, variables_in
+from ...runtime.serve import claude_desktop
 from .contents import Contents
 from .options import Options
 

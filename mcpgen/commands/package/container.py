@@ -3,14 +3,14 @@
 import hashlib
 from typing import Any
 
-from ...clients.variables import required_variables
+from ...building.clients.variables import required_variables
+from ...building.output import digest
+from ...building.render.templating import render_text
 from ...diagnostics import Diagnostics, Location
 from ...folder import ServerFolder
-from ...output import digest
-from ...render.templating import render_text
-from ...runtime.access import authenticates
-from ...runtime.environment import VARIABLE
-from ...runtime.state.sealing import KEY_VARIABLE
+from ...runtime.common.access import authenticates
+from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.names import KEY_VARIABLE
 from .contents import Contents
 from .options import Options
 

@@ -7,12 +7,12 @@ from typing import Any
 
 import tomlkit
 
+from ...building.output import LOCK, read_lock
+from ...building.render.encoders import json_file
 from ...diagnostics import Diagnostics, Location, unusable
 from ...documents import read_bytes
 from ...folder import ServerFolder
-from ...output import LOCK, read_lock
-from ...render.encoders import json_file
-from ...runtime.environment import VARIABLE
+from ...runtime.common.variables import VARIABLE
 from .credentials import written_credentials
 from .options import Options
 

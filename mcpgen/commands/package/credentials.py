@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ...analysis.lint.credentials import (
+from ...runtime.common.variables import VARIABLE
+from ..lint.credentials import (
     LOOPBACK,
     is_url_with_credential,
     takes_secret,
     texts_in,
     with_defaults,
 )
-from ...runtime.environment import VARIABLE
 
 _CONNECTIONS = ("sources", "access", "state")
 

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from ..errors import ToolError
+from ..common.errors import ToolError
+from ..contract.names import REDIS
 from .embedded import EmbeddedStore
 from .store import LaterFormat, Rate, Store
 
 __all__ = ["REDIS", "LaterFormat", "Rate", "Store", "open_store"]
-
-REDIS = "redis>=5.2,<8"
 
 
 def open_store(url: str, server: str, folder: Path) -> Store:

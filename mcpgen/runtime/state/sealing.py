@@ -7,16 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from ..environment import Environment
-from ..errors import ToolError
-from ..exact_numbers import exact_number
-from ..values import encode_json
+from ..common.errors import ToolError
+from ..common.exact_numbers import exact_number
+from ..common.values import encode_json
+from ..contract.names import KEY_VARIABLE
+from ..system.environment import Environment
 from .store import Store
 
 if TYPE_CHECKING:
     from cryptography.fernet import Fernet
 
-KEY_VARIABLE = "MCPGEN_SECRET_KEY"
 _DECODER = msgspec.json.Decoder(float_hook=exact_number)
 
 

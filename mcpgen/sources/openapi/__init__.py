@@ -43,7 +43,7 @@ def _open(context: SourceContext) -> Node:
     config = context.config
     document = load_document(context.spec_path, config.encoding)
     for name in config.patches:
-        from .patches import patched  # Few builds need JSONPath.
+        from .patches import patched
 
         document = patched(document, load_document(context.folder / name), context.diagnostics)
     root = Files(document, config.encoding).root

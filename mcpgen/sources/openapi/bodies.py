@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ...model import Schema
-from ...runtime.backends.http.media import (
+from ...runtime.common.web.media import (
     BINARY,
     FORM,
     JSON,
@@ -14,11 +14,11 @@ from ...runtime.backends.http.media import (
     is_text,
     is_xml,
 )
-from .fields import Fields, fields_of, with_note
-from .keywords import types_of
 from .nodes import Node
 from .parameters import Parameter, Unsent, second_body, style_of
-from .schemas import Schemas
+from .schemas.converter import Schemas
+from .schemas.fields import Fields, fields_of, with_note
+from .schemas.keywords import types_of
 from .signature import Signature
 from .uploads import BASE64, file_fields, is_file, with_files
 from .xml_layout import xml_layout

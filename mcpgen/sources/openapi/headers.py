@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...runtime.backends.http.media import JSON, is_json
+from ...runtime.common.web.media import JSON, is_json
 from .parameters import Parameter, Unsent
 from .replies import media_range
 

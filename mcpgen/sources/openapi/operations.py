@@ -13,12 +13,12 @@ from ..context import SourceContext
 from ..risk import http_risk
 from .bodies import add_body, bodies_of, offered_bodies
 from .headers import settle_managed_headers
-from .keywords import without_echo
 from .nodes import Node, Unusable
 from .parameters import Parameter, Unsent, extra_parameters, parameters_of
 from .paths import fit_path
 from .replies import Replies
-from .schemas import Schemas
+from .schemas.converter import Schemas
+from .schemas.keywords import without_echo
 from .security import Security, stated_security
 from .servers import addresses, first_usable
 from .signature import Signature

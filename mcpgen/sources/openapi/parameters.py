@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...model import Schema
-from ...runtime.backends.http.media import is_json
-from .keywords import annotations, with_fitted_samples
+from ...runtime.common.web.media import is_json
 from .nodes import Node, Unusable
-from .schemas import Schemas
+from .schemas.converter import Schemas
+from .schemas.keywords import annotations, with_fitted_samples
 
 # In the order in which they get to keep a name that two of them share.
 _PLACES = ("path", "query", "querystring", "header", "cookie", "formdata", "body")

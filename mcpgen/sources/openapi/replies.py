@@ -5,19 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...diagnostics import InputError
-from ...runtime.backends.http.declared import DeclaredReply
-from ...runtime.backends.http.media import (
-    BINARY,
-    JSON,
-    bare,
-    is_json,
-    is_json_lines,
-    is_text,
-    is_xml,
-)
-from .composition import branches_of, parts_of, properties_of, target_if_any
-from .enums import is_flags, labels_of
+from ...runtime.common.web.media import BINARY, JSON, bare, is_json, is_json_lines, is_text, is_xml
+from ...runtime.contract.rest import DeclaredReply
 from .nodes import Node, Unusable
+from .schemas.composition import branches_of, parts_of, properties_of, target_if_any
+from .schemas.enums import is_flags, labels_of
 
 _MAX_DEPTH = 5
 _ENOUGH_FIELDS = 150

@@ -1,10 +1,10 @@
 """Files in a request. They are given in base64, never as a path on the server."""
 
 from ...model import Schema
-from ...runtime.backends.http.media import JSON, is_text
-from .fields import Fields, with_note
-from .keywords import types_of
-from .schemas import Schemas
+from ...runtime.common.web.media import JSON, is_text
+from .schemas.converter import Schemas
+from .schemas.fields import Fields, with_note
+from .schemas.keywords import types_of
 
 _PLAIN_TEXT = {"type", "title", "description"}
 BASE64: Schema = {"type": "string", "contentEncoding": "base64"}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from .composition import branches_of, parts_of, properties_of, schema_name, target_if_any
 from .nodes import Node
+from .schemas.composition import branches_of, parts_of, properties_of, schema_name, target_if_any
 
 
 def xml_layout(schema: Node) -> list[dict[str, Any]]:

@@ -5,8 +5,8 @@ from typing import Any
 
 from ...config import Risk
 from ...model import Operation, RequestCode, RiskGuess, Schema
-from ...runtime.backends.sql.catalog import Column, Dialect, Kind, Relation
-from ...runtime.backends.sql.values import EXAMPLES, conditions_of
+from ...runtime.common.sql.values import EXAMPLES, conditions_of
+from ...runtime.contract.sql import Column, Dialect, Kind, Relation
 
 _TYPES: dict[Kind, str | list[str]] = {
     "integer": "integer",

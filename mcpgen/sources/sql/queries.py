@@ -11,14 +11,14 @@ from sqlglot.errors import SqlglotError
 from ...config.sql import QueryConfig, QueryParam
 from ...diagnostics import did_you_mean
 from ...model import Operation, RequestCode, RiskGuess, Schema
-from ...runtime.backends.sql.catalog import Catalog, Column, Dialect, Kind
-from ...runtime.backends.sql.lexing import split_at_placeholders
-from ...runtime.backends.sql.lineage import outputs
-from ...runtime.backends.sql.read_only import why_not_read_only
+from ...runtime.common.sql.lexing import split_at_placeholders
+from ...runtime.common.sql.lineage import outputs
+from ...runtime.common.sql.read_only import why_not_read_only
+from ...runtime.contract.sql import Catalog, Column, Dialect, Kind
 from ..context import SourceContext
+from .ddl.splitter import Statement, Unclosed, split_script
 from .operations import object_schema, value_schema
 from .query_names import QueryNames
-from .splitter import Statement, Unclosed, split_script
 from .table_rules import is_hidden, is_masked
 
 _KINDS: dict[str, Kind] = {

@@ -8,16 +8,16 @@ import msgspec
 from ...diagnostics import Location, unusable
 from ...model import Operation, Spec
 from ...naming import snake_case, variable_name
-from ...runtime.backends.sql.address import DRIVERS, url_dialect
-from ...runtime.backends.sql.catalog import CATALOG_FILE, SEED_FILE, Dialect
-from ...runtime.environment import VARIABLE
+from ...runtime.common.sql.address import DRIVERS, url_dialect
+from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.sql import SEED_FILE, TABLES_FILE, Dialect
 from ..context import SourceContext
-from .ddl import Script
-from .dialects import recognise_dialect
+from .ddl.dialects import recognise_dialect
+from .ddl.scripts import read_script, statements_in
+from .ddl.statements import Script
 from .operations import describe_operation, free_query_operation, table_operations
 from .queries import query_operations
 from .schema import finish
-from .scripts import read_script, statements_in
 from .sqlite_files import is_database, mark_loose_columns, schema_script, seed_script
 from .table_rules import apply_table_rules
 
@@ -66,7 +66,7 @@ def load(context: SourceContext) -> Spec:
             "name the columns that hold such values under `mask.fields` or `hide`",
         )
 
-    files = {CATALOG_FILE: msgspec.json.format(msgspec.json.encode(schema.catalog)) + b"\n"}
+    files = {TABLES_FILE: msgspec.json.format(msgspec.json.encode(schema.catalog)) + b"\n"}
     if seed:
         files[SEED_FILE] = seed.encode()
     default = ""

@@ -3,10 +3,10 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from ...runtime.backends.sql.catalog import Catalog, Dialect
-from ...runtime.backends.sql.lineage import Origin
-from .ddl import Script
-from .definitions import Draft
+from ...runtime.common.sql.lineage import Origin
+from ...runtime.contract.sql import Catalog, Dialect
+from .ddl.definitions import Draft
+from .ddl.statements import Script
 from .views import Views
 
 

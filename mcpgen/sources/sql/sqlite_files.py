@@ -7,12 +7,12 @@ from pathlib import Path
 
 from ...diagnostics import InputError, Location, unusable
 from ...documents import read_text
-from ...runtime.backends.sql.catalog import Column, Dialect, Kind
-from ...runtime.backends.sql.sqlite_names import file_uri, quoted
+from ...runtime.common.sql.sqlite_names import file_uri, quoted
+from ...runtime.contract.sql import Column, Dialect, Kind
 from ..context import SourceContext
+from .ddl.scripts import statements_in
+from .ddl.splitter import Statement
 from .schema import Schema
-from .scripts import statements_in
-from .splitter import Statement
 
 _MAGIC = b"SQLite format 3\0"
 # The server runs the whole script in one transaction of its own.

@@ -6,10 +6,10 @@ from typing import Any
 from ...config.sql import TableConfig
 from ...diagnostics import did_you_mean
 from ...model import Skipped
-from ...runtime.backends.sql.catalog import Catalog, Column, Relation, find_table, spelling
-from ...runtime.backends.sql.lineage import Origin
-from ...runtime.backends.sql.values import checked, conditions_of
-from ...runtime.errors import ToolError
+from ...runtime.common.errors import ToolError
+from ...runtime.common.sql.lineage import Origin
+from ...runtime.common.sql.values import checked, conditions_of
+from ...runtime.contract.sql import Catalog, Column, Relation, find_table, spelling
 from ..context import SourceContext
 from .schema import Schema
 

@@ -9,11 +9,11 @@ import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
-from ...runtime.backends.sql.catalog import Catalog, Column, Dialect, find_table, tables_named
-from ...runtime.backends.sql.lineage import Origin, Output, all_origins, outputs
-from .ddl import Script
-from .definitions import Draft
-from .tokens import Tokens, Unreadable, folded, unquote
+from ...runtime.common.sql.lineage import Origin, Output, all_origins, outputs
+from ...runtime.contract.sql import Catalog, Column, Dialect, find_table, tables_named
+from .ddl.definitions import Draft
+from .ddl.statements import Script
+from .ddl.tokens import Tokens, Unreadable, folded, unquote
 
 _VIEW_OPTIONS = re.compile(
     r"(?i)\bwith\s+(?:(?:no\s+)?data|read\s+only|(?:\w+\s+)?check\s+option)(?:\s+constraint\s+\S+)?$"

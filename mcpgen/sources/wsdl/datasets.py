@@ -1,10 +1,16 @@
 """The types by which a WSDL means a .NET DataSet or DataTable, and the arguments that they take."""
 
 from ...model import Schema
-from ...runtime.backends.soap.contract import DataSet
-from ...runtime.backends.soap.dataset_arguments import BEFORE_KEY, GUID, STATE_KEY
-from ...runtime.backends.soap.datasets import DIFFGRAM, MSDATA, declared_tables
-from ...runtime.backends.soap.names import XSD, Node, child, children, local, qualified
+from ...runtime.common.soap.datasets import (
+    BEFORE_KEY,
+    DIFFGRAM,
+    GUID,
+    MSDATA,
+    STATE_KEY,
+    declared_tables,
+)
+from ...runtime.common.soap.names import XSD, Node, child, children, local, qualified
+from ...runtime.contract.soap import DataSet
 from .library import Library
 from .particles import is_true
 

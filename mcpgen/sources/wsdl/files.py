@@ -11,8 +11,8 @@ from lxml import etree
 from ...diagnostics import Location, unusable
 from ...documents import read_bytes, read_text
 from ...documents.files import too_deep
-from ...runtime.backends.soap.names import Node
-from ...runtime.values import MAX_NESTING
+from ...runtime.common.soap.names import Node
+from ...runtime.common.values import MAX_NESTING
 
 
 def parse_file(path: Path, encoding: str | None) -> Node:

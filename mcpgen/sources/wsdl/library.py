@@ -7,7 +7,7 @@ from pathlib import Path
 from ...diagnostics import InputError, Location, unusable
 from ...documents import MAX_BYTES
 from ...documents.files import too_large
-from ...runtime.backends.soap.names import (
+from ...runtime.common.soap.names import (
     ENCODING,
     ENVELOPE,
     XML,

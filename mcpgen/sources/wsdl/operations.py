@@ -6,9 +6,9 @@ from urllib.parse import quote
 
 from ...model import Operation, RequestCode, Schema
 from ...naming import unique
-from ...runtime.backends.soap import contract
-from ...runtime.backends.soap.contract import TYPE_KEY, Type, result_path
-from ...runtime.backends.soap.names import Node, child, children, local
+from ...runtime.common.soap.names import Node, child, children, local
+from ...runtime.contract import soap as contract
+from ...runtime.contract.soap import TYPE_KEY, Type, result_path
 from ..risk import soap_risk
 from .library import Library
 from .messages import Messages, Unsupported

@@ -5,8 +5,8 @@ from fnmatch import fnmatchcase
 
 from ...config.upstream import WsseAuth
 from ...diagnostics import did_you_mean
-from ...runtime.backends.soap.added_headers import added_headers
-from ...runtime.backends.soap.contract import Operation
+from ...runtime.common.soap.added_headers import added_headers
+from ...runtime.contract.soap import Operation
 from ..context import SourceContext
 from .library import Library
 from .ports import Port, Route

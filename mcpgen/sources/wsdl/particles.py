@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from ...diagnostics import unusable
 from ...naming import unique
-from ...runtime.backends.soap.contract import (
+from ...runtime.common.soap.names import Node, child, children, local, qualified
+from ...runtime.contract.soap import (
     ANY_TYPE,
     TYPE_KEY,
     Field,
@@ -19,7 +20,6 @@ from ...runtime.backends.soap.contract import (
     leaves,
     may_be_empty,
 )
-from ...runtime.backends.soap.names import Node, child, children, local, qualified
 from .library import XSD_VERSIONS
 from .simple import documentation
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ...runtime.backends.soap.names import (
+from ...runtime.common.soap.names import (
     ADDRESSING,
     ADDRESSING_2004,
     Node,

@@ -8,7 +8,7 @@ from typing import Literal
 
 from ...diagnostics import did_you_mean, unusable
 from ...model import Skipped
-from ...runtime.backends.soap.names import Node, child, children, namespace_of
+from ...runtime.common.soap.names import Node, child, children, namespace_of
 from ..context import SourceContext
 from .library import WSDL, Library
 from .policies import Policy, read_policy

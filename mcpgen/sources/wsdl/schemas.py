@@ -9,7 +9,7 @@ from anyascii import anyascii
 
 from ...model import Schema
 from ...naming import unique
-from ...runtime.backends.soap.contract import (
+from ...runtime.contract.soap import (
     TYPE_KEY,
     Field,
     Group,

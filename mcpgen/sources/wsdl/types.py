@@ -8,8 +8,7 @@ from msgspec.structs import replace
 
 from ...diagnostics import Diagnostics, unusable
 from ...model import Schema
-from ...runtime.backends.soap.contract import ANY_TYPE, Field, Group, Type
-from ...runtime.backends.soap.names import (
+from ...runtime.common.soap.names import (
     ENCODING,
     XSD,
     Node,
@@ -19,7 +18,8 @@ from ...runtime.backends.soap.names import (
     namespace_of,
     qualified,
 )
-from ...runtime.values import encode_json
+from ...runtime.common.values import encode_json
+from ...runtime.contract.soap import ANY_TYPE, Field, Group, Type
 from .datasets import find_dataset
 from .library import XSD_VERSIONS, Library
 from .particles import Particles, is_true

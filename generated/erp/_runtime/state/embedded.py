@@ -13,8 +13,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from ..errors import ToolError
-from ..values import encode_json
+from ..common.errors import ToolError
+from ..common.values import encode_json
 from .local_rates import LocalRates
 from .store import FORMAT, MAX_BULKY_BYTES, Rate
 

@@ -9,7 +9,7 @@ from typing import Any
 from limits.aio.storage import RedisStorage
 from limits.aio.strategies import MovingWindowRateLimiter
 
-from ..errors import ToolError
+from ..common.errors import ToolError
 from .local_rates import LocalRates, windows_of
 from .redis_link import Link
 from .redis_records import RedisRecords

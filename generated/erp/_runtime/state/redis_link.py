@@ -14,7 +14,7 @@ from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from ..errors import ToolError
+from ..common.errors import ToolError
 from .redis_address import bad_url, connection_options, place_of
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ..values import encode_json
+from ..common.values import encode_json
 from .redis_link import Link
 from .store import FORMAT, MAX_BULKY_BYTES, LaterFormat
 

@@ -10,7 +10,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator
 
-from ..errors import ToolError
+from ..common.errors import ToolError
 from .redis_link import Link
 
 LEASE_SECONDS = 5.0

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
 
-from ..errors import ToolError
+from ..common.errors import ToolError
 
 FORMAT = 1
 """The version of everything stored. Data in a later one is refused."""

@@ -10,9 +10,17 @@ from datetime import UTC, datetime, timedelta
 
 from lxml import etree
 
-from ...requests import Arguments
-from .contract import Contract, Operation
-from .names import ADDRESSING_2004, ENCODING, ENVELOPE, Node, child, namespace_of, qualified
+from ...common.soap.names import (
+    ADDRESSING_2004,
+    ENCODING,
+    ENVELOPE,
+    Node,
+    child,
+    namespace_of,
+    qualified,
+)
+from ...contract.requests import Arguments
+from ...contract.soap import Contract, Operation
 from .writer import Writer
 
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss"

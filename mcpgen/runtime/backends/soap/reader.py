@@ -4,21 +4,8 @@ import math
 import re
 from typing import Any
 
-from ...values import MAX_NESTING
-from ..web.xml import xml_to_json
-from .contract import (
-    ANY_TYPE,
-    ATTRIBUTE_MARK,
-    TEXT_KEY,
-    TYPE_KEY,
-    Contract,
-    Field,
-    Group,
-    Type,
-    keys_of,
-)
-from .datasets import read_dataset
-from .names import (
+from ...common.soap.datasets import read_dataset
+from ...common.soap.names import (
     ENCODING,
     ENVELOPE,
     XML,
@@ -33,8 +20,21 @@ from .names import (
     qualified,
     resolve,
 )
+from ...common.soap.scalars import from_text
+from ...common.values import MAX_NESTING
+from ...common.web.xml import xml_to_json
+from ...contract.soap import (
+    ANY_TYPE,
+    ATTRIBUTE_MARK,
+    TEXT_KEY,
+    TYPE_KEY,
+    Contract,
+    Field,
+    Group,
+    Type,
+    keys_of,
+)
 from .references import References, link
-from .scalars import from_text
 
 _MIXED_KEY = "#content"
 _MAX_WARNINGS = 10

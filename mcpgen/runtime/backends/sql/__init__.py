@@ -1,6 +1,6 @@
 """SQL databases: tables, named queries and read-only SQL that a model writes."""
 
-from ...backend import Backend, Source
+from ...model.backend import Backend, Source
 
 
 def open_backend(source: Source) -> Backend:

@@ -8,21 +8,21 @@ from typing import Any
 
 import msgspec
 
-from ...backend import Call, Reply, Source
-from ...errors import ToolError
-from ...requests import DescribeTables, Query, Table
-from ...threads import run_blocking
-from .address import Address, resolve_address
-from .catalog import CATALOG_FILE, Catalog
+from ...common.errors import ToolError
+from ...common.sql.address import Address, resolve_address
+from ...contract.requests import DescribeTables, Query, Table
+from ...contract.sql import TABLES_FILE, Catalog
+from ...model.backend import Admitted, Call, Reply, Source
+from ...system.threads import run_blocking
 from .database import Database
 from .describe import describe_tables
 from .engines import engine_for
 from .plans import Context, Plan
 from .queries import plan_query
-from .reads import plan_read
 from .replanning import plan_with_contents
 from .session import Session
-from .writes import plan_write
+from .tables.reads import plan_read
+from .tables.writes import plan_write
 
 _CHECK_SECONDS = 10
 _MAX_DATABASES = 32
@@ -39,27 +39,28 @@ class _Answer:
 
 
 class SqlBackend:
+    binding_type = dict
     linger = 0.0
 
     def __init__(self, source: Source) -> None:
         self._source = source
         self._catalog = msgspec.json.decode(
-            (source.folder / CATALOG_FILE).read_bytes(), type=Catalog
+            (source.folder / TABLES_FILE).read_bytes(), type=Catalog
         )
         columns = (column for relation in self._catalog.values() for column in relation.columns)
-        self._conceals = any(source.settings["spec"]["filters"].values()) or any(
+        self._conceals = any(source.raw_settings["spec"]["filters"].values()) or any(
             column.hidden or column.masked for column in columns
         )
         self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
 
-    async def prepare(self, request: Any, call: Call) -> Plan | _Answer:
+    async def prepare(self, request: Any, binding: Any, call: Call) -> Plan | _Answer:
         if isinstance(request, DescribeTables):
             return _Answer(describe_tables(self._catalog, request.arguments))
         try:
             dialect = self._address(call).dialect
         except ToolError:  # A preview needs no URL. Sending names what is missing.
-            dialect = self._source.settings["spec"]["dialect"]
+            dialect = self._source.raw_settings["spec"]["dialect"]
         context = Context(
             source=self._source, catalog=self._catalog, engine=engine_for(dialect), call=call
         )
@@ -70,7 +71,8 @@ class SqlBackend:
             return plan_with_contents(partial(plan_query, request), context)
         return await run_blocking(partial(_plan_free_query, request.arguments["sql"], context))
 
-    async def send(self, prepared: Plan | _Answer, call: Call) -> Reply:
+    async def send(self, admitted: Admitted[Plan | _Answer]) -> Reply:
+        prepared, call = admitted.prepared, admitted.call
         if isinstance(prepared, _Answer):
             return prepared.reply
         database = self._database(self._address(call))
@@ -94,7 +96,7 @@ class SqlBackend:
             await run_blocking(database.close)
 
     def _address(self, call: Call | None) -> Address:
-        settings = self._source.settings
+        settings = self._source.raw_settings
         template = settings.get("url") or settings["spec_url"]
         return resolve_address(template, self._source.environment, call.variables if call else {})
 
@@ -108,6 +110,6 @@ class SqlBackend:
 
 
 def _plan_free_query(sql: str, context: Context) -> Plan:
-    from .free_query import plan_free_query  # Nothing else needs sqlglot, which is slow to import.
+    from .free_query.plan import plan_free_query
 
     return plan_with_contents(partial(plan_free_query, sql), context)

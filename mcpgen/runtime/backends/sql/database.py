@@ -8,9 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...backend import Call, Reply, Source
-from ...errors import AnswerLost, CredentialsRejected, ToolError, UpstreamDown
-from .address import Address
+from ...common.errors import AnswerLost, CredentialsRejected, ToolError, UpstreamDown
+from ...common.sql.address import Address
+from ...model.backend import Call, Reply, Source
 from .engines import Work, engine_for
 from .plans import Plan
 from .session import TOO_SLOW, Session

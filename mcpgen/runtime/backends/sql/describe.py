@@ -4,10 +4,10 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ...backend import Reply
-from ...errors import ToolError
-from ...requests import Arguments
-from .catalog import Catalog, Column, Relation, spelling
+from ...common.errors import ToolError
+from ...contract.requests import Arguments
+from ...contract.sql import Catalog, Column, Relation, spelling
+from ...model.backend import Reply
 
 _MAX_NAMED = 5
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from .catalog import Catalog, Column, Relation
+from ...common.sql.values import as_single, checked
+from ...contract.sql import Catalog, Column, Relation
 from .contents import Contents
-from .rounding import refuse_loss, rounding_warning
 from .statements import Binds, Expression
-from .values import as_single, checked
+from .tables.rounding import refuse_loss, rounding_warning
 
 if TYPE_CHECKING:
     from .engines.syntax import Syntax

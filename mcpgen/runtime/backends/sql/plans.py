@@ -6,15 +6,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...backend import Call, Reply, Source
-from ...field_names import MASK
-from ...values import json_safe
-from .catalog import Catalog, Column
+from ...common.field_names import MASK
+from ...common.sql.values import as_json, undecoded_warnings
+from ...common.values import json_safe
+from ...contract.sql import Catalog, Column
+from ...model.backend import Call, Reply, Source
 from .contents import Contents
 from .engines import Engine
 from .session import Rows, Session
 from .statements import render
-from .values import as_json, undecoded_warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class Context:
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        settings: Mapping[str, Any] = self.source.settings["spec"]
+        settings: Mapping[str, Any] = self.source.raw_settings["spec"]
         return settings
 
     def configured(self, value: Any) -> Any:

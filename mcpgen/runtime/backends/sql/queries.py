@@ -7,18 +7,18 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from ...backend import Reply
-from ...errors import ToolError
-from ...field_names import may_be_credential
-from ...requests import Query
-from .catalog import Column
+from ...common.errors import ToolError
+from ...common.field_names import may_be_credential
+from ...common.sql.lexing import first_word, split_at_placeholders
+from ...common.sql.values import checked
+from ...contract.requests import Query
+from ...contract.sql import Column
+from ...model.backend import Reply
 from .engines import Out
-from .lexing import first_word, split_at_placeholders
 from .plans import Context, Plan
 from .session import Rows, Session
 from .statements import Spliced, joined
-from .tables import parameter_for_column
-from .values import checked
+from .tables.access import parameter_for_column
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
 _MAY_BE_ROUTED = (

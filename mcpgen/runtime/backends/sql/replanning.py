@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from ...backend import Reply
+from ...model.backend import Reply
 from .contents import Contents
 from .plans import Context, Plan
 from .session import Session

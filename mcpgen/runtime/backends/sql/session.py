@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...errors import ToolError
-from ...values import MAX_REPLY_BYTES
+from ...common.errors import ToolError
+from ...common.values import MAX_REPLY_BYTES
 from .engines import Engine
 from .statements import render
 

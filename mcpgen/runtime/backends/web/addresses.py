@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from yarl import URL
 
-from ...errors import ToolError
-from .secrets import CREDENTIAL_NAME, Secrets
+from ...common.errors import ToolError
+from .auth.secrets import CREDENTIAL_NAME, Secrets
 
 
 @dataclass(frozen=True, slots=True)

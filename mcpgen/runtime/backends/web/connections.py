@@ -12,17 +12,17 @@ from aiohttp.client_proto import ResponseHandler
 from aiohttp.connector import Connection
 from yarl import URL
 
-from ...backend import Source
-from ...errors import AnswerLost, ToolError, UpstreamDown
-from ...threads import run_blocking
-from ...values import MAX_REPLY_BYTES
+from ...common.errors import AnswerLost, ToolError, UpstreamDown
+from ...common.values import MAX_REPLY_BYTES
+from ...common.web.compression import ACCEPT_ENCODING, DamagedBody, UnknownEncoding, decompressed
+from ...common.web.tls import is_weak_certificate
+from ...model.backend import Source
+from ...system.threads import run_blocking
 from .addresses import origin, parse_address
-from .compression import ACCEPT_ENCODING, DamagedBody, UnknownEncoding, decompressed
+from .auth.secrets import LastingSecrets
 from .framing import MAX_HEADER_BYTES, LenientHandler
 from .messages import WebRequest, WebResponse
 from .network import proxy_for, tls_context
-from .secrets import LastingSecrets
-from .tls import is_weak_certificate
 
 IDLE_SECONDS = 4.0
 """Below the five seconds after which Apache, Node and uvicorn close an idle connection."""

@@ -6,8 +6,8 @@ import time
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from ...errors import AnswerLost, CredentialsRejected, ToolError, outcome_unknown
-from ...values import json_text
+from ...common.errors import AnswerLost, CredentialsRejected, ToolError, outcome_unknown
+from ...common.values import json_text
 from .messages import WebResponse
 
 MAX_BODY_CHARS = 2000

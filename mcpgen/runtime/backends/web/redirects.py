@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from yarl import URL
 
-from ...errors import CredentialsRejected, ToolError, outcome_unknown
+from ...common.errors import CredentialsRejected, ToolError, outcome_unknown
 from .addresses import origin
 from .messages import WebRequest, WebResponse
 

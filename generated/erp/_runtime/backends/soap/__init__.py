@@ -1,6 +1,6 @@
 """Calls SOAP 1.1 and 1.2 services, from the contract that a build made of their WSDL."""
 
-from ...backend import Backend, Source
+from ...model.backend import Backend, Source
 
 
 def open_backend(source: Source) -> Backend:

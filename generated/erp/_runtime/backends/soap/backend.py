@@ -9,20 +9,20 @@ from urllib.parse import urlsplit
 import msgspec
 from multidict import CIMultiDict
 
-from ...backend import Call, Reply, Source
-from ...errors import ToolError
-from ...field_names import MASK
-from ...requests import Soap
-from ...threads import run_blocking
-from ..web.charsets import Encodings
+from ...common.errors import ToolError
+from ...common.field_names import MASK
+from ...common.soap.added_headers import Fill, added_headers
+from ...common.soap.names import Node, to_document
+from ...common.web.charsets import Encodings
+from ...contract.requests import Soap
+from ...contract.soap import CONTRACT_FILE, Contract, Operation
+from ...model.backend import Admitted, Call, Reply, Source
+from ...system.threads import run_blocking
+from ..web.auth.secrets import CREDENTIAL_NAME
 from ..web.messages import WebRequest
-from ..web.secrets import CREDENTIAL_NAME
 from ..web.transport import LINGER, Transport
-from .added_headers import Fill, added_headers
-from .contract import CONTRACT_FILE, Contract, Operation
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers
-from .names import Node, to_document
 from .replies import read_reply
 
 # A shorter reply is read in less time than a thread takes to wake.
@@ -53,6 +53,7 @@ class _Prepared:
 
 
 class SoapBackend:
+    binding_type = dict
     linger = LINGER
 
     def __init__(self, source: Source) -> None:
@@ -60,7 +61,7 @@ class SoapBackend:
         self._transport = Transport(source)
         self._contract: Contract | None = None
         self._loading = asyncio.Lock()
-        settings = source.settings
+        settings = source.raw_settings
         self._header_xml = settings.get("soap_headers")
         encodings = Encodings.of(settings)
         self._charset = encodings.request or "utf-8"
@@ -68,7 +69,7 @@ class SoapBackend:
         entries = settings.get("auth") or ()
         self._wsse = next((auth for auth in entries if auth["type"] == "wsse"), None)
 
-    async def prepare(self, request: Soap, call: Call) -> _Prepared:
+    async def prepare(self, request: Soap, binding: Any, call: Call) -> _Prepared:
         contract = await self._loaded()
         operation = contract.operations[request.operation]
         try:
@@ -80,7 +81,8 @@ class SoapBackend:
             raise ToolError("not_configured", message) from error
         return _Prepared(operation, self._url(operation), envelope, self._header_xml, self._charset)
 
-    async def send(self, prepared: _Prepared, call: Call) -> Reply:
+    async def send(self, admitted: Admitted[_Prepared]) -> Reply:
+        prepared, call = admitted.prepared, admitted.call
         operation, charset = prepared.operation, prepared.charset
         try:
             text = prepared.text(self._filled, self._token(call))

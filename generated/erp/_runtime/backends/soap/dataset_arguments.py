@@ -4,14 +4,12 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-from .contract import ANY_TYPE, DataSet, Type
-from .datasets import DIFFGRAM, MSDATA, escaped_name
-from .names import XML, XSD, qualified
+from ...common.soap.datasets import BEFORE_KEY, DIFFGRAM, GUID, MSDATA, STATE_KEY, escaped_name
+from ...common.soap.names import XML, XSD, qualified
+from ...common.soap.scalars import to_text
+from ...contract.soap import ANY_TYPE, DataSet, Type
 from .refusals import invalid, join, naming
-from .scalars import to_text
 
-STATE_KEY, BEFORE_KEY = "@state", "@before"
-GUID = "guid"
 _CHANGES = {"added": "inserted", "modified": "modified"}
 _Content = dict[str, Any]
 """XML in the form that arguments give to content that no type describes."""

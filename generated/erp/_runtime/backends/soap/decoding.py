@@ -4,10 +4,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ..web.charsets import Encodings, codec_for
+from ...common.soap.names import Node
+from ...common.web.charsets import Encodings, codec_for
+from ...common.web.xml import parse_xml
 from ..web.failures import bounded
-from ..web.xml import parse_xml
-from .names import Node
 
 _DECLARATION = re.compile(rb"<\?xml\s[^<>]*>")
 _NAMES_ENCODING = re.compile(rb"\s*<\?xml\s[^<>]*encoding")

@@ -6,10 +6,10 @@ from email.message import Message
 from email.parser import BytesParser
 from urllib.parse import unquote
 
-from ...backend import Attachment
+from ...common.soap.names import Node
+from ...model.backend import Attachment
 from ..web.messages import WebResponse
 from .decoding import Decoder
-from .names import Node
 
 _INCLUDE = "{http://www.w3.org/2004/08/xop/include}Include"
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from ...errors import ToolError
+from ...common.errors import ToolError
 
 
 def join(path: str, key: str) -> str:

@@ -5,16 +5,16 @@ from typing import Any
 
 from multidict import CIMultiDict
 
-from ...backend import Attachment, Reply
-from ...errors import AnswerLost, CredentialsRejected, ToolError
-from ...values import MAX_NESTING
+from ...common.errors import AnswerLost, CredentialsRejected, ToolError
+from ...common.soap.names import ENCODING, ENVELOPE, Node, child, children, local, qualified
+from ...common.values import MAX_NESTING
+from ...contract.soap import ANY_TYPE, Contract, Message, Operation, result_path
+from ...model.backend import Attachment, Reply
 from ..web.failures import bounded, failure
 from ..web.messages import WebResponse
-from .contract import ANY_TYPE, Contract, Message, Operation, result_path
 from .decoding import Decoder, is_page
 from .files import extract_files
 from .multipart import unpack
-from .names import ENCODING, ENVELOPE, Node, child, children, local, qualified
 from .reader import Reader
 
 _FAULTS = [qualified(namespace, "Fault") for namespace in ENVELOPE.values()]

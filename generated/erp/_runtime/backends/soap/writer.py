@@ -6,7 +6,22 @@ from typing import Any
 
 from lxml import etree
 
-from .contract import (
+from ...common.soap.names import (
+    ENCODING,
+    ENVELOPE,
+    XML,
+    XSD,
+    XSI,
+    XSI_NIL,
+    XSI_TYPE,
+    Node,
+    disguised,
+    local,
+    namespace_of,
+    qualified,
+)
+from ...common.soap.scalars import to_text
+from ...contract.soap import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
     TEXT_KEY,
@@ -22,22 +37,7 @@ from .contract import (
     needed_keys,
 )
 from .dataset_arguments import dataset_content, is_written_out
-from .names import (
-    ENCODING,
-    ENVELOPE,
-    XML,
-    XSD,
-    XSI,
-    XSI_NIL,
-    XSI_TYPE,
-    Node,
-    disguised,
-    local,
-    namespace_of,
-    qualified,
-)
 from .refusals import invalid, join, naming
-from .scalars import to_text
 
 _CUSTOMARY_PREFIXES = {
     XSD: "xsd",

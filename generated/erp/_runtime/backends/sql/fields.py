@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import sqlalchemy as sa
 
-from .catalog import Catalog, Column, Relation
+from ...common.sql.values import as_single, checked
+from ...contract.sql import Catalog, Column, Relation
 from .contents import Contents
-from .rounding import refuse_loss, rounding_warning
 from .statements import Binds, Expression
-from .values import as_single, checked
+from .tables.rounding import refuse_loss, rounding_warning
 
 if TYPE_CHECKING:
     from .engines.syntax import Syntax
@@ -44,6 +44,10 @@ class Field:
 
     def among(self, values: list[Any]) -> Expression:
         return self._compared().in_([self._operand(value) for value in values])
+
+    def respelt(self, value: Any) -> Any:
+        """A value that the model searches for, as the column would hold it. It may be null."""
+        return value
 
     def contains(self, text: str) -> Expression:
         escaped = re.sub(self.engine.like_specials, r"/\g<0>", text)

@@ -6,15 +6,15 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...backend import Call, Reply, Source
-from ...field_names import MASK
-from ...values import json_safe
-from .catalog import Catalog, Column
+from ...common.field_names import MASK
+from ...common.sql.values import as_json, undecoded_warnings
+from ...common.values import json_safe
+from ...contract.sql import Catalog, Column
+from ...model.backend import Call, Reply, Source
 from .contents import Contents
 from .engines import Engine
 from .session import Rows, Session
 from .statements import render
-from .values import as_json, undecoded_warnings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +46,7 @@ class Context:
 
     @property
     def settings(self) -> Mapping[str, Any]:
-        settings: Mapping[str, Any] = self.source.settings["spec"]
+        settings: Mapping[str, Any] = self.source.raw_settings["spec"]
         return settings
 
     def configured(self, value: Any) -> Any:
@@ -71,7 +71,8 @@ class Context:
         )
         warning = f"Only the first {len(rows.values)} rows were fetched, and more exist. {advice}"
         warnings = (*([warning] if rows.cut else []), *undecoded_warnings(rows.values, columns))
-        return Reply(self.objects(rows.values, columns), warnings=warnings)
+        data = self.objects(rows.values, columns)
+        return Reply(data, warnings=warnings, incomplete=warning if rows.cut else None)
 
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         if column.masked and not self.source.masks_field(column.name):

@@ -7,20 +7,24 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
-from ...backend import Reply
-from ...errors import ToolError
-from ...field_names import may_be_credential
-from ...requests import Query
-from .catalog import Column
+from ...common.errors import ToolError
+from ...common.field_names import may_be_credential
+from ...common.sql.lexing import first_word, split_at_placeholders
+from ...common.sql.values import checked
+from ...contract.requests import Query
+from ...contract.sql import Column
+from ...model.backend import Reply
 from .engines import Out
-from .lexing import first_word, split_at_placeholders
 from .plans import Context, Plan
 from .session import Rows, Session
 from .statements import Spliced, joined
-from .tables import parameter_for_column
-from .values import checked
+from .tables.access import parameter_for_column
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
+_MAY_BE_ROUTED = (
+    "The database counted no new row, as it also does when a trigger stores the row in a child "
+    "table. Do not repeat the call: read the rows to see what happened."
+)
 _NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null\b", re.IGNORECASE)
 
 
@@ -68,11 +72,14 @@ def plan_query(request: Query, context: Context) -> Plan:
         changed = cursor.rowcount
         sets = [session.fetch(each, limit) for each in engine.result_sets(cursor)]
         replies = [part for rows in sets for part in _results(rows, expected, session, context)]
+        verb = first_word(request.sql, engine.name)
+        if changed == 0 and verb == "INSERT" and engine.routes_inserts:
+            return Reply([] if replies else {"rows_affected": 0}, warnings=(_MAY_BE_ROUTED,))
         if outs:
             return _with_outs(outs, replies, session, context)
         if replies:
             return replies[0] if len(replies) == 1 else _together(_numbered(replies))
-        if changed < 0 and first_word(request.sql, engine.name) in _CHANGES_ROWS:
+        if changed < 0 and verb in _CHANGES_ROWS:
             changed = engine.changed_rows(connection, cursor)
         if binding["shape"] == "call" or changed is None or changed < 0:
             return Reply({"status": "done"})
@@ -106,6 +113,9 @@ def _results(rows: Rows, expected: list[Column], session: Session, context: Cont
     if fetched and len(rows.names) == 1 and not (is_concealed or rows.cut):
         return fetched
     reply.warnings += tuple(dict.fromkeys(text for part in fetched for text in part.warnings))
+    reply.incomplete = next(
+        (each.incomplete for each in (reply, *fetched) if each.incomplete), None
+    )
     return [reply]
 
 
@@ -183,4 +193,6 @@ def _numbered(replies: list[Reply]) -> dict[str, Reply]:
 
 def _together(parts: dict[str, Reply]) -> Reply:
     warnings = tuple(f"{name}: {text}" for name, part in parts.items() for text in part.warnings)
-    return Reply({name: part.data for name, part in parts.items()}, warnings=warnings)
+    cut = (f"{name}: {part.incomplete}" for name, part in parts.items() if part.incomplete)
+    data = {name: part.data for name, part in parts.items()}
+    return Reply(data, warnings=warnings, incomplete=next(cut, None))

@@ -7,8 +7,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...errors import ToolError
-from ...values import MAX_REPLY_BYTES
+from ...common.errors import ToolError
+from ...common.values import MAX_REPLY_BYTES
 from .engines import Engine
 from .statements import render
 
@@ -38,6 +38,8 @@ class Session:
         self.lock = threading.Lock()
         """Held to stop a query, so that a stop never reaches the connection's next user."""
         self.warnings: list[str] = []
+        self.conceals = True
+        """Whether the overlay keeps any column or row from the caller."""
         self._cursors: list[Any] = []
         self._has_unread_rows = False
 
@@ -67,14 +69,18 @@ class Session:
         return cursor
 
     def select(self, statement: sa.ClauseElement, limit: int, stream: bool = False) -> Rows:
-        rows = self.fetch(self.execute(statement, stream), limit)
-        self._has_unread_rows = stream and rows.cut
+        if stream:
+            self.finish_statement()
+            self.engine.limit_rows(self.connection, limit + 1)
+        cursor = self.execute(statement, stream)
+        rows = self.fetch(cursor, limit)
+        self._has_unread_rows = stream and rows.cut and self.engine.has_unread_rows(cursor)
         return rows
 
     def finish_statement(self) -> None:
         """Takes the last statement's warnings, which the next would clear."""
         if self._cursors and not self._has_unread_rows:
-            self.warnings += self.engine.warnings(self.connection, self._cursors[0])
+            self.warnings += self.engine.warnings(self.connection, self._cursors[0], self.conceals)
         self.close_cursors()
 
     def close_cursors(self) -> None:

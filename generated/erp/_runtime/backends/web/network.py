@@ -9,14 +9,14 @@ from typing import Any
 
 from yarl import URL
 
-from ...backend import Source
-from ...errors import ToolError
-from .tls import HAS_OWN_STORE, TlsOptions, UnusableFile
+from ...common.errors import ToolError
+from ...common.web.tls import HAS_OWN_STORE, TlsOptions, UnusableFile
+from ...model.backend import Source
 
 
 def tls_context(source: Source) -> ssl.SSLContext | bool:
     """True stands for aiohttp's own context, which it has loaded already."""
-    tls: Mapping[str, Any] = source.settings.get("tls") or {}
+    tls: Mapping[str, Any] = source.raw_settings.get("tls") or {}
     cert, password = _file(source, tls, "cert"), tls.get("password")
     options = TlsOptions(
         ca=_file(source, tls, "ca"),
@@ -52,7 +52,7 @@ def _file(source: Source, tls: Mapping[str, Any], name: str) -> Path | None:
 
 def proxy_for(source: Source, url: URL) -> str | None:
     """The overlay's proxy, else the system's for this address. An empty setting means none."""
-    setting = source.settings.get("proxy")
+    setting = source.raw_settings.get("proxy")
     if setting is not None:
         proxy = source.environment.expand(setting)
     else:

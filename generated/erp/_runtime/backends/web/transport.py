@@ -7,16 +7,16 @@ from dataclasses import replace
 from multidict import CIMultiDict
 from yarl import URL
 
-from ...backend import Call, Caller, Source
-from ...errors import ToolError
+from ...common.errors import ToolError
+from ...model.backend import Call, Caller, Source
 from .addresses import Address, origin, parse_address, with_pair
+from .auth.credentials import Credentials, set_header
+from .auth.secrets import LastingSecrets, Secrets
+from .auth.tokens import Token
 from .connections import Connections
-from .credentials import Credentials, set_header
 from .failures import CHECK_CREDENTIALS, failure, token_outdated
 from .messages import WebRequest, WebResponse
 from .redirects import after_read, after_write, check_destination, following
-from .secrets import LastingSecrets, Secrets
-from .tokens import Token
 
 LINGER = 30.0
 """A web backend's `Backend.linger`."""
@@ -82,7 +82,11 @@ class Transport:
 
     def _address(self, default: str | None) -> Address:
         source = self._source
-        for template in (source.settings.get("url"), default, source.settings.get("spec_url")):
+        for template in (
+            source.raw_settings.get("url"),
+            default,
+            source.raw_settings.get("spec_url"),
+        ):
             if text := source.environment.expand(template or ""):
                 secrets = LastingSecrets(source.environment)
                 return parse_address(text, f"The url of source {source.name}", secrets)

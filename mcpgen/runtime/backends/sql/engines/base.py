@@ -10,10 +10,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....backend import Source
-from ....errors import ToolError
-from ..address import DRIVERS, Address
-from ..catalog import Column, Kind
+from ....common.errors import ToolError
+from ....common.sql.address import DRIVERS, Address
+from ....contract.sql import Column, Kind
+from ....model.backend import Source
 from ..statements import Expression
 from .syntax import Syntax
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....values import MAX_REPLY_BYTES
-from ..address import Address
-from ..catalog import Column
+from ....common.sql.address import Address
+from ....common.sql.values import as_json
+from ....common.values import MAX_REPLY_BYTES
+from ....contract.sql import Column
 from ..statements import Binds, Expression
-from ..values import as_json
 from .base import BAD_LOGIN, CONNECT_SECONDS, WITHHELD, Engine, Execute, Returned, Work
 from .mysql_options import driver_options
 

@@ -7,10 +7,10 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import MONEY
 
-from ....values import json_text, parse_json
-from ..address import Address
-from ..catalog import Column
-from ..lexing import COMMENTS
+from ....common.sql.address import Address
+from ....common.sql.lexing import COMMENTS
+from ....common.values import json_text, parse_json
+from ....contract.sql import Column
 from ..statements import Binds, Expression
 from .base import BAD_LOGIN, CONNECT_SECONDS, WITHHELD, Engine, Work
 

@@ -6,8 +6,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..address import Address
-from ..catalog import Column
+from ....common.sql.address import Address
+from ....contract.sql import Column
 from ..statements import Binds, Expression
 from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Returned, Work
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....errors import ToolError
-from ....values import MAX_SAFE_INTEGER, number_text
-from ..catalog import Column
+from ....common.errors import ToolError
+from ....common.sql.values import Undecoded
+from ....common.values import MAX_SAFE_INTEGER, number_text
+from ....contract.sql import Column
 from ..fields import COMPARISONS, Field
 from ..statements import Expression
-from ..values import Undecoded
 from .survey import Survey, qualified
 
 IS_NUMBER = "typeof({0}) IN ('integer', 'real')"

@@ -11,10 +11,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..catalog import Column
+from ....common.sql.values import checked, invalid
+from ....contract.sql import Column
 from ..fields import COMPARISONS
 from ..statements import Expression
-from ..values import checked, invalid
 from .loose import LooseField, shown_alike, spelt_boolean, unescaped
 from .moments import read_text
 from .times import TimeField

@@ -10,11 +10,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....errors import ToolError
-from ..catalog import Column, Relation
+from ....common.errors import ToolError
+from ....common.sql.values import TEMPORAL, checked, invalid
+from ....contract.sql import Column, Relation
 from ..fields import COMPARISONS
 from ..statements import Expression
-from ..values import TEMPORAL, checked, invalid
 from . import moments
 from .loose import IS_NUMBER, LooseField
 from .moments import BY_SIZE, DAY, NO_UNIT, UNITS, TextForm, read_text, sort_key

@@ -10,16 +10,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....backend import Source
-from ....errors import ToolError
-from ..address import DRIVERS, Address
-from ..catalog import Column, Kind
+from ....common.errors import ToolError
+from ....common.sql.address import DRIVERS, Address
+from ....contract.sql import Column, Kind
+from ....model.backend import Source
 from ..statements import Expression
 from .syntax import Syntax
 
 CONNECT_SECONDS = 10
 # Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
 _RENEW_SECONDS = 240
+WITHHELD = "its text is withheld, since it may quote a hidden value"
 BAD_LOGIN = "Ask the user to check the user name and password in its URL."
 Execute = Callable[..., Any]
 """`Session.execute`."""
@@ -52,6 +53,8 @@ class Engine(Syntax, ABC):
     opens_read_only = False
     """Whether reads take connections of their own."""
     decodes_json = False
+    routes_inserts = False
+    """Whether a row that a trigger stores in a child table is counted as none."""
 
     @cached_property
     def driver(self) -> Any:
@@ -103,8 +106,15 @@ class Engine(Syntax, ABC):
         cursor.close()
         return True
 
-    def warnings(self, connection: Any, cursor: Any) -> list[str]:
-        """What the database said beside the result, without the parts that quote a row."""
+    def limit_rows(self, connection: Any, count: int) -> None:
+        """Tells the database how many rows of the next streamed SELECT will be read."""
+
+    def has_unread_rows(self, cursor: Any) -> bool:
+        """After that many rows were read."""
+        return True
+
+    def warnings(self, connection: Any, cursor: Any, conceals: bool) -> list[str]:
+        """What the database said beside the result. A routine's own words may quote any row."""
         return []
 
     def changed_rows(self, connection: Any, cursor: Any) -> int | None:

@@ -8,12 +8,12 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....values import MAX_REPLY_BYTES
-from ..address import Address
-from ..catalog import Column
+from ....common.sql.address import Address
+from ....common.sql.values import as_json
+from ....common.values import MAX_REPLY_BYTES
+from ....contract.sql import Column
 from ..statements import Binds, Expression
-from ..values import as_json
-from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Returned, Work
+from .base import BAD_LOGIN, CONNECT_SECONDS, WITHHELD, Engine, Execute, Returned, Work
 from .mysql_options import driver_options
 
 _ACCESS_DENIED = (1044, 1045, 1698)
@@ -21,6 +21,7 @@ _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
 _NO_SUCH_DATABASE, _TLS_MISSING, _TLS_DEMANDED = 1049, 2026, 3159
 # About deprecated syntax, the choice of an index, replication, or the end of a procedure's loop.
 _IRRELEVANT_WARNINGS = (1003, 1287, 1329, 1592, 1681, 1739)
+_SIGNALLED = 1642
 _QUOTED_VALUES = re.compile(r"(?is)(?<!column )(?<!field )'.*'")
 _BIT, _TIME, _VECTOR = 16, 11, 242
 _VECTOR_ITEM = Column(name="", kind="float", single=True)
@@ -52,15 +53,16 @@ class Mysql(Engine):
         connection.query(
             "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
             "max_sort_length = CAST(GREATEST(@@max_sort_length, 8192) AS UNSIGNED), "
-            f"group_concat_max_len = {MAX_REPLY_BYTES}, sql_select_limit = {2**64 - 1}"
+            f"group_concat_max_len = {MAX_REPLY_BYTES}"
         )
 
     def begin(self, connection: Any, work: Work) -> None:
         milliseconds = work.milliseconds
         if "MariaDB" in connection.server_version:
-            connection.query(f"SET max_statement_time = {milliseconds / 1000}")
+            timeout = f", max_statement_time = {milliseconds / 1000}"
         else:  # It covers only SELECT, and only since 5.7.8; `interrupt` covers the rest.
-            connection.query(f"/*!50708 SET max_execution_time = {milliseconds} */")
+            timeout = f"/*!50708 , max_execution_time = {milliseconds} */"
+        connection.query(f"SET sql_select_limit = {2**64 - 1} {timeout}")
         # For the session, since a procedure may start another transaction.
         connection.query(f"SET SESSION TRANSACTION READ {'ONLY' if work.read_only else 'WRITE'}")
 
@@ -77,10 +79,19 @@ class Mysql(Engine):
             cursor.close()
         return False
 
-    def warnings(self, connection: Any, cursor: Any) -> list[str]:
+    def limit_rows(self, connection: Any, count: int) -> None:
+        # Warnings follow the last row, so a SELECT that is abandoned has none.
+        connection.query(f"SET sql_select_limit = {count:d}")
+
+    def has_unread_rows(self, cursor: Any) -> bool:
+        with contextlib.suppress(self.driver.Error):
+            return cursor.fetchone() is not None  # The statement's own LIMIT overrides ours.
+        return True
+
+    def warnings(self, connection: Any, cursor: Any, conceals: bool) -> list[str]:
         listed = connection.show_warnings() if cursor.warning_count else ()
         return [
-            _QUOTED_VALUES.sub("'...'", text)
+            WITHHELD if conceals and code == _SIGNALLED else _QUOTED_VALUES.sub("'...'", text)
             for _, code, text in listed
             if code not in _IRRELEVANT_WARNINGS
         ]

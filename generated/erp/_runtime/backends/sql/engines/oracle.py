@@ -11,10 +11,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..address import Address
-from ..catalog import Column
+from ....common.sql.address import Address
+from ....common.sql.values import TEMPORAL
+from ....contract.sql import Column
 from ..statements import Binds, Expression
-from ..values import TEMPORAL
 from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Out, Returned, Work
 
 _SECONDS = 'YYYY-MM-DD"T"HH24:MI:SS'

@@ -7,12 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import MONEY
 
-from ....values import json_text, parse_json
-from ..address import Address
-from ..catalog import Column
-from ..lexing import COMMENTS
+from ....common.sql.address import Address
+from ....common.sql.lexing import COMMENTS
+from ....common.values import json_text, parse_json
+from ....contract.sql import Column
 from ..statements import Binds, Expression
-from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Work
+from .base import BAD_LOGIN, CONNECT_SECONDS, WITHHELD, Engine, Work
 
 _TEMPORAL_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz")
 # Python's types would lose an interval's months, and spell the others in Python's way.
@@ -43,6 +43,7 @@ class Postgres(Engine):
     nulls_are_largest = True
     compares_rows = True
     decodes_json = True
+    routes_inserts = True
 
     def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
         url, _ = super().connection_settings(address)
@@ -104,10 +105,10 @@ class Postgres(Engine):
     def cursor_columns(self, cursor: Any) -> list[int]:
         return [index for index, item in enumerate(cursor.description) if item[1] == _REFCURSOR]
 
-    def warnings(self, connection: Any, cursor: Any) -> list[str]:
+    def warnings(self, connection: Any, cursor: Any, conceals: bool) -> list[str]:
         said = [text for severity, text in connection.mcpgen_notices if severity == "WARNING"]
         connection.mcpgen_notices.clear()
-        return said
+        return [WITHHELD] if said and conceals else said
 
     def release(self, connection: Any) -> None:
         connection.rollback()

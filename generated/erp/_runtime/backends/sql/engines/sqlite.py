@@ -7,19 +7,19 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....backend import Source
-from ....values import MAX_REPLY_BYTES
-from ..address import Address
-from ..catalog import Column
+from ....common.sql.address import Address
+from ....common.sql.sqlite_names import file_uri
+from ....common.sql.values import TEMPORAL, Undecoded, invalid
+from ....common.values import MAX_REPLY_BYTES
+from ....contract.sql import Column
+from ....model.backend import Source
 from ..fields import Field
 from ..seeding import database_file
-from ..sqlite_names import file_uri
 from ..sqlite_values import FIELDS
 from ..sqlite_values.loose import stored_number
 from ..sqlite_values.moments import sql_moment
 from ..sqlite_values.survey import Connection
 from ..statements import Binds, Expression
-from ..values import TEMPORAL, Undecoded, invalid
 from .base import Engine, Work
 
 _STEPS_BETWEEN_CHECKS = 100_000

@@ -5,7 +5,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..catalog import Column, Dialect
+from ....contract.sql import Column, Dialect
 from ..fields import Field
 from ..statements import Binds, Expression
 

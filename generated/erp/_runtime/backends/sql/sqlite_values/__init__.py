@@ -1,6 +1,6 @@
 """Values as the program that wrote a SQLite file chose to store them."""
 
-from ..catalog import Kind
+from ....contract.sql import Kind
 from .loose import BooleanField, LooseField, NumberField
 from .text import ClockField, TextField
 from .times import TimeField

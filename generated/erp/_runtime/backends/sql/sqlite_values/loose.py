@@ -9,17 +9,17 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....errors import ToolError
-from ....values import MAX_SAFE_INTEGER, number_text
-from ..catalog import Column
+from ....common.errors import ToolError
+from ....common.sql.values import Undecoded
+from ....common.values import MAX_SAFE_INTEGER, number_text
+from ....contract.sql import Column
 from ..fields import COMPARISONS, Field
 from ..statements import Expression
-from ..values import Undecoded
 from .survey import Survey, qualified
 
 IS_NUMBER = "typeof({0}) IN ('integer', 'real')"
 _KNOWN_COLLATIONS = ("", "binary", "nocase", "rtrim")
-_ESCAPE = re.compile(rb"\\x([89a-f][0-9a-f])")
+_ESCAPE = re.compile(rb"\\x\{([89a-f][0-9a-f])\}")
 _WORDS = [("f", "t"), ("false", "true"), ("n", "y"), ("no", "yes")]
 _BOOLEANS: list[tuple[Any, Any]] = [
     (0, 1),
@@ -79,7 +79,8 @@ class LooseField(Field):
         return sa.literal_column(template.format(qualified(self.relation, self.column)))
 
     def warn(self, fact: str) -> None:
-        self.contents.warn(f"{self.column.name} {fact}")
+        name = "A hidden column" if self.column.hidden else self.column.name
+        self.contents.warn(f"{name} {fact}")
 
     def examples_for_write(self) -> list[Any]:
         """A column without values is taken to be stored as another of its declared type is."""

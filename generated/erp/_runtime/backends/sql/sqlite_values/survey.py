@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing, suppress
 from typing import Any
 
-from ..catalog import Column, Relation
-from ..sqlite_names import quoted
+from ....common.sql.sqlite_names import quoted
+from ....contract.sql import Column, Relation
 
 _EXAMPLES = 100
 

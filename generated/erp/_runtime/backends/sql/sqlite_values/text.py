@@ -11,10 +11,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ..catalog import Column
+from ....common.sql.values import checked, invalid
+from ....contract.sql import Column
 from ..fields import COMPARISONS
 from ..statements import Expression
-from ..values import checked, invalid
 from .loose import LooseField, shown_alike, spelt_boolean, unescaped
 from .moments import read_text
 from .times import TimeField
@@ -51,6 +51,21 @@ class TextField(LooseField):
             return super().spellings(value)
         own = [] if isinstance(value, str) and _UUID.fullmatch(value) else super().spellings(value)
         return [*own, *map(self.bind, [*others, *([] if own else [value])])]
+
+    def respelt(self, value: Any) -> Any:
+        if not _DECIMAL.fullmatch(str(value)) or not (examples := self._decimal_examples):
+            return value
+        fewest = min(len(each.partition(".")[2]) for each in examples)
+        # Section 1.10 is not section 1.1, so the column must spell each number in one way.
+        padded = f"{{0}} GLOB '*.{'?' * fewest}*0' OR {{0}} NOT GLOB '*.{'?' * fewest}*'"
+        if self.survey and self.survey.holds(padded if fewest else "{0} GLOB '*.*0'"):
+            self.warn("spells decimals in several ways, and is matched as text: 1.5 is not 1.50.")
+            return value
+        whole, _, fraction = str(value).partition(".")
+        spelt = f"{whole}.{fraction.rstrip('0').ljust(fewest, '0')}".removesuffix(".")
+        if spelt != str(value):
+            self.warn(f"holds decimals as text, so {value} was matched as {spelt}.")
+        return spelt
 
     def beyond(self, op: str, value: Any) -> Expression:
         if read_text(value) and self._times:
@@ -118,10 +133,15 @@ class TextField(LooseField):
             return None
         return TimeField(**{field.name: getattr(self, field.name) for field in fields(self)})
 
-    def _holds_decimals(self) -> bool:
-        examples = self.survey.examples() if self.survey else []
+    @cached_property
+    def _decimal_examples(self) -> list[str]:
+        """The newest values, if they are decimals."""
+        examples = self.survey.examples("{0} <> ''") if self.survey else []
         numbers = all(type(each) is str and _DECIMAL.fullmatch(each) for each in examples)
-        if not (self.survey and numbers and any("." in each for each in examples)):
+        return examples if numbers and any("." in each for each in examples) else []
+
+    def _holds_decimals(self) -> bool:
+        if not (self.survey and self._decimal_examples):
             return False
         if self.survey.holds("{0} GLOB '*[^0-9.-]*' OR {0} GLOB '*.*.*' OR {0} = ''"):
             self.warn("holds numbers among other text, and is ordered as text.")

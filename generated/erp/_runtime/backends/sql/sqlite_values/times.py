@@ -10,11 +10,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....errors import ToolError
-from ..catalog import Column, Relation
+from ....common.errors import ToolError
+from ....common.sql.values import TEMPORAL, checked, invalid
+from ....contract.sql import Column, Relation
 from ..fields import COMPARISONS
 from ..statements import Expression
-from ..values import TEMPORAL, checked, invalid
 from . import moments
 from .loose import IS_NUMBER, LooseField
 from .moments import BY_SIZE, DAY, NO_UNIT, UNITS, TextForm, read_text, sort_key
@@ -59,12 +59,15 @@ def _unit(numbers: list[int | float], relation: Relation) -> int:
     present = set(map(moments.present_unit, numbers))
     if len(present) > 1 and None not in present:
         return BY_SIZE
-    usual = median_low(map(abs, numbers))
-    older = (moments.SECONDS, moments.MILLISECONDS, moments.MICROSECONDS)
-    unit = moments.present_unit(usual) or next(
-        (u for u in older if u.low / 10 <= usual < u.low), None
-    )
+    unit = _likely_unit(median_low(map(abs, numbers)))
     return UNITS.index(unit) if unit else NO_UNIT
+
+
+def _likely_unit(size: float) -> moments.Unit | None:
+    older = (moments.SECONDS, moments.MILLISECONDS, moments.MICROSECONDS)
+    return moments.present_unit(size) or next(
+        (u for u in older if u.low / 10 <= size < u.low), None
+    )
 
 
 class TimeField(LooseField):
@@ -187,6 +190,10 @@ class TimeField(LooseField):
         stored = _Stored.of(
             [*examples, *unlike, *texts, *self.survey.examples("{0} < ''")], self.relation
         )
+        units = set(map(_likely_unit, stored.numbers)) - {None}
+        if len(units) > 1 and stored.unit >= 0 and UNITS[stored.unit] in units:
+            taken = UNITS[stored.unit].name
+            self.warn(f"seems to mix units. All its numbers were taken as {taken}, some wrongly.")
         return stored, not texts and stored.unit != BY_SIZE
 
     @property

@@ -1,0 +1,151 @@
+"""One table in one call: its columns as expressions, and the conditions on its rows."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from ....common.errors import ToolError
+from ....common.sql.values import checked, conditions_of, invalid
+from ....contract.sql import OPERATORS, Column, spelling, suggestion
+from ..fields import Field
+from ..plans import Context
+from ..statements import Binds, Expression, joined
+
+_MAX_LIST = 1000  # Oracle's limit.
+
+
+class TableAccess:
+    def __init__(self, key: str, context: Context, binds: Binds | None = None) -> None:
+        self.key = key
+        self.context = context
+        self.engine = engine = context.engine
+        self.relation = relation = context.catalog[key]
+        self.binds = binds or engine.new_binds()
+        self._expressions: dict[str, sa.ColumnClause[Any]] = {
+            column.name: sa.column(engine.identifier(column.name, column.exact))
+            for column in relation.columns
+        }
+        schema = relation.schema if engine.has_schemas else None
+        self.table = sa.table(
+            engine.identifier(relation.name, relation.exact),
+            *self._expressions.values(),
+            schema=schema and engine.identifier(schema, relation.schema_exact),
+        )
+        self._filter = [
+            (column, op, context.configured(operand))
+            for name, condition in context.settings["filters"].get(key, {}).items()
+            if (column := relation.find(name))
+            for op, operand in conditions_of(condition)
+        ]
+
+    def __getitem__(self, column: Column) -> sa.ColumnClause[Any]:
+        return self._expressions[column.name]
+
+    def field(self, column: Column) -> Field:
+        return self.engine.field_class(column)(
+            column=column,
+            stored=self[column],
+            relation=self.relation,
+            catalog=self.context.catalog,
+            engine=self.engine,
+            binds=self.binds,
+            contents=self.context.contents,
+        )
+
+    def select(self, columns: Iterable[Column], *extra: Expression) -> sa.Select[Any]:
+        selected = (self.engine.selected(self[column], column) for column in columns)
+        return sa.select(*selected, *extra).select_from(self.table)
+
+    def column(self, name: str, among: Iterable[Column], use: str) -> Column:
+        """A hidden column gets the same answer as one that does not exist."""
+        allowed = {column.name: column for column in among}
+        if found := spelling(name, allowed):
+            return allowed[found]
+        raise invalid(f"{self.key} has no column {name!r} to {use}.{suggestion(name, allowed)}")
+
+    @property
+    def fixed_values(self) -> dict[str, Any]:
+        """What the overlay's filter says of every row."""
+        return {column.name: operand for column, op, operand in self._filter if op == "eq"}
+
+    def row_filter(self) -> list[Expression]:
+        """The overlay's conditions."""
+        try:
+            return [self.condition(column, op, operand) for column, op, operand in self._filter]
+        except ToolError:
+            message = f"The row filter on {self.key} has a value that its column cannot hold."
+            raise ToolError("forbidden", f"{message} Tell the user; do not try again.") from None
+
+    def where(self, where: Mapping[str, Any] | None) -> list[Expression]:
+        """The overlay's conditions and the model's."""
+        conditions = self.row_filter()
+        filterable = [column for column in self.relation.columns if column.filterable]
+        for name, condition in (where or {}).items():
+            column = self.column(name, filterable, "filter by")
+            for op, operand in conditions_of(condition):
+                if column.masked and op != "eq":
+                    raise ToolError("forbidden", f"{name} is masked, so it only matches exactly.")
+                if op in ("eq", "ne", "in") and not column.masked:
+                    respelt = self.field(column).respelt
+                    is_list = isinstance(operand, list)
+                    operand = list(map(respelt, operand)) if is_list else respelt(operand)
+                conditions.append(self.condition(column, op, operand))
+        return conditions
+
+    def one_row(self, values: Mapping[str, Any]) -> list[Expression]:
+        """The row with this key. The overlay's filter may supply a part of the key."""
+        fixed = self.fixed_values
+        keys = [column for column in self.relation.key_columns if column.name not in fixed]
+        return self.row_filter() + [self.condition(c, "eq", values[c.name]) for c in keys]
+
+    def not_found(self) -> ToolError:
+        return ToolError("not_found", f"{self.key} has no row with that key. List it to find one.")
+
+    def condition(self, column: Column, op: str, operand: Any) -> Expression:
+        if op not in OPERATORS:
+            raise invalid(f"{op!r} is no operator. Use one of: {', '.join(OPERATORS)}.")
+        if op == "in":
+            return self._among(column, operand)
+        if operand == "" and column.kind == "text" and op in ("eq", "ne"):
+            return self._empty(column) if op == "eq" else sa.not_(self._empty(column))
+        if operand is None and op in ("eq", "ne"):
+            return self[column].is_(None) if op == "eq" else self[column].is_not(None)
+        if operand is None:
+            raise invalid(f"{column.name}: {op} needs a value, not null.")
+        if op == "contains":
+            return self._contains(column, operand)
+        return self.field(column).compare(op, operand)
+
+    def _empty(self, column: Column) -> Expression:
+        if self.engine.empty_text_is_null:
+            return self[column].is_(None)
+        empty = self.field(column).compare("eq", "")
+        shown_alike = self.context.settings["null_as_empty"]
+        return sa.or_(empty, self[column].is_(None)) if shown_alike else empty
+
+    def _among(self, column: Column, values: Any) -> Expression:
+        values = values if isinstance(values, list) else [values]
+        if len(values) > _MAX_LIST:
+            raise invalid(f"{column.name}: `in` takes at most {_MAX_LIST} values.")
+        blanks = [self.condition(column, "eq", blank) for blank in (None, "") if blank in values]
+        listed = [value for value in values if value not in (None, "")]
+        among = [self.field(column).among(listed)] if listed else []
+        return sa.or_(sa.false(), *among, *blanks)
+
+    def _contains(self, column: Column, text: Any) -> Expression:
+        if column.kind not in ("text", "unknown"):
+            raise invalid(f"`contains` works on text, and {column.name} is {column.type}.")
+        return self.field(column).contains(str(checked(text, column)))
+
+
+def parameter_for_column(
+    place: int, parameter: Column, values: list[Any], context: Context, binds: Binds
+) -> list[str | sa.ClauseElement] | None:
+    """A query's placeholder in the form of the column that it meets, if the build found one."""
+    met = context.call.binding.get("columns_met", {}).get(str(place))
+    if not met or values == [None] or not context.contents.connection():
+        return None
+    access = TableAccess(met[0], context, binds)
+    field = access.field(access.column(met[1], access.relation.columns, "compare"))
+    return joined([[field.parameter(checked(value, parameter), parameter)] for value in values])

@@ -1,0 +1,124 @@
+"""A table's `list`, `get` and `count`."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import sqlalchemy as sa
+
+from ....common.sql.values import undecoded_warnings
+from ....contract.requests import Arguments, Table
+from ....contract.sql import Column
+from ....model.backend import Reply
+from ..plans import Context, Plan
+from ..session import Session
+from .access import TableAccess
+from .paging import Ordering
+
+_Planned = tuple[sa.Select[Any], Callable[[Session], Reply]]
+_SORT = re.compile(r"(?P<sign>[-+]?)(?P<name>.*?)(?:\s+(?P<word>asc|desc))?", re.I | re.DOTALL)
+_SEVERAL = "Several rows have this key. List the table to see all."
+_KEY_REPEATS = (
+    "The key is not unique: more rows share the last row's, and the next page leaves them out. "
+    "Filter by that key to see them."
+)
+
+
+def plan_read(request: Table, context: Context) -> Plan:
+    verb = {"list": _list, "get": _get, "count": _count}[request.verb]
+    statement, run = verb(TableAccess(request.table, context), request.arguments)
+    return Plan(engine=context.engine, statement=statement, run=run, read_only=True)
+
+
+def _count(access: TableAccess, arguments: Arguments) -> _Planned:
+    statement = access.select((), sa.func.count()).where(*access.where(arguments.get("where")))
+    return statement, lambda session: Reply({"count": session.select(statement, 1).values[0][0]})
+
+
+def _get(access: TableAccess, arguments: Arguments) -> _Planned:
+    columns = access.relation.visible
+    statement = access.select(columns).where(*access.one_row(arguments))
+
+    def run(session: Session) -> Reply:
+        rows = session.select(statement, 1)
+        if not rows.values:
+            raise access.not_found()
+        warnings: tuple[str, ...] = (_SEVERAL,) if rows.cut else ()
+        warnings += undecoded_warnings(rows.values, columns)
+        row = access.context.objects(rows.values, columns)[0]
+        return Reply(row, warnings=warnings, incomplete=_SEVERAL if rows.cut else None)
+
+    return statement, run
+
+
+def _list(access: TableAccess, arguments: Arguments) -> _Planned:
+    context, columns = access.context, access.relation.visible
+    if arguments.get("fields"):
+        columns = [access.column(name, columns, "show") for name in arguments["fields"]]
+    conditions = access.where(arguments.get("where"))
+    ordering = _ordering(access, arguments.get("order_by") or [])
+    pageable = ordering.break_ties(arguments.get("where") or {})
+    statement = access.select(columns).where(*conditions).order_by(*ordering.clauses())
+    limit = int(arguments["limit"]) if arguments.get("limit") else None
+    if pageable:
+        return _page(context, statement, columns, ordering, limit)
+    size, fetched = _sizes(limit, context.settings["max_rows"])
+    whole = statement.limit(fetched)
+    return whole, lambda session: context.snapshot(
+        session.select(whole, size, stream=True), columns
+    )
+
+
+def _page(
+    context: Context,
+    statement: sa.Select[Any],
+    columns: list[Column],
+    ordering: Ordering,
+    limit: int | None,
+) -> _Planned:
+    cursor = context.call.cursor
+    left = cursor["left"] if cursor else limit
+    size, fetched = _sizes(left, context.call.max_items)
+    statement = statement.add_columns(*ordering.positions()).limit(fetched)
+    ranges = list(map(statement.where, ordering.after(cursor["after"]))) if cursor else [statement]
+
+    def run(session: Session) -> Reply:
+        rows: list[Any] = []
+        for each in ranges:
+            found = session.select(each.limit(fetched - len(rows)), fetched - len(rows))
+            rows += found.values
+            if found.cut or len(rows) == fetched:
+                break
+        page = rows[:size]
+        reply = Reply(context.objects(page, columns), warnings=undecoded_warnings(page, columns))
+        if found.cut or rows[size:]:
+            after = ordering.position_of(page[-1])
+            reply.cursor = {"after": after, "left": left and left - len(page)}
+            if ordering.converted:
+                reply.cursor["converted"] = ordering.converted
+            if rows[size:] and ordering.position_of(rows[size]) == after:
+                reply.warnings += (_KEY_REPEATS,)
+                reply.incomplete = _KEY_REPEATS
+        return reply
+
+    return ranges[0], run
+
+
+def _sizes(wanted: int | None, most: int) -> tuple[int, int]:
+    """How many rows to give, and to fetch: one more shows whether others follow."""
+    return (wanted, wanted) if wanted and wanted <= most else (most, most + 1)
+
+
+def _ordering(access: TableAccess, order_by: str | list[str]) -> Ordering:
+    ordering = Ordering(access)
+    sortable = [column for column in access.relation.columns if column.sortable]
+    names = {column.name for column in sortable}
+    if isinstance(order_by, str):
+        order_by = [order_by] if order_by in names else order_by.split(",")
+    for item in order_by:
+        name, descending = item, False
+        if item not in names and (match := _SORT.fullmatch(item.strip())):
+            name = match["name"]
+            descending = match["sign"] == "-" or (match["word"] or "").lower() == "desc"
+        ordering.add(access.column(name, sortable, "sort by"), descending)
+    return ordering

@@ -1,0 +1,1 @@
+"""The credentials on a request, and signing in."""

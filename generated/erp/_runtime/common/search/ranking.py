@@ -1,0 +1,143 @@
+"""Ranks catalogue entries against a request.
+
+The base is BM25 over weighted fields. A tool then gains for doing what the request's verb asks, and
+for having little in its name or summary that the request does not mention.
+"""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from .cards import Entry, purpose_of, split_summary
+from .query import Phrase, Query, action_of, understand
+from .terms import is_character, terms
+
+_FIELD_WEIGHTS = {"name": 2.0, "summary": 2.5, "triggers": 3.0, "details": 0.5, "arguments": 0.5}
+_SATURATION = 1.5
+_LENGTH_EFFECT = 0.5
+_CHARACTER_WEIGHT = 0.3
+_SYNONYM_WEIGHT = 0.85
+_SUBJECT_GAIN = 1.5
+_ACTION_GAIN = 1.4
+_DEPRECATED_SHARE = 0.8
+_PATH_PARAMETER = re.compile(r"\{[^{}]*\}")
+_METHOD_ACTIONS = {"PUT": "update", "PATCH": "update", "DELETE": "delete"}
+
+
+@dataclass(frozen=True)
+class _Profile:
+    name: str
+    fields: dict[str, list[str]]
+    subjects: list[set[str]]
+    """Short statements of what the tool is about: its path, its summary and each trigger."""
+    action: str | None
+    is_deprecated: bool
+
+
+class Index:
+    def __init__(self, entries: Sequence[Entry], prefix: str) -> None:
+        self._tools = [_profile(entry, prefix) for entry in entries]
+        counts: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+        for field, weight in _FIELD_WEIGHTS.items():
+            texts = {
+                at: text for at, tool in enumerate(self._tools) if (text := tool.fields[field])
+            }
+            usual = sum(map(len, texts.values())) / (len(texts) or 1)
+            for at, text in texts.items():
+                damping = 1 - _LENGTH_EFFECT + _LENGTH_EFFECT * len(text) / usual
+                for term, count in Counter(text).items():
+                    counts[term][at] += weight * count / damping
+        self._strengths = {
+            term: {at: count / (count + _SATURATION) for at, count in found.items()}
+            for term, found in counts.items()
+        }
+        self._rarities = {
+            term: self._rarity((term,), found.values()) for term, found in self._strengths.items()
+        }
+
+    def rank(self, request: str) -> list[str]:
+        """The names of the tools that match at all, best first."""
+        query = understand(request)
+        scores: dict[int, float] = defaultdict(float)
+        for word, synonyms in query.words.items():
+            for at, score in self._word_scores(word, synonyms).items():
+                scores[at] += score
+        phrases = set(query.words).union(*query.words.values())
+        mentioned = {term for phrase in phrases for term in phrase}
+        for at in scores:
+            scores[at] *= self._fit(self._tools[at], query, mentioned)
+        order = sorted(scores, key=lambda at: (self._tools[at].name != request, -scores[at], at))
+        return [self._tools[at].name for at in order]
+
+    def _word_scores(self, word: Phrase, synonyms: set[Phrase]) -> dict[int, float]:
+        own = self._matches(word)
+        either = dict(own)
+        for synonym in synonyms:
+            for at, strength in self._matches(synonym).items():
+                either[at] = max(either.get(at, 0), strength)
+        # Synonyms share one rarity, or the most obscure of them would win.
+        shared = self._rarity((), either.values()) * _SYNONYM_WEIGHT if synonyms else 0
+        rarity = self._rarity(word, own.values())
+        return {at: max(shared * either[at], rarity * own.get(at, 0)) for at in either}
+
+    def _matches(self, phrase: Phrase) -> dict[int, float]:
+        first, *rest = (self._strengths.get(term, {}) for term in phrase)
+        for other in rest:
+            first = {at: min(strength, other[at]) for at, strength in first.items() if at in other}
+        return first
+
+    def _rarity(self, phrase: Phrase, strengths: Iterable[float]) -> float:
+        # A passing mention does not make a word common.
+        count = sum(min(1, 2 * strength) for strength in strengths)
+        rarity = math.log(1 + (len(self._tools) - count + 0.5) / (count + 0.5))
+        return rarity * (_CHARACTER_WEIGHT if any(map(is_character, phrase)) else 1)
+
+    def _fit(self, tool: _Profile, query: Query, mentioned: set[str]) -> float:
+        shares = (
+            self._mass(subject & mentioned) / self._mass(subject) for subject in tool.subjects
+        )
+        fit = 1 + _SUBJECT_GAIN * max(shares, default=0)
+        if tool.action in query.actions or not (query.actions or tool.action == "get"):
+            fit *= _ACTION_GAIN
+        return fit * (_DEPRECATED_SHARE if tool.is_deprecated else 1)
+
+    def _mass(self, words: set[str]) -> float:
+        return math.fsum(self._rarities[word] for word in words)
+
+
+def _profile(entry: Entry, prefix: str) -> _Profile:
+    purpose = purpose_of(entry)
+    summary, details = split_summary(purpose)
+    name, operation = entry["name"].removeprefix(f"{prefix}_"), entry.get("operation", "")
+    path = _PATH_PARAMETER.sub("", operation[operation.find(" /") + 1 :]) or name
+    names = " ".join([name, path, entry.get("group", ""), *entry.get("aliases", ())])
+    triggers = [terms(trigger) for trigger in entry.get("use_when", ())]
+    fields = {
+        "name": list(dict.fromkeys(terms(names))),
+        "summary": terms(f"{entry.get('title', '')} {summary}"),
+        "triggers": [term for trigger in triggers for term in trigger],
+        "details": terms(details),
+        "arguments": list(dict.fromkeys(terms(" ".join(_argument_texts(entry))))),
+    }
+    subjects = [set(words) for words in (terms(path), fields["summary"], *triggers) if words]
+    action = _action(entry, operation, f"{summary} {name}")
+    return _Profile(entry["name"], fields, subjects, action, purpose.startswith("Deprecated. "))
+
+
+def _argument_texts(entry: Entry) -> Iterable[str]:
+    for name, schema in entry["inputSchema"].get("properties", {}).items():
+        yield name
+        if isinstance(schema, dict):
+            yield from map(str, schema.get("enum", ())[:10])
+            if not (description := str(schema.get("description", ""))[:20]).isascii():
+                # Beside an English name, this is the only word that a user would say.
+                yield description
+
+
+def _action(entry: Entry, operation: str, words: str) -> str | None:
+    if entry["risk"] == "read":
+        return "get"
+    by_method = _METHOD_ACTIONS.get(operation.partition(" /")[0])
+    return action_of(words) or by_method

@@ -1,0 +1,1 @@
+"""Database URLs, SQL text and column values."""

@@ -1,0 +1,27 @@
+"""Names on which the generator, its commands and a server must agree."""
+
+BUILTIN_NAMES = (
+    *("get_detailed_result", "describe_tool", "search_tools", "call_read_tool", "call_write_tool"),
+    *("get_job", "list_jobs", "cancel_job", "export_result", "write_report", "clean_up"),
+)
+"""No operation gets one of these names, whether or not its server has that tool."""
+
+
+def builtin_name(prefix: str, name: str) -> str:
+    return f"{prefix}_{name}" if prefix else name
+
+
+DRY_RUN = "mcpgen/dry_run"
+"""A key in a call's `_meta`: the result shows what would be sent, and nothing is."""
+RISK = "mcpgen/risk"
+"""A key in a changing tool's `_meta`, since the annotations cannot tell write from danger."""
+
+ARGUMENTS_TEXT = "mcpgen/arguments"
+"""A key in the `_meta` of a call on stdio: its arguments as JSON text, which the SDK passes on."""
+
+KEY_VARIABLE = "MCPGEN_SECRET_KEY"
+
+REDIS = "redis>=5.2,<8"
+
+LINK_ROOTS = ("reply", "arguments", "headers", "location_id")
+"""What the expressions that give a poll's arguments may start from."""

@@ -1,0 +1,1 @@
+"""What only some servers have. Each is copied only if the overlay can reach it."""

@@ -1,0 +1,155 @@
+"""Upstream credentials that each caller supplies, in place of the server's own variables."""
+
+import asyncio
+import contextlib
+import hashlib
+from collections.abc import Awaitable, Callable, Mapping
+from functools import cache, partial
+from typing import Any, Protocol
+
+from ..common.caller_variables import _places, misplaced_credentials
+from ..common.errors import ToolError
+from ..common.variables import variables_in
+from ..model.context import Host
+from ..model.tool import Tool
+from ..model.tool_call import ToolCall
+from ..state import Store
+from ..state.sealing import Sealer
+from ..system import caller_secrets
+
+Values = dict[str, str]
+_KIND = "user_credentials"
+_KEPT_SECONDS = 365 * 86400
+_POLL_SECONDS = 0.25
+
+
+class Page(Protocol):
+    """Where callers enter their credentials."""
+
+    def link(self, user: str) -> str: ...
+
+    async def send_user(
+        self, host: Host, message: str, link: str, entered: Callable[[], Awaitable[None]]
+    ) -> None:
+        """Has the host open the link, if it can, and then awaits `entered`."""
+
+
+class CredentialStore:
+    """One sealed record for each user."""
+
+    def __init__(self, store: Store, sealer: Sealer) -> None:
+        self._store = store
+        self._sealer = sealer
+
+    async def values(self, user: str) -> Values:
+        return await self._unsealed(user, await self._store.get(_KIND, _key(user)))
+
+    async def change(self, user: str, edit: Callable[[Values], Values]) -> None:
+        while True:
+            old = await self._store.get(_KIND, _key(user))
+            values = edit(await self._unsealed(user, old))
+            new = await self._sealer.seal({"user": user, "values": values})
+            if await self._store.swap(_KIND, _key(user), old, new, _KEPT_SECONDS):
+                return
+
+    async def forget(self, user: str) -> None:
+        await self._store.take(_KIND, _key(user))
+
+    async def _unsealed(self, user: str, sealed: str | None) -> Values:
+        try:
+            record = await self._sealer.unseal(sealed) if sealed else None
+        except ToolError as error:
+            if error.code != "not_found":
+                raise
+            return {}  # Sealed under an earlier key, so the user is asked again.
+        # The name is sealed too, so that a record copied to another user's key is of no use.
+        return record["values"] if record and record["user"] == user else {}
+
+
+class UserCredentials:
+    def __init__(self, settings: Mapping[str, Any], credential_store: CredentialStore) -> None:
+        if problems := misplaced_credentials(settings):
+            raise ToolError("not_configured", " ".join(problems))
+        self.declared: Mapping[str, Mapping[str, Any]] = settings["access"]["credentials"]
+        self.credential_store = credential_store
+        self.page: Page | None = None
+        self.process_owner: str | None = None
+        """On stdio, the user whose own variables the process was given."""
+        self.by_source = {
+            name: [variable for variable in self.declared if variable in _places(source).open]
+            for name, source in settings["sources"].items()
+        }
+        self._timeout = settings["policy"]["confirm_timeout"]
+
+    async def outfit(self, tool_call: ToolCall) -> None:
+        tool, user = tool_call.tool, tool_call.context.caller.user
+        # An extra tool may have called another source from this task.
+        caller_secrets.running.set(None)
+        if user == self.process_owner:
+            return
+        if in_params := self.declared.keys() & _variables_in_params(tool):
+            message = f"{min(in_params)} is each caller's own, so it cannot be a parameter's value."
+            raise ToolError("not_configured", f"{message} Ask the user to correct the overlay.")
+        names = self.by_source.get(tool.source)
+        if not names or tool.raw_entry.get("describes_tables"):
+            return
+        values = await self._stored(user, names)
+        if not values and not tool_call.context.dry_run:
+            values = await self._ask(tool_call, names)
+        secret = (value for name, value in values.items() if self.declared[name]["secret"])
+        caller_secrets.begin(tool_call.request_id).update(secret)
+        tool_call.call.variables = values
+
+    async def rejected(self, tool_call: ToolCall, error: ToolError) -> None:
+        """Drops what the upstream refused: trying it again and again could lock the account."""
+        used, user = tool_call.call.variables, tool_call.context.caller.user
+        if not used:
+            return
+
+        def without_used(values: Values) -> Values:
+            if not used.items() <= values.items():
+                return values  # The user has replaced them meanwhile.
+            return {name: value for name, value in values.items() if name not in used}
+
+        await self.credential_store.change(user, without_used)
+        raise self._needed(
+            f"{tool_call.tool.source} refused the user's credentials.", user
+        ) from error
+
+    async def _ask(self, tool_call: ToolCall, names: list[str]) -> Values:
+        user, need = tool_call.context.caller.user, f"{tool_call.tool.source} needs"
+        if self.page:
+            message = f"{need} your own credentials. Enter them on this page, not in the chat."
+            entered = partial(self._entered, user, names)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(self._timeout):
+                    link = self.page.link(user)
+                    await self.page.send_user(tool_call.context.host, message, link, entered)
+        if values := await self._stored(user, names):
+            return values
+        raise self._needed(f"{need} the user's own credentials, so nothing was sent.", user)
+
+    async def _entered(self, user: str, names: list[str]) -> None:
+        # The page may be served by another replica, so only the store can tell.
+        while not await self._stored(user, names):
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _stored(self, user: str, names: list[str]) -> Values:
+        """All or none, since a backend would fill a gap from the server's own variables."""
+        values = await self.credential_store.values(user)
+        return {name: values[name] for name in names} if all(map(values.get, names)) else {}
+
+    def _needed(self, cause: str, user: str) -> ToolError:
+        link = self.page.link(user) if self.page else None
+        place = f"at {link}" if link else "on the HTTP server's credentials page"
+        advice = f"Ask the user to enter theirs {place} and never in the chat. Then call again."
+        return ToolError("not_configured", f"{cause} {advice}", url=link)
+
+
+@cache
+def _variables_in_params(tool: Tool) -> frozenset[str]:
+    return frozenset(variables_in([tool.implementation.rules, tool.implementation.binding]))
+
+
+def _key(user: str) -> str:
+    return hashlib.sha256(user.encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""Calls that outlive their request: stored, leased to one process, and polled for."""

@@ -1,0 +1,1 @@
+"""From a backend's reply to what a model reads."""

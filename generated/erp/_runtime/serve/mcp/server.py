@@ -1,0 +1,104 @@
+"""The SDK's low-level server, answering from a Service."""
+
+import contextlib
+import secrets
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import mcp_types as types
+from mcp.server import Server
+
+from ...contract.names import DRY_RUN
+from ...model.backend import Caller
+from ...model.context import CallContext, Result
+from ..service import Service
+from . import semantic_kernel
+from .exact_arguments import exact_arguments
+from .host import Context, InputNeeded, McpHost
+from .progress import reporting_progress
+from .resources import serve_resources
+from .wire import listed_tool, tool_result
+
+if TYPE_CHECKING:
+    from .summaries import Summaries
+    from .tasks import Tasks
+
+
+class McpServer:
+    def __init__(self, service: Service, caller_of: Callable[[Context], Caller]) -> None:
+        self._service = service
+        self._caller_of = caller_of
+        self._process_session = secrets.token_hex(8)
+        self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == semantic_kernel.HOST
+        settings = service.raw_settings
+        self.sdk: Server[Any] = Server(
+            service.name,
+            version="1",
+            title=settings.get("title"),
+            instructions=settings["description"] or None,
+            icons=[types.Icon(src=settings["icon"])] if "icon" in settings else None,
+            # No schema mirrors an argument into a header. Without this, each call lists the tools.
+            get_tool_input_schema=lambda _: None,
+            on_list_tools=self._list_tools,
+            on_call_tool=self._call_tool,
+        )
+        serve_resources(self.sdk, service, self.context_of)
+        self._tasks: Tasks | None = None
+        self._summaries: Summaries | None = None
+        if service.jobs:
+            from . import tasks
+
+            self._tasks = tasks.Tasks(self.sdk, service.jobs, service.gateway, self.context_of)
+        if any("summarize" in tool.raw_entry for tool in service.registry.tools.values()):
+            from . import summaries
+
+            self._summaries = summaries.Summaries(service)
+        if not service.telemetry.enabled:
+            # The SDK's only default middleware makes spans, which nothing would export.
+            self.sdk.middleware.clear()
+
+    def context_of(self, context: Context) -> CallContext:
+        request = context.request
+        return CallContext(
+            caller=self._caller_of(context),
+            session=request.headers.get("mcp-session-id") if request else self._process_session,
+            trace_headers=self._service.telemetry.trace_headers(context.meta),
+            dry_run=bool(context.meta and context.meta.get(DRY_RUN)),
+        )
+
+    # Handlers may return the wire's own form, which the SDK checks all the same. Its models would
+    # cost a second validation and dump.
+
+    async def _list_tools(self, context: Context, _: object) -> Any:
+        tools = list(map(listed_tool, self._service.registry.listing(self._caller_of(context))))
+        if self._for_semantic_kernel:
+            for tool in tools:
+                tool["inputSchema"] = semantic_kernel.adapted_schema(tool["inputSchema"])
+        # Private, since each caller's roles give another list.
+        return {"resultType": "complete", "tools": tools, "ttlMs": 0, "cacheScope": "private"}
+
+    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Any:
+        params.arguments = await exact_arguments(context) or params.arguments
+        call_context = self.context_of(context)
+        host = call_context.host = McpHost(context, params)
+        wants_progress = context.meta and context.meta.get("progress_token") is not None
+        try:
+            with (
+                reporting_progress(call_context.host)
+                if wants_progress
+                else contextlib.nullcontext()
+            ):
+                result = await self._answer(call_context, host)
+        except InputNeeded as interruption:
+            return interruption.result
+        if self._tasks and (task := self._tasks.task_for(context, result)):
+            return task
+        return tool_result(result, context)
+
+    async def _answer(self, call_context: CallContext, host: McpHost) -> Result:
+        if self._summaries and (summary := await self._summaries.resume(call_context, host)):
+            return summary
+        arguments = host.params.arguments
+        if self._for_semantic_kernel:
+            arguments = semantic_kernel.own_arguments(arguments)
+        return await self._service.gateway.call(host.params.name, arguments, call_context)

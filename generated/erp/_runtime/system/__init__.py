@@ -1,0 +1,1 @@
+"""What the process is given: variables, threads and an event loop."""

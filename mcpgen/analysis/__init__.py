@@ -1,1 +1,0 @@
-"""What can be learnt from overlays, generated folders and audit files."""

@@ -1,1 +1,0 @@
-"""How well a model, or the search ranking, chooses among a server's tools."""

@@ -1,0 +1,48 @@
+"""A server as files. Nothing here writes to disk, and the same server gives the same bytes."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ...model import Server
+from .contract_files import catalog_of, settings_of
+from .encoders import json_file
+from .requirements import requirements_of
+from .runtime_files import runtime_files
+from .templating import render_text
+from .tool_modules import group_tools, tool_files
+
+
+@dataclass(frozen=True)
+class Rendered:
+    files: dict[str, bytes]
+    starters: dict[str, bytes]
+    """Written once, and then the user's own."""
+    catalog: dict[str, Any]
+    settings: dict[str, Any]
+
+
+def render(server: Server, target: Path, format_python: Callable[[str, str], str]) -> Rendered:
+    """`target` is where the files will stand; `format_python(path, code)` is black, or as good."""
+    modules = group_tools(server)
+    catalog, settings = catalog_of(server, modules), settings_of(server, target)
+    values = {
+        "server": server,
+        "variables": settings["variables"],
+        "requirements": requirements_of(server),
+    }
+    files = {
+        "catalog.json": json_file(catalog, depth=5),
+        "settings.json": json_file(settings, depth=6),
+        "server.py": format_python("server.py", render_text("server.py.jinja", **values)).encode(),
+        "README.md": render_text("README.md.jinja", **values).encode(),
+        "pyproject.toml": render_text("pyproject.toml.jinja", **values).encode(),
+        ".gitignore": render_text("gitignore.jinja").encode(),
+        ".gitattributes": render_text("gitattributes.jinja").encode(),
+        **tool_files(server, modules, format_python),
+        **runtime_files(server),
+    }
+    for source in server.sources:
+        files |= {f"sources/{source.name}/{path}": data for path, data in source.spec.files.items()}
+    return Rendered(files, {"hooks.py": render_text("hooks.py.jinja").encode()}, catalog, settings)

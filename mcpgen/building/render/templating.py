@@ -1,0 +1,39 @@
+"""The Jinja2 templates, and black."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from .encoders import markdown_text, python_docstring, python_literal, toml_string
+
+_PACKAGE = Path(__file__).parents[2]
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        # A checkout has the templates beside the package, and a wheel has them inside it.
+        loader=jinja2.FileSystemLoader([_PACKAGE / "templates", _PACKAGE.parent / "templates"]),
+        undefined=jinja2.StrictUndefined,
+        autoescape=jinja2.select_autoescape(["html.jinja"]),
+        keep_trailing_newline=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(
+        python=python_literal, docstring=python_docstring, markdown=markdown_text, toml=toml_string
+    )
+    return environment
+
+
+def render_text(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def blackened(code: str) -> str:
+    import black
+
+    mode = black.Mode({black.mode.TargetVersion.PY311}, line_length=100)
+    return black.format_str(code, mode=mode)

@@ -1,0 +1,84 @@
+"""Credentials that are written into an overlay. No finding repeats one."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import parse_qsl
+
+from ...diagnostics import Diagnostic
+from ...runtime.common.field_names import MaskedNames, may_be_credential
+from ...runtime.common.variables import VARIABLE
+from .subject import Subject
+
+Keys = tuple[str | int, ...]
+_SECRET_KEYS = ("token", "password", "value", "client_secret")
+_URL_PASSWORD = re.compile(r"://[^/:@]*:([^?]+|[^/]+)@")
+LOOPBACK = re.compile(r"\w+://(localhost|127\.[0-9.]+|\[::1\])([:/]|$)")
+_is_password_like = MaskedNames().covers
+
+
+def check_credentials(subject: Subject) -> Iterator[Diagnostic]:
+    for document in subject.documents:
+        for keys, text, holder in texts_in(document.data, (), {}):
+            if is_url_with_credential(keys, text) or (
+                takes_secret(keys, holder) and _literal(text, keys, subject)
+            ):
+                yield Diagnostic(
+                    "error",
+                    "literal-credential",
+                    f"{'.'.join(map(str, keys))} holds a credential, which a build would copy",
+                    document.locate(keys),
+                    "write ${NAME} with no default, and set NAME where the server runs",
+                )
+
+
+def texts_in(value: Any, keys: Keys, holder: Any) -> Iterator[tuple[Keys, str, Any]]:
+    if isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from texts_in(item, (*keys, key), value)
+    elif value is not None and not isinstance(value, bool):
+        yield keys, str(value), holder
+
+
+def _is_credential(name: object) -> bool:
+    name = str(name)
+    return may_be_credential(name) or _is_password_like(name) or name.lower() == "cookie"
+
+
+def takes_secret(keys: Keys, holder: Any) -> bool:
+    match keys:
+        case ("sources", _, "headers", name) | ("sources", _, "auth", *_, "arguments", name):
+            return _is_credential(name)
+        case ("sources", _, "auth", *path, name) if "arguments" in path or "params" in path:
+            return _is_credential(name)
+        case ("sources", _, "auth" | "tls", *_, name):
+            # A session's `token` says where the reply holds one.
+            is_session = isinstance(holder, dict) and holder.get("type") == "session"
+            return name in _SECRET_KEYS and not is_session
+        case ("sources", *_, "params", name, "value" | "default"):
+            return _is_password_like(str(name)) or str(name).lower().endswith("token")
+        case ("access", "tokens", _, "token") | ("access", "oauth", "client_secret"):
+            return True
+    return False
+
+
+def _literal(text: str, keys: Keys, subject: Subject) -> bool:
+    variables = list(VARIABLE.finditer(text))
+    if not variables:
+        return bool(text)
+    # A default for a stand-in on this machine gives nothing away.
+    source = subject.server.overlay.sources.get(str(keys[1])) if keys[0] == "sources" else None
+    is_local = source and LOOPBACK.match(with_defaults(source.url or ""))
+    return not is_local and any(variable[2] for variable in variables)
+
+
+def is_url_with_credential(keys: Keys, text: str) -> bool:
+    if not str(keys[-1]).endswith(("url", "proxy", "state")):
+        return False
+    url = with_defaults(text)
+    query = parse_qsl(url.partition("?")[2])
+    return bool(_URL_PASSWORD.search(url)) or any(_is_credential(name) for name, _ in query)
+
+
+def with_defaults(text: str) -> str:
+    return VARIABLE.sub(lambda variable: variable[2] or "", text)

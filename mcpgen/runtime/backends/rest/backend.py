@@ -1,0 +1,89 @@
+"""Calls a REST service."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from ...common.errors import ToolError
+from ...common.web.charsets import Encodings
+from ...contract.requests import Http
+from ...model.backend import Admitted, Call, Reply, Source
+from ...system.threads import run_blocking
+from ..web.messages import WebRequest
+from ..web.transport import LINGER, Transport
+from .bodies import build_body, whole_query
+from .next_page import linked_query
+from .parameters import filled_path, query_and_headers
+from .replies import read_reply
+
+# Below this, parsing takes less time than handing it to a thread.
+_LARGE_REPLY = 128 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedHttp:
+    request: WebRequest
+    shown_body: Any
+
+    def preview(self) -> dict[str, Any]:
+        request = self.request
+        return {
+            "method": request.method,
+            "url": request.url,
+            "headers": dict(request.headers),
+            "body": self.shown_body,
+        }
+
+
+class HttpBackend:
+    binding_type = dict
+    linger = LINGER
+
+    def __init__(self, source: Source) -> None:
+        self._transport = Transport(source)
+        self._encodings = Encodings.of(source.raw_settings)
+
+    async def prepare(self, request: Http, binding: Any, call: Call) -> PreparedHttp:
+        try:
+            return self._prepare(request, call)
+        except UnicodeEncodeError as error:
+            character = ascii(error.object[error.start])
+            message = f"The character {character} cannot be sent as {error.encoding}. Leave it out."
+            raise ToolError("invalid_arguments", message) from None
+
+    def _prepare(self, request: Http, call: Call) -> PreparedHttp:
+        binding, arguments = call.binding, request.arguments
+        parameters, charset = binding.get("parameters", {}), self._encodings.request
+        filled = filled_path(request.path, parameters, arguments, charset)
+        path, _, fixed_query = filled.partition("?")
+        base, _, base_query = self._transport.base_url(binding.get("server")).partition("?")
+        fixed = [pair for pair in f"{base_query}&{fixed_query}".split("&") if pair]
+        query, headers = query_and_headers(parameters, arguments, fixed, charset)
+        if "querystring" in binding:
+            query.append(whole_query(binding["querystring"], arguments, charset))
+        if call.next_link:
+            query = linked_query(query, fixed, call.next_link, parameters)
+        if "accept" in binding:
+            headers["Accept"] = binding["accept"]
+        body = build_body(binding["body"], arguments, charset) if "body" in binding else None
+        if body:
+            headers["Content-Type"] = body.media_type
+        url = base.rstrip("/") + path
+        if joined := "&".join(filter(None, query)):
+            url += f"?{joined}"
+        web_request = WebRequest(request.method, url, headers, body.content if body else None)
+        return PreparedHttp(web_request, body.shown if body else None)
+
+    async def send(self, admitted: Admitted[PreparedHttp]) -> Reply:
+        prepared, call = admitted.prepared, admitted.call
+        response = await self._transport.send(prepared.request, call)
+        read = partial(read_reply, response, prepared.request.method, self._encodings, call)
+        reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        reply.url = prepared.request.url
+        return reply
+
+    async def check(self) -> str:
+        return await self._transport.check()
+
+    async def close(self) -> None:
+        await self._transport.close()

@@ -1,0 +1,1 @@
+"""SQL that a model wrote."""

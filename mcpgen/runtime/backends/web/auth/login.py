@@ -1,0 +1,129 @@
+"""One `type: session` entry: what its login sends, what it yields and where the token goes."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import jmespath
+from jmespath.exceptions import JMESPathError
+from multidict import CIMultiDict
+
+from ....common.errors import CredentialsRejected
+from ....common.variables import VARIABLE
+from ....model.backend import Reply
+from ..addresses import parse_address
+from ..messages import WebRequest
+from .credentials import place_key, set_configured
+from .secrets import CREDENTIAL_NAME, Secrets
+from .tokens import Token
+
+# Scrubbing a user or company name would change the data in which it also stands.
+_PUBLIC_NAME = re.compile(
+    "user|login|name|mail|account|tenant|company|domain|client|org|database|db$|lang|locale"
+    "|host|server|site|version",
+    re.I,
+)
+_SHORTEST_SECRET_COOKIE = 12
+
+
+class Login:
+    def __init__(self, auth: Mapping[str, Any], secrets: Secrets) -> None:
+        self._auth = auth
+        self._secrets = secrets
+        self.operation: str = auth["login"]
+        self.resend_writes: bool = auth.get("resend_writes", False)
+        self._place = auth.get("in", "header")
+        default_name = auth.get("token_cookie") if self._place == "cookie" else "Authorization"
+        self._name: str = auth.get("name") or default_name or ""
+        self._prefix = auth.get("prefix")
+        if self._prefix is None:
+            self._prefix = "Bearer " if self._place == "header" and not auth.get("name") else ""
+        self.argument = self._name if self._place == "argument" else None
+        condition = auth.get("expired_when")
+        self._expired_when = jmespath.compile(condition) if condition else None
+
+    def serves(self, binding: Mapping[str, Any]) -> bool:
+        """Whether an operation needs this session."""
+        if self.argument in binding.get("supplied", ()):
+            return True
+        reaches_request = not self.argument or self._auth.get("cookies")
+        return bool(
+            self._auth.get("url_from") or (reaches_request and binding.get("security") != [])
+        )
+
+    def arguments(self, variables: Mapping[str, str]) -> dict[str, Any]:
+        def expand(key: str, value: Any) -> Any:
+            if isinstance(value, dict):
+                return {name: expand(name, item) for name, item in value.items()}
+            if isinstance(value, list):
+                return [expand(key, item) for item in value]
+            if not isinstance(value, str):
+                return value
+            names = [match[1] for match in VARIABLE.finditer(value)]
+            secret = any(map(CREDENTIAL_NAME.search, [key, *names])) or (
+                names and not any(map(_PUBLIC_NAME.search, [key, *names]))
+            )
+            return (self._secrets.secret if secret else self._secrets.text)(value, variables)
+
+        return {key: expand(key, value) for key, value in self._auth.get("arguments", {}).items()}
+
+    def token_in(self, reply: Reply) -> Token:
+        auth = self._auth
+        headers = CIMultiDict(reply.headers)
+        pairs = [line.partition(";")[0].partition("=") for line in headers.getall("Set-Cookie", [])]
+        cookies = {name.strip(): value.strip() for name, _, value in pairs if value.strip()}
+        value: Any = ""
+        if auth.get("token"):
+            value = self._found(reply, "token", _search(auth["token"], reply.data))
+        elif auth.get("token_header"):
+            value = self._found(reply, "token_header", headers.get(auth["token_header"]))
+        elif auth.get("token_cookie"):
+            value = self._found(reply, "token_cookie", cookies.get(auth["token_cookie"]))
+        else:
+            self._found(reply, "cookies", "".join(cookies))
+        if self._prefix and value.startswith(self._prefix):
+            value = value.removeprefix(self._prefix)
+        url = None
+        if auth.get("url_from"):
+            text = self._found(reply, "url_from", _search(auth["url_from"], reply.data))
+            url = parse_address(text, "The address from the login", self._secrets).url
+        kept = [f"{name}={text}" for name, text in cookies.items()] if auth.get("cookies") else []
+        return Token(self._secrets.register(value), auth.get("max_age"), url, tuple(kept))
+
+    def value(self, token: Token) -> str:
+        return f"{self._prefix}{self._secrets.register(token.value)}"
+
+    def sign(self, request: WebRequest, token: Token) -> None:
+        for pair in token.cookies:
+            text = pair.partition("=")[2]
+            if len(text) >= _SHORTEST_SECRET_COOKIE:  # Not such cookies as `lang=en`.
+                self._secrets.register(text)
+            set_configured(request, "Cookie", pair)
+        if token.value and not self.argument:
+            place_key(request, self._place, self._name, self.value(token), self._secrets)
+
+    def expired(self, outcome: Any) -> bool:
+        """Whether a reply's data, or an error's JSON, says that the session was rejected."""
+        try:
+            return bool(self._expired_when and self._expired_when.search(outcome))
+        except JMESPathError:  # Such as `contains` on a field that only errors have.
+            return False
+
+    def _found(self, reply: Reply, setting: str, value: Any) -> str:
+        if isinstance(value, str | int) and not isinstance(value, bool) and value != "":
+            return str(value)
+        # Only the names: under a mistaken path, the reply holds a token that is not yet scrubbed.
+        fields = ", ".join(list(reply.data)[:20]) if isinstance(reply.data, dict) else ""
+        raise CredentialsRejected(
+            "not_configured",
+            f"The login ({self.operation}) answered, but not with what `{setting}: "
+            f"{self._auth.get(setting)}` names{f'; its fields are {fields}' if fields else ''}. "
+            "Ask the user to check the login's credentials and that setting.",
+        )
+
+
+def _search(expression: str, data: Any) -> Any:
+    try:
+        return jmespath.search(expression, data)
+    except JMESPathError:
+        return None

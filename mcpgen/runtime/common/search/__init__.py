@@ -1,0 +1,1 @@
+"""Ranks tools against a request."""

@@ -1,0 +1,1 @@
+"""SOAP's names and values."""

@@ -1,0 +1,90 @@
+""".NET's DataSet and DataTable: a schema that the WSDL does not have, then rows in a DiffGram."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+from xml.parsers import expat
+
+from ...contract.soap import ANY_TYPE, Tables
+from .names import XSD, Node, child, children, local, namespace_of, qualified
+
+DIFFGRAM = "urn:schemas-microsoft-com:xml-diffgram-v1"
+MSDATA = "urn:schemas-microsoft-com:xml-msdata"
+_ROWS = qualified(DIFFGRAM, "diffgram")
+_HIDDEN_COLUMN = qualified(MSDATA, "hidden")
+_SCHEMA = qualified(XSD, "schema")
+_ESCAPE = re.compile(r"(?i)_x((?!d[89a-f])[0-9a-f]{4}|000[1-9a-f][0-9a-f]{4})_")
+_LIKE_AN_ESCAPE = re.compile(r"(?i)_(?=x([0-9a-f]{4}){1,2}_)")
+
+
+def read_dataset(nodes: list[Node], read: Callable[[Node, str], Any]) -> dict[str, Any] | None:
+    """Each table's rows, or None unless these elements are a DataSet that holds nothing else."""
+    if [node.tag for node in nodes] not in ([_SCHEMA, _ROWS], [_ROWS]):
+        return None
+    sets = children(nodes[-1])
+    rows = [row for each in sets for row in children(each)]
+    # Row errors, earlier versions of rows and columns in attributes have no place in plain rows.
+    if len(sets) > 1 or any(namespace_of(each.tag) == DIFFGRAM for each in sets):
+        return None
+    marks = (str(name) for row in rows for name in row.attrib)
+    if any("}" not in name or name.startswith(_HIDDEN_COLUMN) for name in marks):
+        return None
+    tables = declared_tables(child(nodes[0], "element")) if len(nodes) > 1 else {}
+    data: dict[str, Any] = {table: [] for table in tables}
+    for row in rows:
+        table, cells = _name(local(row.tag)), children(row)
+        types = tables.get(table, {})
+        values = {(n := _name(local(c.tag))): read(c, types.get(n, ANY_TYPE)) for c in cells}
+        if len(values) < len(cells) or (row.text or "").strip():
+            return None
+        data.setdefault(table, []).append(dict.fromkeys(types) | values)  # .NET leaves nulls out.
+    return data
+
+
+def declared_tables(dataset: Node | None) -> Tables:
+    """From the DataSet's element in its schema."""
+    choice = child(child(dataset, "complexType"), "choice")
+    tables: Tables = {}
+    for table in [] if choice is None else children(choice, "element"):
+        columns = child(child(table, "complexType"), "sequence")
+        if columns is not None:
+            tables[_name(table.get("name", ""))] = {
+                _name(name): _type(column)
+                for column in children(columns, "element")
+                if (name := column.get("name"))
+            }
+    return tables
+
+
+@lru_cache(maxsize=1024)
+def escaped_name(name: str) -> str:
+    """As .NET spells a name in XML. It skips a cell whose name is escaped in any other way."""
+    return "".join(
+        char if _is_allowed(char, index) else f"_x{ord(char):0{8 if ord(char) > 0xFFFF else 4}X}_"
+        for index, char in enumerate(_LIKE_AN_ESCAPE.sub("_x005F_", name))
+    )
+
+
+def _is_allowed(char: str, index: int) -> bool:
+    """Expat, like .NET and unlike lxml, has the name characters of XML's fourth edition."""
+    try:
+        expat.ParserCreate().Parse(f"<{'a' * bool(index)}{char}a/>", True)
+    except (expat.ExpatError, UnicodeError):
+        return False
+    return char != ":"
+
+
+def _type(column: Node) -> str:
+    limited = child(child(column, "simpleType"), "restriction")
+    name = column.get("type") if limited is None else limited.get("base")
+    return f"xsd:{name.rpartition(':')[2]}" if name else ANY_TYPE
+
+
+def _name(xml_name: str) -> str:
+    """`Order_x0020_No` is `Order No`."""
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), xml_name)
+
+
+STATE_KEY, BEFORE_KEY = "@state", "@before"
+GUID = "guid"

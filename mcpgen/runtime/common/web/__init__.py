@@ -1,0 +1,1 @@
+"""Rules of HTTP, TLS and XML."""

@@ -1,0 +1,75 @@
+"""tools/*.json: what a server reads of a tool on its first call."""
+
+from typing import Any, Generic, Literal, TypeVar
+
+from msgspec import UNSET
+
+from .base import Record, Schema
+
+Binding = TypeVar("Binding")
+
+
+class ArgumentRule(Record, frozen=True, kw_only=True):
+    """How one of a model's arguments becomes the spec's. It is keyed by the spec's name."""
+
+    name: str | None = None
+    """What the model calls it."""
+    hidden: bool = False
+    default: Any = UNSET
+    """Sent if the model gives none."""
+    value: Any = UNSET
+    """Always sent."""
+    caller: str | None = None
+    """Always sent, from the caller's identity."""
+    type: str | None = None
+    """What such a value must be converted to."""
+    secret: bool = False
+    fields: dict[str, "ArgumentRule"] = {}
+    create: bool = False
+    """Whether the rules of its fields apply even if it is absent."""
+
+
+class PagingParameter(Record, frozen=True, kw_only=True):
+    path: tuple[str, ...]
+    text: bool
+    number: bool = False
+    maximum: int | None = None
+
+    @property
+    def name(self) -> str:
+        return self.path[-1]
+
+
+class Paging(Record, frozen=True, kw_only=True):
+    style: Literal["page", "offset", "cursor"]
+    position: PagingParameter
+    size: PagingParameter | None = None
+    first: int
+    first_is_assumed: bool = False
+    """Neither the overlay nor the spec says that pages count from 1."""
+    guessed: bool = False
+    items: str | None = None
+    next: str | None = None
+    total: str | None = None
+    has_more: str | None = None
+
+
+class ReplyRules(Record, frozen=True, kw_only=True):
+    error_when: str | None = None
+    error_message: str | None = None
+    select: str | None = None
+    paging: Paging | bool = True
+    """True follows the service's own links, and false nothing."""
+
+
+class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):
+    schema: Schema | None = None
+    """The whole schema, if the catalogue lists a shortened one."""
+    definitions: str | None = None
+    """The file that holds the schemas to which it refers."""
+    parameters: dict[str, str] = {}
+    """The function's name for each argument that it does not call as the spec does."""
+    rules: dict[str, ArgumentRule] = {}
+    binding: Binding | None = None
+    """What the source's backend needs beside the request."""
+    reply: ReplyRules = ReplyRules()

@@ -1,1 +1,0 @@
-"""The guards. They know neither MCP nor any backend."""

@@ -1,0 +1,243 @@
+"""One export: pages go to a draft of JSON Lines, which then becomes the file.
+
+CSV is made from the draft at the end, since any row may bring a new column.
+"""
+
+import contextlib
+import copy
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ...common.errors import ToolError
+from ...model.tool import Tool
+from ...model.tool_call import Page, ToolCall
+from ..jobs.run import Run
+from .folder import Entry, ExportFolder, on_disk
+from .rows import WHOLE, place_of_rows, rows_at
+from .spreadsheet import BOM, MOST_COLUMNS, MOST_ROWS, csv_bytes
+
+_DATABASE_PAGE, _WEB_PAGE = 5000, 100
+_BATCH_BYTES = 2_000_000
+_MOST_WARNINGS = 5
+_PAGING_ARGUMENT = re.compile(r"page|offset|cursor|skip|limit|next_?token", re.IGNORECASE)
+_ENCODER = msgspec.json.Encoder()
+
+
+@dataclass(frozen=True)
+class Written:
+    file: dict[str, Any]
+    warnings: list[str]
+    incomplete: str | None
+    """Why the file may lack rows."""
+
+
+class _Checkpoint(msgspec.Struct, kw_only=True):
+    name: str
+    page_size: int
+    place: str | None = None
+    cursor: Any = None
+    pages: int = 0
+    rows: int = 0
+    size: int = 0
+    """The bytes of the draft that hold those rows. Any after them are from a lost page."""
+    columns: dict[str, None] = {}
+    warnings: list[str] = []
+    incomplete: str | None = None
+    file_size: int | None = None
+    """Set just before the file gets its name, so that a later run can recognise it."""
+
+    @property
+    def has_all_rows(self) -> bool:
+        return self.pages > 0 and self.cursor is None
+
+
+class Export:
+    _state: _Checkpoint
+    _entry: Entry
+
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        export_folder: ExportFolder,
+        run: Run,
+        tool_call: ToolCall,
+        tool: Tool,
+    ) -> None:
+        self._export_folder = export_folder
+        self._run = run
+        self._passage = tool_call
+        self._tool = copy.copy(tool)
+        self._is_database = settings["sources"].get(tool.source, {}).get("backend") == "sql"
+        usual = _DATABASE_PAGE if self._is_database else _WEB_PAGE
+        self._page_size = settings["exports"]["page_size"] or max(usual, tool.limits["max_items"])
+
+    async def write(self, name: str) -> Written:
+        saved = msgspec.convert(await self._run.checkpoint(), _Checkpoint | None)
+        await on_disk(partial(self._open, name, saved))
+        try:
+            if not await on_disk(self._is_published):
+                await self._fetch_rows()
+                await self._publish()
+            described = await on_disk(self._finish)
+        except BaseException as error:
+            # When the server stops, or another has taken the job over, the draft is still needed.
+            with contextlib.suppress(ToolError):
+                has_failed = isinstance(error, Exception) and await self._run.update()
+                if has_failed or self._run.job.status == "cancelled":
+                    await on_disk(self._discard)
+            raise
+        described["rows"] = self._state.rows
+        return Written(described, self._closing_warnings(), self._state.incomplete)
+
+    @property
+    def _is_csv(self) -> bool:
+        return self._entry.name.lower().endswith(".csv")
+
+    def _draft(self, kind: str = "rows") -> Path:
+        # Named for this claim on the job: a process that has lost it no longer finds the file.
+        return self._entry.drafts / f"{self._run.job.id}.{self._run.job.holder}.{kind}"
+
+    def _open(self, name: str, saved: _Checkpoint | None) -> None:
+        job = self._run.job
+        if saved:
+            self._state, self._entry = saved, self._export_folder.entry(job.user, saved.name)
+            if self._is_published() or self._take_over_draft():
+                return
+        # A draft may have been removed, or lie on another machine. Here its name may be taken.
+        self._entry = self._export_folder.create_beside(job.user, name)
+        self._state = _Checkpoint(name=self._entry.name, page_size=self._page_size)
+        self._draft().touch()
+
+    def _is_published(self) -> bool:
+        file = self._entry.file
+        return file.exists() and file.stat().st_size == self._state.file_size
+
+    def _take_over_draft(self) -> bool:
+        draft = self._draft()
+        for earlier in self._entry.drafts_of(self._run.job.id):
+            if earlier.suffix == draft.suffix:
+                earlier.replace(draft)
+            else:
+                earlier.unlink()
+        if not draft.exists():
+            return False
+        if draft.stat().st_size < self._state.size:
+            self._entry.abandon()
+            return False
+        os.truncate(draft, self._state.size)
+        return True
+
+    def _discard(self) -> None:
+        """Spares a file of the same name that this job did not write."""
+        if self._is_published():
+            self._entry.remove()
+        else:
+            self._entry.abandon()
+
+    async def _fetch_rows(self) -> None:
+        state, arguments = self._state, self._passage.arguments.get("arguments") or {}
+        self._tool.limits = {**self._tool.limits, "max_items": state.page_size}
+        await self._save()
+        while not state.has_all_rows:
+            read, page = await self._run.read(self._passage, self._tool, arguments, state.cursor)
+            rows = self._rows_of(read, page)
+            lines = _ENCODER.encode_lines(rows)
+            state.size = await on_disk(
+                partial(self._export_folder.append, self._draft(), state.size, lines)
+            )
+            state.cursor, state.incomplete = page.cursor, page.incomplete
+            state.pages += 1
+            state.rows += len(rows)
+            await self._save()
+
+    async def _save(self) -> None:
+        self._run.progress = f"{self._state.rows} rows written."
+        await self._run.save(self._state)
+
+    def _rows_of(self, read: ToolCall, page: Page) -> list[Any]:
+        state = self._state
+        if self._is_database and page.incomplete:
+            raise ToolError(
+                "upstream_error",
+                f"No file was written, since it would not be whole: {page.incomplete} Export it "
+                "in parts. For a query or a keyless table, the user can also raise `max_rows`.",
+            )
+        files = ["The reply's files are not in the export."] if page.attachments else []
+        state.warnings = [*dict.fromkeys([*state.warnings, *page.warnings, *files])]
+        del state.warnings[_MOST_WARNINGS:]
+        stated = self._passage.arguments.get("rows")
+        state.place = state.place or stated or place_of_rows(read, page)
+        rows = rows_at(state.place, page.data, must_exist=bool(stated) and not state.pages)
+        if not self._is_csv:
+            return rows
+        rows = [row if isinstance(row, dict) else {"value": row} for row in rows]
+        for row in rows:
+            if not row.keys() <= state.columns.keys():
+                state.columns.update(dict.fromkeys(row))
+        if len(state.columns) > MOST_COLUMNS:
+            message = f"The rows have more than {MOST_COLUMNS} different fields. Export as jsonl."
+            raise ToolError("invalid_arguments", message)
+        return rows
+
+    async def _publish(self) -> None:
+        draft = self._draft("csv") if self._is_csv else self._draft()
+        written = self._state.size
+        if self._is_csv:
+            self._run.progress = f"{self._state.rows} rows fetched; writing the CSV file."
+            await on_disk(draft.touch)
+            header = BOM + (csv_bytes([self._state.columns]) if self._state.columns else b"")
+            read, written = 0, await on_disk(partial(self._export_folder.append, draft, 0, header))
+            while read < self._state.size:
+                read, written = await on_disk(partial(self._convert_batch, read, written))
+        self._state.file_size = written
+        await self._run.save(self._state)
+        if await on_disk(self._entry.file.exists):
+            self._state.file_size = None
+            message = f"Another file has taken the name {self._entry.name}, and was not replaced."
+            raise ToolError("invalid_arguments", f"{message} Export again.")
+        await on_disk(partial(draft.replace, self._entry.file))
+
+    def _convert_batch(self, read: int, written: int) -> tuple[int, int]:
+        with self._draft().open("rb") as source:
+            source.seek(read)
+            lines = source.read(_BATCH_BYTES) + source.readline()
+        if not lines:
+            raise OSError(f"{self._draft()} was cut short")
+        rows = msgspec.json.Decoder().decode_lines(lines)
+        data = csv_bytes(map(row.get, self._state.columns) for row in rows)
+        return read + len(lines), self._export_folder.append(self._draft("csv"), written, data)
+
+    def _finish(self) -> dict[str, Any]:
+        for draft in list(self._entry.drafts.glob("*")):
+            draft.unlink()
+        return self._entry.described()
+
+    def _closing_warnings(self) -> list[str]:
+        state, tool = self._state, self._tool
+        warnings = []
+        is_paged = bool(tool.implementation.reply.get("paging"))
+        is_paged |= state.pages > 1 and not self._is_database
+        names = () if self._is_database else tool.implementation.schema.get("properties", ())
+        if not is_paged and (name := next(filter(_PAGING_ARGUMENT.search, names), None)):
+            warnings.append(
+                f"The file holds one reply and may not be whole: {tool.name} takes {name}, "
+                "but has no `paging` in the overlay. Tell the user."
+            )
+        if state.place != WHOLE:
+            if not is_paged and not self._passage.arguments.get("rows"):
+                warnings.append(
+                    f"The rows are the list at {state.place}; other fields are left out. "
+                    f"With rows set to {WHOLE}, the whole reply is one row."
+                )
+            elif not state.rows:
+                warnings.append(f"The result has no rows at {state.place}.")
+        if self._is_csv and state.rows >= MOST_ROWS:
+            warnings.append(f"Excel shows only the first {MOST_ROWS} lines of a file.")
+        return warnings + state.warnings

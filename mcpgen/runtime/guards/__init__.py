@@ -1,0 +1,1 @@
+"""What may hold a call back before it is sent."""

@@ -1,0 +1,23 @@
+"""Refuses a change that would write a mask, with advice that is true for its kind."""
+
+from typing import Any
+
+from ..common.errors import ToolError
+from ..common.field_names import MASK
+from ..contract.requests import Http, Table
+
+
+def masked_refusal(request: Any) -> ToolError:
+    is_row = isinstance(request, Table)
+    if (is_row and request.verb == "update") or (
+        isinstance(request, Http) and request.method == "PATCH"
+    ):
+        advice = "Leave it out, with any list or JSON value that holds it, or ask the user for it."
+    elif is_row:
+        advice = "Ask the user for it."
+    else:
+        advice = (
+            "Ask the user for it. If this call updates a record, fields left out may be cleared."
+        )
+    message = f"An argument holds {MASK}, which is not the real value. Nothing was sent."
+    return ToolError("invalid_arguments", f"{message} {advice}")

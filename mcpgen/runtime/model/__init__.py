@@ -1,0 +1,1 @@
+"""The types that a call's steps hand to each other."""

@@ -1,0 +1,34 @@
+"""The overlay's JMESPath expressions over a reply."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ..common.errors import ToolError
+from ..model.backend import Reply
+
+
+def evaluate(expression: str, data: Any) -> Any:
+    import jmespath
+
+    try:
+        return jmespath.search(expression, data)
+    except (jmespath.exceptions.JMESPathError, TypeError) as error:
+        # The library's own message quotes the reply, unmasked.
+        message = f"The expression {expression} does not fit the reply"
+        raise ToolError(
+            "upstream_error", f"{message} ({type(error).__name__}). Tell the user."
+        ) from None
+
+
+def is_true(value: Any) -> bool:
+    """As JMESPath has it, where 0 is true."""
+    return value is not False and value not in (None, "", [], {})
+
+
+def check_reported_failure(options: Mapping[str, Any], reply: Reply) -> None:
+    if "error_when" in options and is_true(evaluate(options["error_when"], reply.data)):
+        said = (
+            evaluate(options["error_message"], reply.data) if "error_message" in options else None
+        )
+        message = f"The service reported a failure{f': {said}' if said else '.'}"
+        raise ToolError("upstream_error", message, status=reply.status, body=reply.data)

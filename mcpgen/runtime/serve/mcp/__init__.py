@@ -1,0 +1,1 @@
+"""MCP's methods, in both protocol eras."""

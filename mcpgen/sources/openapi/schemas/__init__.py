@@ -1,0 +1,1 @@
+"""OpenAPI's schemas as JSON Schema 2020-12."""

@@ -1,0 +1,1 @@
+"""Reads the tables and views of a DDL script."""
