@@ -8,6 +8,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ...common.errors import ToolError
+from ...contract.web import WebBinding
 from ...model.backend import Call, Caller, Source
 from .addresses import Address, origin, parse_address, with_pair
 from .auth.credentials import Credentials, set_header
@@ -51,7 +52,9 @@ class Transport:
                 self._with_credentials.append(address)
         return self._addresses[default].url
 
-    async def send(self, request: WebRequest, call: Call) -> WebResponse:
+    async def send(
+        self, request: WebRequest, call: Call, binding: WebBinding | None = None
+    ) -> WebResponse:
         """Returns the response, whatever its status, unless it is a redirect that fails."""
         if _DOT_SEGMENT.match(request.url):
             message = "A path value cannot be `.` or `..`. Give the item's real identifier."

@@ -111,7 +111,14 @@ class _SessionBackend:
         request, binding = self._source.request_for(login.operation, arguments)
         # A call of its own, so that the caller's does not count as sent. As a write it gets a new
         # connection, and no redirect can take the password along.
-        own = replace(call, risk="write", arguments=arguments, binding=binding, cursor=None)
+        own = replace(
+            call,
+            risk="write",
+            operation=login.operation,
+            arguments=arguments,
+            binding=binding,
+            cursor=None,
+        )
         try:
             reply = await self._send(request, None, own, held)
         except ToolError as error:
@@ -145,12 +152,11 @@ class _SessionBackend:
 
     async def _prepare(self, request: Any, call: Call, supplied: Mapping[str, str]) -> Prepared:
         if supplied:
-            arguments = request.arguments
+            arguments = call.arguments
             for path, value in supplied.items():
                 arguments = _with_value(arguments, path, value)
-            request, call = replace(request, arguments=arguments), replace(
-                call, arguments=arguments
-            )
+            request, _ = self._source.request_for(call.operation, arguments)
+            call = replace(call, arguments=arguments)
         return await self._backend.prepare(request, call.binding, call)
 
     def _signer(
