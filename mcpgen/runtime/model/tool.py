@@ -10,7 +10,8 @@ from typing import Any
 import msgspec
 
 from ..common.schemas import Definitions, Schema
-from ..contract.catalog import ToolEntry
+from ..contract.catalog import CATALOG_FILE, ToolCatalog, ToolEntry
+from ..contract.details import ToolDetails
 from ..contract.requests import Arguments
 from .validation import Validator
 
@@ -24,33 +25,54 @@ class Implementation:
     schema: Schema
     definitions: Definitions = field(default_factory=dict)
     request: Callable[[Arguments], Any] = dict
-    """The function under tools/."""
+    """Calls the function under tools/ with arguments under the spec's names."""
+    details: ToolDetails[Any] = ToolDetails()
     binding: Mapping[str, Any] = field(default_factory=dict)
     rules: Mapping[str, Any] = field(default_factory=dict)
     reply: Mapping[str, Any] = field(default_factory=dict)
-    """The overlay's `select`, `paging`, `error_when` and `error_message`."""
 
 
 class Tool:
     """An entry of catalog.json, or one like it."""
 
-    def __init__(self, entry: Mapping[str, Any], load: Callable[[], Implementation]) -> None:
-        self.raw_entry = entry
-        self.entry = msgspec.convert({"operation": "", "enabled": True, **entry}, ToolEntry)
-        self.name: str = entry["name"]
-        self.source: str = entry["source"]
-        self.risk: str = entry["risk"]
-        self.policy: str = entry["policy"]
-        self.limits: Mapping[str, Any] = entry["limits"]
+    def __init__(
+        self, entry: ToolEntry | Mapping[str, Any], load: Callable[[], Implementation]
+    ) -> None:
+        if not isinstance(entry, ToolEntry):
+            entry = msgspec.convert({"operation": "", "enabled": True, **entry}, ToolEntry)
+        self.entry = entry
+        self.name = entry.name
+        self.source = entry.source
+        self.risk = entry.risk
+        self.policy = entry.policy
         self._load = load
+        self._binding: Any = None
+
+    @cached_property
+    def raw_entry(self) -> Any:
+        return msgspec.json.decode(msgspec.json.encode(self.entry))
+
+    @property
+    def limits(self) -> Any:
+        return self.raw_entry["limits"]
 
     @cached_property
     def implementation(self) -> Implementation:
         return self._load()
 
+    @property
+    def details(self) -> ToolDetails[Any]:
+        return self.implementation.details
+
     @cached_property
     def validator(self) -> Validator:
         return Validator(self.implementation.schema, self.implementation.definitions)
+
+    def binding(self, binding_type: Any) -> Any:
+        """Decoded once. Its type comes from the backend, which is imported only when needed."""
+        if self._binding is None:
+            self._binding = msgspec.convert(self.details.binding or {}, binding_type)
+        return self._binding
 
 
 def load_tools(folder: Path) -> list[Tool]:
@@ -58,20 +80,22 @@ def load_tools(folder: Path) -> list[Tool]:
 
     @cache
     def read_beside_code(name: str) -> Any:
-        return read_json(folder / "tools" / name)
+        return msgspec.json.decode((folder / "tools" / name).read_bytes())
 
-    def load(entry: Mapping[str, Any]) -> Implementation:
-        module, function = entry["function"].split(".")
-        details = read_beside_code(f"{module}.json")[entry["name"]]
-        definitions = details.get("definitions")
+    def load(entry: ToolEntry) -> Implementation:
+        assert entry.function, "a withheld operation is never called"
+        module, function = entry.function.split(".")
+        raw = read_beside_code(f"{module}.json")[entry.name]
+        details = msgspec.convert(raw, ToolDetails[Any])
         return Implementation(
-            schema=details.get("schema", entry["inputSchema"]),
-            definitions=read_beside_code(definitions) if definitions else {},
+            schema=details.schema or entry.input_schema,
+            definitions=read_beside_code(details.definitions) if details.definitions else {},
             request=getattr(import_module(f"tools.{module}"), function),
-            binding=details.get("binding", {}),
-            rules=details.get("rules", {}),
-            reply=details.get("reply", {}),
+            details=details,
+            binding=raw.get("binding", {}),
+            rules=raw.get("rules", {}),
+            reply=raw.get("reply", {}),
         )
 
-    entries = read_json(folder / "catalog.json")["tools"]
-    return [Tool(entry, partial(load, entry)) for entry in entries]
+    catalog = msgspec.json.decode((folder / CATALOG_FILE).read_bytes(), type=ToolCatalog)
+    return [Tool(entry, partial(load, entry)) for entry in catalog.tools]
