@@ -10,6 +10,9 @@ from typing import Any, Literal
 
 from .config import Overlay, Policy, Risk, SourceConfig, ToolConfig
 from .diagnostics import Location
+from .runtime.contract.auth import Auth
+from .runtime.contract.base import Record
+from .runtime.contract.sources import SqlOptions
 
 Schema = dict[str, Any]
 SpecKind = Literal["openapi", "wsdl", "sql"]
@@ -58,8 +61,8 @@ class Operation:
     The only references are `{"$ref": "#/$defs/NAME"}`, into `Spec.definitions`.
     """
     request: RequestCode
-    binding: Mapping[str, Any] = field(default_factory=dict)
-    """JSON that the backend needs to place the arguments. It arrives as `Call.binding`."""
+    binding: Record | None = None
+    """What the backend needs to place the arguments, as its `binding_type`."""
     reply_fields: tuple[str, ...] | None = None
     """Dotted paths of the reply's fields, list levels left out; None if the spec does not say."""
     tags: tuple[str, ...] = ()
@@ -91,10 +94,10 @@ class Spec:
     """Schemas that operations refer to. Names hold only letters, digits and `_.-`."""
     url: str | None = None
     """The address to use when the overlay gives none. It may hold `${VAR}`."""
-    auth: Mapping[str, Any] | None = None
+    auth: Mapping[str, Auth] | None = None
     """The `auth` to use when the overlay gives none, naming variables."""
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    """JSON for the backend as a whole. It arrives as `Source.settings["spec"]`."""
+    settings: SqlOptions | None = None
+    """What the backend needs for the source as a whole."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Files that the backend reads, by relative POSIX path. They arrive in `Source.folder`."""
     inputs: tuple[Path, ...] = ()

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from msgspec import Struct, structs
+
 from ..config import Policy, Risk, ToolConfig
 from ..diagnostics import did_you_mean
 from ..model import Operation, Source, Tool
@@ -83,9 +85,12 @@ class SourceTools:
         elif config.paging is False:
             reply["paging"] = False
         if arguments.supplied:
-            operation = replace(
-                operation, binding={**operation.binding, "supplied": arguments.supplied}
+            binding = (
+                structs.replace(operation.binding, supplied=tuple(arguments.supplied))
+                if isinstance(operation.binding, Struct)
+                else {**(operation.binding or {}), "supplied": arguments.supplied}
             )
+            operation = replace(operation, binding=binding)
         return Tool(
             name=name,
             source=source.name,

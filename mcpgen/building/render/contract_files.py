@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+from msgspec import to_builtins
+
 from ...config.upstream import UpstreamOptions
 from ...folder import FORMAT
 from ...model import Server, Source, Tool
@@ -114,7 +116,7 @@ def _variables(server: Server, settings: dict[str, Any]) -> dict[str, str | None
             [settings.get(key) for key in ("access", "audit", "state", "exports")],
             [source | {"spec": source["spec"].get("filters")} for source in sources],
             [tool.argument_rules for tool in server.offered],
-            [query.binding.get("params") for query in queries],
+            [to_builtins(query.binding).get("params") for query in queries],
         ]
     )
 
@@ -132,10 +134,10 @@ def _source_settings(source: Source) -> dict[str, Any]:
         settings |= config.model_dump(include=set(UpstreamOptions.model_fields))
         if isinstance(settings["auth"], dict):
             settings["auth"] = [settings["auth"]]
-        settings["spec_auth"] = spec.auth if config.auth is None else None
+        settings["spec_auth"] = to_builtins(spec.auth) if config.auth is None else None
     if config.soap_headers:
         settings["soap_headers"] = config.soap_headers
-    return settings | {"spec": spec.settings}
+    return settings | {"spec": to_builtins(spec.settings or {})}
 
 
 def _given(**fields: Any) -> dict[str, Any]:

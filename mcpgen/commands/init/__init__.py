@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
+from msgspec import to_builtins
+
 from ...building.pipeline import load_server
 from ...diagnostics import Diagnostic, Diagnostics, InputError, Location, unusable
 from ...model import Server, Spec
@@ -161,7 +163,7 @@ def _credentials(start: StartingPoint, spec: Spec, service: str | None) -> dict[
     if service and start.address and not _is_same_origin(service, start.address):
         return {}
     # What the spec's own security sends has a variable already.
-    schemes = (spec.auth or {}).values()
+    schemes = to_builtins(spec.auth or {}).values()
     sent = {
         (each["name"] if each["type"] == "api_key" else "authorization").lower()
         for each in schemes

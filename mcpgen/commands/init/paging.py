@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from msgspec import to_builtins
+
 from ...model import Operation, Spec, Tool
 from ...overlay.arguments import declared_start
 from ...overlay.params import fields_of
@@ -66,7 +68,7 @@ class Proposal:
 
 def proposed_paging(tool: Tool, spec: Spec) -> Proposal | None:
     operation = tool.operation
-    is_data = _DATA.search(operation.binding.get("accept", "json"))
+    is_data = _DATA.search(to_builtins(operation.binding or {}).get("accept", "json"))
     if spec.kind == "sql" or tool.risk != "read" or operation.method == "HEAD" or not is_data:
         return None
     found = sorted(_parameters([operation.schema], (), spec.definitions), key=lambda p: len(p.path))
