@@ -9,7 +9,9 @@ from mcpgen.config import SourceConfig
 from mcpgen.diagnostics import Diagnostics, Location
 from mcpgen.runtime.backends.sql import open_backend
 from mcpgen.runtime.contract import requests
-from mcpgen.runtime.contract.sql import TABLES_FILE, Catalog
+from mcpgen.runtime.contract.limits import BreakerSettings, Budgets
+from mcpgen.runtime.contract.sources import SqlOptions, SqlSource
+from mcpgen.runtime.contract.sql import TABLES_FILE, Catalog, QueryBinding
 from mcpgen.runtime.model.backend import Admitted, Call, Caller, Source
 from mcpgen.runtime.system.environment import Environment
 from mcpgen.sources.context import SourceContext
@@ -48,12 +50,14 @@ class Direct:
         self.operations = found.operations
         self.source = Source(
             name="db",
-            settings=None,
-            raw_settings={
-                "url": options.get("url"),
-                "spec_url": found.spec.url,
-                "spec": found.spec.settings,
-            },
+            settings=SqlSource(
+                url=options.get("url"),
+                spec_url=found.spec.url,
+                budgets=Budgets(),
+                breaker=BreakerSettings(failures=5, cooldown=30),
+                spec=msgspec.convert(found.spec.settings, SqlOptions),
+            ),
+            raw_settings={},
             folder=folder,
             overlay_folder=folder,
             state_folder=folder / "state",
@@ -83,5 +87,7 @@ class Direct:
             deadline=asyncio.get_running_loop().time() + 30,
         )
         request = getattr(requests, operation.request.kind)(*operation.request.literals, arguments)
-        prepared = await self.backend.prepare(request, operation.binding, call)
+        prepared = await self.backend.prepare(
+            request, msgspec.convert(operation.binding or {}, QueryBinding), call
+        )
         return await self.backend.send(Admitted(prepared, call)) if send else prepared.preview()

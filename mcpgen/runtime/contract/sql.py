@@ -1,10 +1,12 @@
-"""The tables of one source, as the build hands them to the server."""
+"""A SQL source's tables and named queries, as the build hands them to the server."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
+
+from .base import Record
 
 Dialect = Literal["postgres", "mysql", "oracle", "tsql", "sqlite"]
 Kind = Literal[
@@ -106,6 +108,25 @@ class Relation(msgspec.Struct, omit_defaults=True, kw_only=True):
     def find(self, name: str) -> Column | None:
         by_name = {column.name: column for column in self.columns}
         return by_name.get(spelling(name, by_name) or name)
+
+
+class QueryParameter(Record, frozen=True, kw_only=True):
+    kind: Kind
+    default: Any = None
+    value: Any = None
+    """Always sent, unless it is None. It may hold `${VAR}` or be `{"caller": ...}`."""
+    out: bool = False
+
+
+class QueryBinding(Record, frozen=True, kw_only=True):
+    """A named query's. The other tools of a SQL source need none."""
+
+    params: dict[str, QueryParameter] = {}
+    columns: list[Column] = []
+    """What the statement's text says of its result's columns, which may be little."""
+    shape: Literal["select", "call", "other"] = "other"
+    columns_met: dict[str, tuple[str, str]] = {}
+    """By a placeholder's number, the SQLite table and column whose form its value must take."""
 
 
 Catalog = dict[str, Relation]

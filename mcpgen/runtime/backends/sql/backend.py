@@ -11,7 +11,8 @@ import msgspec
 from ...common.errors import ToolError
 from ...common.sql.address import Address, resolve_address
 from ...contract.requests import DescribeTables, Query, Table
-from ...contract.sql import TABLES_FILE, Catalog
+from ...contract.sources import SqlSource
+from ...contract.sql import TABLES_FILE, Catalog, QueryBinding
 from ...model.backend import Admitted, Call, Reply, Source
 from ...system.threads import run_blocking
 from .database import Database
@@ -39,36 +40,43 @@ class _Answer:
 
 
 class SqlBackend:
-    binding_type = dict
+    binding_type = QueryBinding
     linger = 0.0
 
     def __init__(self, source: Source) -> None:
+        assert isinstance(source.settings, SqlSource)
         self._source = source
+        self._url = source.settings.url or source.settings.spec_url or ""
+        self._options = source.settings.spec
         self._catalog = msgspec.json.decode(
             (source.folder / TABLES_FILE).read_bytes(), type=Catalog
         )
         columns = (column for relation in self._catalog.values() for column in relation.columns)
-        self._conceals = any(source.raw_settings["spec"]["filters"].values()) or any(
+        self._conceals = any(self._options.filters.values()) or any(
             column.hidden or column.masked for column in columns
         )
         self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
 
-    async def prepare(self, request: Any, binding: Any, call: Call) -> Plan | _Answer:
+    async def prepare(self, request: Any, binding: QueryBinding, call: Call) -> Plan | _Answer:
         if isinstance(request, DescribeTables):
             return _Answer(describe_tables(self._catalog, request.arguments))
         try:
             dialect = self._address(call).dialect
         except ToolError:  # A preview needs no URL. Sending names what is missing.
-            dialect = self._source.raw_settings["spec"]["dialect"]
+            dialect = self._options.dialect
         context = Context(
-            source=self._source, catalog=self._catalog, engine=engine_for(dialect), call=call
+            source=self._source,
+            options=self._options,
+            catalog=self._catalog,
+            engine=engine_for(dialect),
+            call=call,
         )
         if isinstance(request, Table):
             reads = request.verb in ("list", "get", "count")
             return plan_with_contents(partial(plan_read if reads else plan_write, request), context)
         if isinstance(request, Query):
-            return plan_with_contents(partial(plan_query, request), context)
+            return plan_with_contents(partial(plan_query, request, binding), context)
         return await run_blocking(partial(_plan_free_query, request.arguments["sql"], context))
 
     async def send(self, admitted: Admitted[Plan | _Answer]) -> Reply:
@@ -96,9 +104,7 @@ class SqlBackend:
             await run_blocking(database.close)
 
     def _address(self, call: Call | None) -> Address:
-        settings = self._source.raw_settings
-        template = settings.get("url") or settings["spec_url"]
-        return resolve_address(template, self._source.environment, call.variables if call else {})
+        return resolve_address(self._url, self._source.environment, call.variables if call else {})
 
     def _database(self, address: Address) -> Database:
         """Callers with credentials of their own each get a pool; the least recent one goes."""

@@ -1,6 +1,6 @@
 """What a request becomes before a connection is taken."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from ...common.field_names import MASK
 from ...common.sql.values import as_json, undecoded_warnings
 from ...common.values import json_safe
+from ...contract.sources import SqlOptions
 from ...contract.sql import Catalog, Column
 from ...model.backend import Call, Reply, Source
 from .contents import Contents
@@ -39,15 +40,11 @@ class Context:
     """All that planning one call needs."""
 
     source: Source
+    options: SqlOptions
     catalog: Catalog
     engine: Engine
     call: Call
     contents: Contents = field(default_factory=Contents)
-
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        settings: Mapping[str, Any] = self.source.raw_settings["spec"]
-        return settings
 
     def configured(self, value: Any) -> Any:
         """An overlay's value, with variables and the caller's attributes filled in."""
@@ -77,7 +74,7 @@ class Context:
     def _reader(self, column: Column) -> Callable[[Any], Any]:
         if column.masked and not self.source.masks_field(column.name):
             return lambda value: MASK  # Under this name the masks would not know it.
-        null = "" if column.kind == "text" and self.settings["null_as_empty"] else None
+        null = "" if column.kind == "text" and self.options.null_as_empty else None
         if column.kind == "json" and self.engine.decodes_json:
             return json_safe
         return lambda value: null if value is None else as_json(value, column)

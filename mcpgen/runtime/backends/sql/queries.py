@@ -1,7 +1,7 @@
 """Named queries and stored procedures, and results whose columns the database names."""
 
 import re
-from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -11,8 +11,8 @@ from ...common.errors import ToolError
 from ...common.field_names import may_be_credential
 from ...common.sql.lexing import first_word, split_at_placeholders
 from ...common.sql.values import checked
-from ...contract.requests import Query
-from ...contract.sql import Column
+from ...contract.requests import Arguments, Query
+from ...contract.sql import Column, QueryBinding, QueryParameter
 from ...model.backend import Reply
 from .engines import Out
 from .plans import Context, Plan
@@ -26,31 +26,33 @@ _MAY_BE_ROUTED = (
     "table. Do not repeat the call: read the rows to see what happened."
 )
 _NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null\b", re.IGNORECASE)
+_pieces = cache(split_at_placeholders)
 
 
-def plan_query(request: Query, context: Context) -> Plan:
-    binding, binds = context.call.binding, context.engine.new_binds()
-    pieces = split_at_placeholders(request.sql, context.engine.name)
+def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
+    binds = context.engine.new_binds()
+    pieces = _pieces(request.sql, context.engine.name)
     parts: list[str | sa.ClauseElement] = [pieces[0]]
     bound: dict[str, list[str | sa.ClauseElement]] = {}
     outs: dict[str, Out] = {}
     placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
     for place, (before, name, after) in enumerate(placeholders):
-        param = binding["params"].get(name)
+        param = binding.params.get(name)
         if param is None:
             message = f"The query was built for another kind of database: :{name} has no value."
             raise ToolError("not_configured", f"{message} Ask the user to check `dialect`.")
-        column = Column(name=name, kind=param["kind"])
+        column = Column(name=name, kind=param.kind)
         value = _value(name, param, request.arguments, context)
         values = (value or [None]) if isinstance(value, list) else [value]
-        if name not in bound and param.get("out"):
+        if name not in bound and param.out:
             outs[name] = Out(column.kind)
             bound[name] = [binds.add(name, outs[name])]
         elif name not in bound:
             checks = (checked(item, column) for item in values)
             bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
-        placed = parameter_for_column(place, column, values, context, binds) or bound[name]
-        if _NULL_TEST.match(after) and not param.get("out"):
+        met = binding.columns_met.get(str(place))
+        placed = parameter_for_column(met, column, values, context, binds) or bound[name]
+        if _NULL_TEST.match(after) and not param.out:
             # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.
             null = value is None or (value == "" and context.engine.empty_text_is_null)
             parts.append(binds.add(name, None if null else 1).cast(sa.CHAR(1)))
@@ -60,11 +62,10 @@ def plan_query(request: Query, context: Context) -> Plan:
             parts += placed
         parts.append(after)
     statement = Spliced(parts)
-    expected = msgspec.convert(binding["columns"], list[Column])
-    limit = context.settings["max_rows"]
+    expected, limit = binding.columns, context.options.max_rows
 
     def run(session: Session) -> Reply:
-        if binding["shape"] == "select":
+        if binding.shape == "select":
             return result(session.select(statement, limit, stream=True), expected, context)
         engine, connection = context.engine, session.connection
         earlier = engine.total_changes(connection)
@@ -81,7 +82,7 @@ def plan_query(request: Query, context: Context) -> Plan:
             return replies[0] if len(replies) == 1 else _together(_numbered(replies))
         if changed < 0 and verb in _CHANGES_ROWS:
             changed = engine.changed_rows(connection, cursor)
-        if binding["shape"] == "call" or changed is None or changed < 0:
+        if binding.shape == "call" or changed is None or changed < 0:
             return Reply({"status": "done"})
         reply = Reply({"rows_affected": changed})
         if changed == 0 and (others := engine.total_changes(connection) - earlier):
@@ -93,8 +94,8 @@ def plan_query(request: Query, context: Context) -> Plan:
         statement=statement,
         run=run,
         read_only=context.call.risk == "read",
-        procedure=binding["shape"] == "call",
-        may_keep_locks=binding["shape"] != "select",
+        procedure=binding.shape == "call",
+        may_keep_locks=binding.shape != "select",
     )
 
 
@@ -104,7 +105,7 @@ def _results(rows: Rows, expected: list[Column], session: Session, context: Cont
     for number, row in enumerate(rows.values if rows.cursor_columns else ()):
         rows.values[number] = row = list(row)
         for index in (index for index in rows.cursor_columns if row[index] is not None):
-            limit, name = context.settings["max_rows"], sa.quoted_name(row[index], True)
+            limit, name = context.options.max_rows, sa.quoted_name(row[index], True)
             fetch = Spliced([f"FETCH FORWARD {limit + 1:d} FROM ", sa.column(name)])
             fetched.append(result(session.select(fetch, limit), [], context))
             row[index] = fetched[-1].data
@@ -163,14 +164,12 @@ def _by_name(name: str, names: list[str], expected: list[Column], context: Conte
     )
 
 
-def _value(
-    name: str, param: Mapping[str, Any], arguments: Mapping[str, Any], context: Context
-) -> Any:
-    if isinstance(param.get("value"), str) and may_be_credential(name):
-        return context.source.environment.secret(param["value"])
-    if "value" in param:
-        return context.configured(param["value"])
-    return arguments.get(name, param.get("default"))
+def _value(name: str, param: QueryParameter, arguments: Arguments, context: Context) -> Any:
+    if param.value is None:
+        return arguments.get(name, param.default)
+    if isinstance(param.value, str) and may_be_credential(name):
+        return context.source.environment.secret(param.value)
+    return context.configured(param.value)
 
 
 def _with_outs(
@@ -180,7 +179,7 @@ def _with_outs(
     for name, out in outs.items():
         value = out.variable.getvalue()
         if out.kind == "opaque" and value is not None:
-            parts[name] = result(session.fetch(value, context.settings["max_rows"]), [], context)
+            parts[name] = result(session.fetch(value, context.options.max_rows), [], context)
         else:
             (row,) = context.objects([[value]], [Column(name=name, kind=out.kind)])
             parts[name] = Reply(row[name])

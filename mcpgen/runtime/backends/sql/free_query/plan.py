@@ -41,7 +41,7 @@ def plan_free_query(sql: str, context: Context) -> Plan:
         raise invalid(f"This database's SQL differs: {error}. Write it another way.") from None
     except (SqlglotError, RecursionError):
         raise invalid("The SQL cannot be checked. Check its quotes, or simplify it.") from None
-    limit = context.settings["max_rows"]
+    limit = context.options.max_rows
     return Plan(
         engine=context.engine,
         statement=statement,

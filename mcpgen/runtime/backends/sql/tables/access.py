@@ -34,7 +34,7 @@ class TableAccess:
         )
         self._filter = [
             (column, op, context.configured(operand))
-            for name, condition in context.settings["filters"].get(key, {}).items()
+            for name, condition in context.options.filters.get(key, {}).items()
             if (column := relation.find(name))
             for op, operand in conditions_of(condition)
         ]
@@ -121,7 +121,7 @@ class TableAccess:
         if self.engine.empty_text_is_null:
             return self[column].is_(None)
         empty = self.field(column).compare("eq", "")
-        shown_alike = self.context.settings["null_as_empty"]
+        shown_alike = self.context.options.null_as_empty
         return sa.or_(empty, self[column].is_(None)) if shown_alike else empty
 
     def _among(self, column: Column, values: Any) -> Expression:
@@ -140,10 +140,13 @@ class TableAccess:
 
 
 def parameter_for_column(
-    place: int, parameter: Column, values: list[Any], context: Context, binds: Binds
+    met: tuple[str, str] | None,
+    parameter: Column,
+    values: list[Any],
+    context: Context,
+    binds: Binds,
 ) -> list[str | sa.ClauseElement] | None:
     """A query's placeholder in the form of the column that it meets, if the build found one."""
-    met = context.call.binding.get("columns_met", {}).get(str(place))
     if not met or values == [None] or not context.contents.connection():
         return None
     access = TableAccess(met[0], context, binds)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
 from ....common.sql.values import undecoded_warnings
@@ -13,7 +14,7 @@ from ....model.backend import Reply
 from ..plans import Context, Plan
 from ..session import Session
 from .access import TableAccess
-from .paging import Ordering
+from .paging import Ordering, PageCursor
 
 _Planned = tuple[sa.Select[Any], Callable[[Session], Reply]]
 _SORT = re.compile(r"(?P<sign>[-+]?)(?P<name>.*?)(?:\s+(?P<word>asc|desc))?", re.I | re.DOTALL)
@@ -62,7 +63,7 @@ def _list(access: TableAccess, arguments: Arguments) -> _Planned:
     limit = int(arguments["limit"]) if arguments.get("limit") else None
     if pageable:
         return _page(context, statement, columns, ordering, limit)
-    size, fetched = _sizes(limit, context.settings["max_rows"])
+    size, fetched = _sizes(limit, context.options.max_rows)
     whole = statement.limit(fetched)
     return whole, lambda session: context.snapshot(
         session.select(whole, size, stream=True), columns
@@ -76,11 +77,11 @@ def _page(
     ordering: Ordering,
     limit: int | None,
 ) -> _Planned:
-    cursor = context.call.cursor
-    left = cursor["left"] if cursor else limit
+    cursor = ordering.cursor
+    left = cursor.left if cursor else limit
     size, fetched = _sizes(left, context.call.max_items)
     statement = statement.add_columns(*ordering.positions()).limit(fetched)
-    ranges = list(map(statement.where, ordering.after(cursor["after"]))) if cursor else [statement]
+    ranges = list(map(statement.where, ordering.after(cursor.after))) if cursor else [statement]
 
     def run(session: Session) -> Reply:
         rows: list[Any] = []
@@ -93,9 +94,8 @@ def _page(
         reply = Reply(context.objects(page, columns), warnings=undecoded_warnings(page, columns))
         if found.cut or rows[size:]:
             after = ordering.position_of(page[-1])
-            reply.cursor = {"after": after, "left": left and left - len(page)}
-            if ordering.converted:
-                reply.cursor["converted"] = ordering.converted
+            following = PageCursor(after, left and left - len(page), ordering.converted)
+            reply.cursor = msgspec.to_builtins(following)
             if rows[size:] and ordering.position_of(rows[size]) == after:
                 reply.warnings += (_KEY_REPEATS,)
                 reply.incomplete = _KEY_REPEATS
@@ -110,7 +110,8 @@ def _sizes(wanted: int | None, most: int) -> tuple[int, int]:
 
 
 def _ordering(access: TableAccess, order_by: str | list[str]) -> Ordering:
-    ordering = Ordering(access)
+    stored = access.context.call.cursor
+    ordering = Ordering(access, msgspec.convert(stored, PageCursor) if stored else None)
     sortable = [column for column in access.relation.columns if column.sortable]
     names = {column.name for column in sortable}
     if isinstance(order_by, str):
