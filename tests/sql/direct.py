@@ -10,8 +10,8 @@ from mcpgen.diagnostics import Diagnostics, Location
 from mcpgen.runtime.backends.sql import open_backend
 from mcpgen.runtime.contract import requests
 from mcpgen.runtime.contract.limits import BreakerSettings, Budgets
-from mcpgen.runtime.contract.sources import SqlOptions, SqlSource
-from mcpgen.runtime.contract.sql import TABLES_FILE, Catalog, QueryBinding
+from mcpgen.runtime.contract.sources import SqlSource
+from mcpgen.runtime.contract.sql import TABLES_FILE, Catalog
 from mcpgen.runtime.model.backend import Admitted, Call, Caller, Source
 from mcpgen.runtime.system.environment import Environment
 from mcpgen.sources.context import SourceContext
@@ -36,7 +36,7 @@ def read(path, text=None, masked=(), **options):
     )
     return SimpleNamespace(
         spec=spec,
-        dialect=spec.settings["dialect"],
+        dialect=spec.settings.dialect,
         tables=msgspec.json.decode(spec.files[TABLES_FILE], type=Catalog),
         operations={operation.key: operation for operation in spec.operations},
         warnings=diagnostics.warnings,
@@ -55,7 +55,7 @@ class Direct:
                 spec_url=found.spec.url,
                 budgets=Budgets(),
                 breaker=BreakerSettings(failures=5, cooldown=30),
-                spec=msgspec.convert(found.spec.settings, SqlOptions),
+                spec=found.spec.settings,
             ),
             raw_settings={},
             folder=folder,
@@ -87,7 +87,5 @@ class Direct:
             deadline=asyncio.get_running_loop().time() + 30,
         )
         request = getattr(requests, operation.request.kind)(*operation.request.literals, arguments)
-        prepared = await self.backend.prepare(
-            request, msgspec.convert(operation.binding or {}, QueryBinding), call
-        )
+        prepared = await self.backend.prepare(request, operation.binding, call)
         return await self.backend.send(Admitted(prepared, call)) if send else prepared.preview()

@@ -160,7 +160,7 @@ def test_a_partition_takes_its_parents_rules(path):
     rules = {"customers": {"hide": "pin", "where": {"name": "x"}}}
     found = read(path, text, dialect="postgres", tables=rules)
     assert [column.name for column in found.tables["part"].visible] == ["id", "name"]
-    assert found.spec.settings["filters"]["part"] == {"name": "x"}
+    assert found.spec.settings.filters["part"] == {"name": "x"}
 
 
 def test_a_computed_column_is_as_hidden_as_its_source(path):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...config import Risk
-from ...model import Operation, RequestCode, RiskGuess, Schema
+from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.values import EXAMPLES, conditions_of
+from ...runtime.contract.base import Risk, Schema
 from ...runtime.contract.sql import Column, Dialect, Kind, Relation
 
 _TYPES: dict[Kind, str | list[str]] = {

@@ -1,20 +1,19 @@
 """Named queries: their arguments, their risk and what their results may show."""
 
 from collections.abc import Collection
-from typing import Any
 
-import msgspec
 import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ...config.sql import QueryConfig, QueryParam
 from ...diagnostics import did_you_mean
-from ...model import Operation, RequestCode, RiskGuess, Schema
+from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.lexing import split_at_placeholders
 from ...runtime.common.sql.lineage import outputs
 from ...runtime.common.sql.read_only import why_not_read_only
-from ...runtime.contract.sql import Catalog, Column, Dialect, Kind
+from ...runtime.contract.base import Schema
+from ...runtime.contract.sql import Catalog, Column, Dialect, Kind, QueryBinding, QueryParameter
 from ..context import SourceContext
 from .ddl.splitter import Statement, Unclosed, split_script
 from .operations import object_schema, value_schema
@@ -113,12 +112,12 @@ def _operation(
         guess=guess,
         schema=object_schema({key: _schema(param) for key, param in offered.items()}, required),
         request=RequestCode("Query", (statement.text,)),
-        binding={
-            "params": {key: _binding(param) for key, param in query.params.items()},
-            "columns": msgspec.json.decode(msgspec.json.encode(columns)),
-            "shape": "call" if verb in _CALLS else "select" if guess.risk == "read" else "other",
-            **({"columns_met": met} if met else {}),
-        },
+        binding=QueryBinding(
+            params={key: _parameter(param) for key, param in query.params.items()},
+            columns=columns,
+            shape="call" if verb in _CALLS else "select" if guess.risk == "read" else "other",
+            columns_met=met,
+        ),
         reply_fields=shown if shown and not {"", "*"} & set(shown) else None,
     )
 
@@ -134,14 +133,15 @@ def _parse(sql: str, dialect: Dialect) -> exp.Expr | None:
     return None if isinstance(tree, exp.Command) else tree
 
 
-def _columns_met(tree: exp.Expr, query: QueryConfig, catalog: Catalog) -> dict[str, list[str]]:
-    """By a placeholder's number: the table and column whose form its value has to take."""
+def _columns_met(
+    tree: exp.Expr, query: QueryConfig, catalog: Catalog
+) -> dict[str, tuple[str, str]]:
     names, met = QueryNames(tree, catalog, "sqlite"), {}
     for null in tree.find_all(exp.Null):
         number, _, name = "".join(null.comments or ()).partition(" ")
         param = query.params.get(name)
         if param and _kind(param) != "integer" and (at := names.column_met(null)):
-            met[number] = list(at)
+            met[number] = at
     return met
 
 
@@ -188,9 +188,10 @@ def _kind(param: QueryParam) -> Kind:
     return _KINDS[param.items if param.type == "array" else param.type]
 
 
-def _binding(param: QueryParam) -> dict[str, Any]:
-    extras = {"default": param.default, "value": param.value, "out": _is_out(param) or None}
-    return {"kind": _kind(param)} | {key: item for key, item in extras.items() if item is not None}
+def _parameter(param: QueryParam) -> QueryParameter:
+    return QueryParameter(
+        kind=_kind(param), default=param.default, value=param.value, out=_is_out(param)
+    )
 
 
 def _schema(param: QueryParam) -> Schema:

@@ -10,6 +10,7 @@ from ...model import Operation, Spec
 from ...naming import snake_case, variable_name
 from ...runtime.common.sql.address import DRIVERS, url_dialect
 from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.sources import SqlOptions
 from ...runtime.contract.sql import SEED_FILE, TABLES_FILE, Dialect
 from ..context import SourceContext
 from .ddl.dialects import recognise_dialect
@@ -83,12 +84,12 @@ def load(context: SourceContext) -> Spec:
         operations=tuple(operations),
         skipped=(*script.skipped, *rules.withheld.values()),
         url=f"${{{variable_name(context.name, 'url')}{default}}}",
-        settings={
-            "dialect": dialect,
-            "filters": rules.filters,
-            "max_rows": config.max_rows,
-            "null_as_empty": config.null_as_empty,
-        },
+        settings=SqlOptions(
+            dialect=dialect,
+            filters=rules.filters,
+            max_rows=config.max_rows,
+            null_as_empty=config.null_as_empty,
+        ),
         files=files,
         inputs=(path, context.folder / config.seed) if config.seed else (path,),
         requirements=(DRIVERS[dialect],) if dialect in DRIVERS else (),
