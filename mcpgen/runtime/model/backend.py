@@ -54,7 +54,7 @@ class Call:
     arguments: Arguments
     operation: str = ""
     """Its key in the spec."""
-    binding: Mapping[str, Any]
+    binding: Mapping[str, Any] = field(default_factory=dict)
     max_items: int
     cursor: Any = None
     """An earlier `Reply.cursor`, when the caller follows `more`."""
@@ -149,7 +149,7 @@ P = TypeVar("P", covariant=True)
 
 @dataclass(frozen=True, slots=True)
 class Admitted(Generic[P]):
-    """A prepared call that may be sent. Only the consent step makes one."""
+    """A prepared call that may be sent. For a tool, only the consent step makes one."""
 
     prepared: P
     call: Call
@@ -157,6 +157,12 @@ class Admitted(Generic[P]):
     def carrying(self, prepared: Any, call: Call) -> "Admitted[Any]":
         """Another request that this call needs, such as a login."""
         return Admitted(prepared, call)
+
+    @staticmethod
+    def for_check() -> "Admitted[None]":
+        """For the `check` command, whose user asked for its probe and logins by running it."""
+        call = Call(tool="", risk="read", caller=Caller(""), arguments={}, max_items=1)
+        return Admitted(None, call)
 
 
 class Backend(Protocol):
