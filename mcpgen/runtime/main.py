@@ -28,7 +28,7 @@ def main(folder: Path) -> None:
             # Whatever hooks.py prints as it loads must stay off the protocol's stream.
             with contextlib.redirect_stdout(sys.stderr):
                 service = Service(folder)
-            start_logging(service.masker)
+            start_logging(service.masker, service.environment)
             work = _work(service, options)
         with contextlib.suppress(KeyboardInterrupt):
             run(work)
@@ -52,7 +52,7 @@ def _work(service: "Service", options: argparse.Namespace) -> Coroutine[Any, Any
         return serve_http(service, options)
     from .serve.stdio import serve_stdio
 
-    if (service.raw_settings["access"] or {}).get("credentials"):
+    if service.settings.access and service.settings.access.credentials:
         from .serve.own_credentials import use_own_credentials
 
         # The store may hold jobs of HTTP callers, which must not get this user's variables.

@@ -20,6 +20,13 @@ ARGUMENTS_TEXT = "mcpgen/arguments"
 """A key in the `_meta` of a call on stdio: its arguments as JSON text, which the SDK passes on."""
 
 KEY_VARIABLE = "MCPGEN_SECRET_KEY"
+LOG_VARIABLE = "MCPGEN_LOG"
+
+# Values of MCPGEN_HOST, for hosts that need something changed.
+CLAUDE_DESKTOP = "claude_desktop"
+SEMANTIC_KERNEL = "semantic_kernel"
+CLAUDE_DESKTOP_WAIT_SECONDS = 60
+"""It gives up on a call after this long, and has no setting for that."""
 
 REDIS = "redis>=5.2,<8"
 

@@ -7,6 +7,7 @@ import sys
 from typing import Any
 
 from .local_caller import login_name
+from .logs import printable
 from .service import Service
 
 _SHOWN = ("id", "status", "requested", "user", "tool", "risk", "checklist", "preview")
@@ -21,7 +22,7 @@ async def run_approvals(service: Service, options: argparse.Namespace) -> None:
             records = [{key: record[key] for key in _SHOWN} for record in await approvals.pending()]
             listing = "\n\n".join(map(_as_text, records)) or "Nothing waits for approval."
             print(
-                _printable(
+                printable(
                     json.dumps(records, ensure_ascii=False, indent=2) if options.json else listing
                 )
             )
@@ -33,7 +34,7 @@ async def run_approvals(service: Service, options: argparse.Namespace) -> None:
             )
             service.audit.decided(record)
             print(
-                _printable(
+                printable(
                     f"{record['id']} is {record['status']}: {record['tool']} for {record['user']}"
                 )
             )
@@ -45,10 +46,3 @@ def _as_text(record: dict[str, Any]) -> str:
     head = "{id}  {requested}  {user} wants {tool} ({risk})".format_map(record)
     preview = json.dumps(record["preview"], ensure_ascii=False, indent=2)
     return "\n".join(filter(None, [head, record["checklist"], preview]))
-
-
-def _printable(text: str) -> str:
-    """A caller's text must not steer the approver's terminal."""
-    return "".join(
-        char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text
-    )

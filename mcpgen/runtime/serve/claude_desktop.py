@@ -14,5 +14,5 @@ def answer_in_time(tools: Iterable[Tool]) -> None:
     """Lets a `long` call's error arrive. A longer timeout stays, since some versions do wait."""
     for tool in tools:
         is_too_close = _LATEST_ANSWER_SECONDS < tool.limits["timeout"] <= WAIT_SECONDS
-        if is_too_close and "job" not in tool.raw_entry:
+        if is_too_close and not tool.entry.job:
             tool.limits = {**tool.limits, "timeout": _LATEST_ANSWER_SECONDS}

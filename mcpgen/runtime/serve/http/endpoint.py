@@ -37,7 +37,7 @@ class Endpoint:
         address: Address,
         options: argparse.Namespace,
     ) -> None:
-        # The SDK's own Host and Origin checks stay off: `Front` makes them for every route.
+        # The SDK's own Host and Origin checks stay off: `Router` makes them for every route.
         self.sessions = StreamableHTTPSessionManager(
             McpServer(service, _caller_of).sdk,
             stateless=options.stateless,

@@ -13,6 +13,7 @@ import jwt
 
 from ...common.errors import ToolError
 from ...common.public_address import is_loopback
+from ...contract.access import OAuth
 from ...system.environment import Environment
 
 # No HS256: whoever knows the public key could sign with it.
@@ -28,14 +29,14 @@ _log = logging.getLogger("mcpgen")
 
 
 class Issuer:
-    def __init__(self, options: Mapping[str, Any], environment: Environment, resource: str) -> None:
-        self.url = environment.expand(options["issuer"]).strip()
+    def __init__(self, oauth: OAuth, environment: Environment, resource: str) -> None:
+        self.url = environment.expand(oauth.issuer).strip()
         if not _is_protected(self.url):
             message = "access.oauth.issuer must be an https URL (or http on loopback)."
             raise ToolError("not_configured", message)
-        audiences = filter(None, map(environment.expand, options["audience"]))
+        audiences = filter(None, map(environment.expand, oauth.audience))
         self._audiences = list(audiences) or [resource]
-        self._jwks_url = environment.expand(options["jwks_url"] or "")
+        self._jwks_url = environment.expand(oauth.jwks_url or "")
         self._metadata: Mapping[str, Any] = {}
         self._keys: list[dict[str, Any]] = []
         self._fetched = self._refetch_at = -math.inf

@@ -18,7 +18,7 @@ _STORE_SECONDS = 2
 _SINGLE_HEADERS = (b"host", b"origin", b"authorization", b"mcp-session-id")
 
 
-class Front:
+class Router:
     def __init__(
         self,
         endpoint: Endpoint,

@@ -30,13 +30,13 @@ class McpServer:
         self._caller_of = caller_of
         self._process_session = secrets.token_hex(8)
         self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == semantic_kernel.HOST
-        settings = service.raw_settings
+        settings = service.settings
         self.sdk: Server[Any] = Server(
             service.name,
             version="1",
-            title=settings.get("title"),
-            instructions=settings["description"] or None,
-            icons=[types.Icon(src=settings["icon"])] if "icon" in settings else None,
+            title=settings.title,
+            instructions=settings.description or None,
+            icons=[types.Icon(src=settings.icon)] if settings.icon else None,
             # No schema mirrors an argument into a header. Without this, each call lists the tools.
             get_tool_input_schema=lambda _: None,
             on_list_tools=self._list_tools,
@@ -49,7 +49,7 @@ class McpServer:
             from . import tasks
 
             self._tasks = tasks.Tasks(self.sdk, service.jobs, service.gateway, self.context_of)
-        if any("summarize" in tool.raw_entry for tool in service.registry.tools.values()):
+        if any(tool.entry.summarize for tool in service.registry.tools.values()):
             from . import summaries
 
             self._summaries = summaries.Summaries(service)

@@ -9,6 +9,7 @@ from starlette.types import ASGIApp
 
 from ....common.errors import ToolError
 from ....common.public_address import Address
+from ....contract.access import Approvers
 from ....features.caller_credentials import UserCredentials
 from ...service import Service
 from ..identity import Identities
@@ -23,14 +24,20 @@ _STATUSES = {"forbidden": 403, "not_found": 404, "invalid_arguments": 400}
 
 
 def pages_app(
-    service: Service, identities: Identities, address: Address, credentials: UserCredentials | None
+    service: Service,
+    identities: Identities,
+    address: Address,
+    approvers: Approvers | None,
+    credentials: UserCredentials | None,
 ) -> ASGIApp:
-    site = Site(service.raw_settings.get("title") or service.name, address)
+    site = Site(service.settings.title or service.name, address)
     sessions = Sessions(service, identities, address)
-    sign_in = SignIn(service, identities, sessions, site)
+    sign_in = SignIn(
+        service, identities, sessions, site, "/approvals" if approvers else "/credentials"
+    )
     routes = sign_in.routes()
-    if service.raw_settings["access"]["approvers"]:
-        routes += ApprovalPage(service, sessions, site).routes()
+    if approvers:
+        routes += ApprovalPage(service, approvers, sessions, site).routes()
     if credentials:
         page = credentials.page = CredentialsPage(credentials, sessions, site)
         routes += page.routes()

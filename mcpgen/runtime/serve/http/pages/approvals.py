@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from ....common.errors import ToolError
+from ....contract.access import Approvers
 from ...service import Service
 from .markup import Child, Site, hidden, tag
 from .sessions import Session, Sessions
@@ -19,8 +20,10 @@ _MAX_SHOWN = 100
 
 
 class ApprovalPage:
-    def __init__(self, service: Service, sessions: Sessions, site: Site) -> None:
-        self._approvers = service.raw_settings["access"]["approvers"]
+    def __init__(
+        self, service: Service, approvers: Approvers, sessions: Sessions, site: Site
+    ) -> None:
+        self._approvers = approvers
         self._approvals = service.pipeline.consent.approvals
         self._audit = service.audit
         self._sessions = sessions
@@ -56,7 +59,7 @@ class ApprovalPage:
 
     def _check_approver(self, session: Session) -> None:
         approvers = self._approvers
-        if session.user not in approvers["users"] and session.roles.isdisjoint(approvers["roles"]):
+        if session.user not in approvers.users and session.roles.isdisjoint(approvers.roles):
             raise ToolError("forbidden", "You are not among this server's approvers.")
 
     async def _outcome(self, approval_id: str | None) -> Child:

@@ -35,7 +35,7 @@ def _mark(user: str) -> str:
 class CredentialsPage:
     def __init__(self, credentials: UserCredentials, sessions: Sessions, site: Site) -> None:
         self._credentials = credentials
-        self._vault = credentials.credential_store
+        self._store = credentials.credential_store
         self._sessions = sessions
         self._site = site
 
@@ -68,7 +68,7 @@ class CredentialsPage:
     async def _change(self, request: Request) -> Response:
         session, form = await self._sessions.posted(request)
         if form.get("do") == "forget":
-            await self._vault.forget(session.user)
+            await self._store.forget(session.user)
             _log.info("The credentials of %r are forgotten", session.user)
             return self._site.redirect(_ROUTE, "?forgotten")
         given = {
@@ -78,9 +78,9 @@ class CredentialsPage:
             if len(value) > _MAX_VALUE_CHARS:
                 message = f"{self._label(name)} is longer than {_MAX_VALUE_CHARS} characters."
                 raise ToolError("invalid_arguments", f"{message} Nothing was saved.")
-        await self._vault.change(session.user, lambda values: values | given)
+        await self._store.change(session.user, lambda values: values | given)
         _log.info("%r has entered %s", session.user, ", ".join(given) or "nothing")
-        stored = await self._vault.values(session.user)
+        stored = await self._store.values(session.user)
         # A user may have no account at one source, but half of an account is an oversight.
         lacking = [
             self._label(name)
@@ -94,7 +94,7 @@ class CredentialsPage:
         return self._site.redirect(_ROUTE, "?saved")
 
     async def _page(self, session: Session, notice: Child) -> Response:
-        stored = await self._vault.values(session.user)
+        stored = await self._store.values(session.user)
         return self._site.page(
             "Your credentials",
             notice,

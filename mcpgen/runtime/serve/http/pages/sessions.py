@@ -4,6 +4,7 @@ import secrets
 from dataclasses import dataclass
 from urllib.parse import parse_qsl
 
+import msgspec
 from starlette.requests import Request
 from starlette.responses import Response
 
@@ -21,6 +22,13 @@ class SignInNeeded(Exception):
     pass
 
 
+class _StoredSession(msgspec.Struct, frozen=True):
+    user: str
+    roles: frozenset[str]
+    token: str | None
+    """The digest of the static token that began it, if one did."""
+
+
 @dataclass(frozen=True, slots=True)
 class Session:
     user: str
@@ -31,7 +39,7 @@ class Session:
 
 
 async def form_of(request: Request) -> dict[str, str]:
-    # `Front` has refused every foreign origin, and a browser posts no form without naming one.
+    # `Router` has refused every foreign origin, and a browser posts no form without naming one.
     if "origin" not in request.headers:
         raise ToolError("forbidden", "This form must be sent from the server's own page.")
     return dict(parse_qsl((await request.body()).decode(errors="replace")))
@@ -48,7 +56,7 @@ class Sessions:
     async def begin(self, caller: Caller, token: str, response: Response) -> None:
         key = secrets.token_urlsafe(32)
         static = digest(token) if caller.scopes is None else None
-        record = {"user": caller.user, "roles": sorted(caller.roles), "token": static}
+        record = msgspec.to_builtins(_StoredSession(caller.user, caller.roles, static))
         await self._store.put(_KIND, digest(key), record, _SESSION_SECONDS)
         self.set_cookie(response, self.cookie, key, _SESSION_SECONDS)
 
@@ -61,12 +69,13 @@ class Sessions:
         record = await self._store.get(_KIND, digest(key)) if key else None
         if not record:
             raise SignInNeeded
-        caller = Caller(record["user"], frozenset(record["roles"]))
-        if record["token"]:
+        stored = msgspec.convert(record, _StoredSession)
+        caller = Caller(stored.user, stored.roles)
+        if stored.token:
             # A static token that is withdrawn takes its sessions along.
-            if record["token"] not in self._identities.static:
+            if stored.token not in self._identities.static:
                 raise SignInNeeded
-            caller = self._identities.static[record["token"]].caller
+            caller = self._identities.static[stored.token].caller
         session = Session(caller.user, caller.roles, digest(f"csrf {key}"), request.scope["path"])
         request.scope["page_session"] = session
         return session

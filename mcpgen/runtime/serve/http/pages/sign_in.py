@@ -25,15 +25,16 @@ _PAGE = re.compile(r"/approvals|/credentials(/[a-z]+)?")
 
 class SignIn:
     def __init__(
-        self, service: Service, identities: Identities, sessions: Sessions, site: Site
+        self, service: Service, identities: Identities, sessions: Sessions, site: Site, home: str
     ) -> None:
         self._sealer = service.sealer
         self._identities = identities
         self._sessions = sessions
         self._site = site
-        self._home = "/approvals" if service.raw_settings["access"]["approvers"] else "/credentials"
-        self._client_id = service.environment.expand(identities.oauth.get("client_id") or "")
-        secret = identities.oauth.get("client_secret")
+        self._home = home
+        oauth = identities.oauth
+        self._client_id = service.environment.expand(oauth.client_id or "") if oauth else ""
+        secret = oauth.client_secret if oauth else None
         self._client_secret = service.environment.secret(secret) if secret else None
         self._flow_cookie = f"{sessions.cookie}.sign_in"
 
