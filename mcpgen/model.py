@@ -31,11 +31,28 @@ class RiskGuess:
 
 
 @dataclass(frozen=True)
+class NamedArguments:
+    names: Mapping[str, str]
+    """The argument that is sent under each name."""
+    others: str | None = None
+    """The argument that holds any further names."""
+
+
+@dataclass(frozen=True)
 class RequestCode:
-    """A tool's function body: `return <kind>(*literals, arguments)`, from runtime/requests.py."""
+    """What a tool's function returns: `<kind>(*literals, **places)`, from contract/requests.py."""
 
     kind: str
     literals: tuple[str, ...] = ()
+    places: Mapping[str, NamedArguments | str] | None = None
+    """What each keyword takes, such as `query`. With None, one dictionary takes all arguments."""
+
+    @property
+    def parameters(self) -> set[str]:
+        """The arguments that go in the path, the query, a header or a cookie."""
+        places = ((self.places or {}).get(key) for key in ("path", "query", "headers", "cookies"))
+        named = (place for place in places if isinstance(place, NamedArguments))
+        return {argument for place in named for argument in place.names.values()}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,6 @@
 """The overlay's strict schema. It lies below the model, since spec readers take its options."""
 
-from .base import Policy, Risk
+from ..runtime.contract.base import Policy, Risk
 from .server import Overlay
 from .source import SourceConfig
 from .tools import Limits, ParamConfig, ToolConfig

@@ -1,14 +1,34 @@
 """What every part of the overlay shares."""
 
-from typing import Annotated, Any, Literal
+from enum import Enum, auto
+from typing import Annotated, Any, TypeVar
 
 import jmespath
+import msgspec
 from jmespath.exceptions import JMESPathError
 from jmespath.functions import Functions
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, model_validator
 
-Risk = Literal["read", "write", "danger"]
-Policy = Literal["allow", "confirm", "approve", "deny"]
+from ..runtime.contract.base import Record
+
+R = TypeVar("R", bound=Record)
+
+
+class Mark(Enum):
+    """A rule for one key, declared as in `hide: Annotated[Texts, Mark.ADDS_TO_BASE]`."""
+
+    ADDS_TO_BASE = auto()
+    """Under `extends` the lists are joined, so that an overlay cannot expose by accident."""
+    REPLACED_WHOLE = auto()
+    """Under `extends` the mapping is not merged key by key."""
+    PATH = auto()
+    """A text here names a file, from the folder of the overlay that holds it."""
+    DATABASE_URL = auto()
+    """The same for the file in a `sqlite:///` address."""
+    TYPED_BY_SPEC = auto()
+    """The spec decides whether a number under this key is text."""
+    BUILD_ONLY = auto()
+    """It tells the build what to read, and no server gets it."""
 
 
 class Section(BaseModel):
@@ -33,6 +53,10 @@ class Section(BaseModel):
         emptied = {name for name, field in cls.model_fields.items() if field.default in ({}, [])}
         return {key: item for key, item in value.items() if item is not None or key not in emptied}
 
+    def as_record(self, record_type: type[R], **changes: Any) -> R:
+        """The contract's form of this section. A key that it lacks is an error, never dropped."""
+        return msgspec.convert(self.model_dump() | changes, record_type)
+
 
 def _check_jmespath(expression: str) -> str:
     try:
@@ -54,3 +78,5 @@ def _listed(value: Any) -> Any:
 JmesPath = Annotated[str, AfterValidator(_check_jmespath)]
 Texts = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=list[str] | str)]
 """A list of strings, or one string by itself."""
+InputFile = Annotated[str | None, Mark.PATH, Mark.BUILD_ONLY]
+LiteralValue = Annotated[Any, Mark.REPLACED_WHOLE]

@@ -5,7 +5,10 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, NonNegativeInt, PositiveFloat, PositiveInt
 
-from .base import Policy, Risk, Section, Texts
+from ..runtime.contract.base import RISKS, Policy, Risk
+from .base import Mark, Section, Texts
+
+_NamedPattern = Literal["email", "phone", "id_card", "card", "secret"]
 
 
 def _check_regex(pattern: str) -> str:
@@ -35,9 +38,9 @@ class CustomPattern(Section):
 
 
 class Mask(Section):
-    fields: Texts = []
+    fields: Annotated[Texts, Mark.ADDS_TO_BASE] = []
     """Names or globs of fields whose values are hidden, in any letter case and at any depth."""
-    patterns: list[Literal["email", "phone", "id_card", "card", "secret"] | CustomPattern] = []
+    patterns: Annotated[list[_NamedPattern | CustomPattern], Mark.ADDS_TO_BASE] = []
     """What to hide wherever it stands in a text."""
     reveal: Texts = []
     """Password-like fields to show all the same."""
@@ -46,7 +49,7 @@ class Mask(Section):
 class Role(Section):
     tools: Texts = []
     """Names or globs of the tools that the role may list and call."""
-    risks: list[Risk] = ["read", "write", "danger"]
+    risks: list[Risk] = list(RISKS)
     """Keeps only the tools with these risks."""
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from .base import JmesPath, Section
+from .base import JmesPath, Mark, Section
 
 
 class Jobs(Section):
@@ -40,7 +40,7 @@ class PolledJob(Section):
 
 
 class Exports(Section):
-    folder: str | None = None
+    folder: Annotated[str | None, Mark.PATH] = None
     """Where files go; by default `exports` in the state directory. It may hold ${VAR}."""
     ttl: PositiveFloat = 7 * 86400
     """Seconds after which a file is removed."""
@@ -67,5 +67,6 @@ def _spelled_out(value: Any) -> Any:
 ExportsSetting = Annotated[
     Exports | None,
     BeforeValidator(_spelled_out, json_schema_input_type=Exports | str | bool | None),
+    Mark.PATH,
 ]
 """The section, or only its folder, or true."""

@@ -1,10 +1,12 @@
 """Keys that only an OpenAPI source takes."""
 
-from .base import Section, Texts
+from typing import Annotated
+
+from .base import InputFile, Mark, Section, Texts
 
 
 class OpenApiOptions(Section):
-    openapi: str | None = None
+    openapi: InputFile = None
     """An OpenAPI or Swagger file, JSON or YAML."""
-    patches: Texts = []
+    patches: Annotated[Texts, Mark.PATH, Mark.BUILD_ONLY] = []
     """OpenAPI Overlay files, applied to the spec in order."""

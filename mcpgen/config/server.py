@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field, PositiveFloat
 
 from .access import Access
-from .base import Section
+from .base import Mark, Section
 from .guards import Audit, Mask, Policies, Role
 from .jobs import ExportsSetting, Jobs
 from .source import SourceConfig
@@ -16,15 +16,15 @@ Key = Annotated[str, Field(pattern=r"^\w[\w-]*$")]
 
 
 class Overlay(Section):
-    version: Literal[1] = 1
+    version: Annotated[Literal[1], Mark.BUILD_ONLY] = 1
     """The overlay's format."""
-    extends: str | None = None
+    extends: Annotated[str | None, Mark.BUILD_ONLY] = None
     """Another overlay that this one builds on."""
     name: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,23}$")
     """The server's name and folder: up to 24 letters, digits, `_` and `-`."""
     title: str | None = None
     """A name for people, shown by hosts."""
-    icon: str | None = None
+    icon: Annotated[str | None, Mark.PATH] = None
     """An https or data URL, or an image file."""
     description: str = ""
     """What the server is for. Hosts get it as its instructions."""

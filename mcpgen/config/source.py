@@ -1,11 +1,12 @@
 """One entry under `sources`."""
 
 import codecs
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from .base import Risk, Section
+from ..runtime.contract.base import Risk
+from .base import Mark, Section
 from .guards import Breaker
 from .openapi import OpenApiOptions
 from .sql import SqlOptions
@@ -13,8 +14,8 @@ from .tools import Limits, ReplyOptions, ToolConfig
 from .upstream import UpstreamOptions
 from .wsdl import WsdlOptions
 
-_Kind = Literal["openapi", "wsdl", "sql"]
-_OPTIONS_BY_KIND: dict[_Kind, tuple[type[Section], ...]] = {
+# By the key that names a source's spec, which is also the name of its `SourceKind`.
+OPTIONS_BY_KIND: dict[str, tuple[type[Section], ...]] = {
     "openapi": (OpenApiOptions, UpstreamOptions),
     "wsdl": (WsdlOptions, UpstreamOptions),
     "sql": (SqlOptions,),
@@ -50,6 +51,7 @@ def _check_encoding(name: str) -> str:
         raise ValueError(f"{name!r} is no known encoding, such as gbk or cp1252") from None
 
 
+_Encoding = Annotated[str, AfterValidator(_check_encoding)]
 Selectors = Annotated[
     list[str | Selector],
     BeforeValidator(_listed, json_schema_input_type=list[str | Selector] | str | Selector),
@@ -57,9 +59,9 @@ Selectors = Annotated[
 
 
 class SourceConfig(OpenApiOptions, WsdlOptions, SqlOptions, UpstreamOptions, ReplyOptions):
-    url: str | None = None
+    url: Annotated[str | None, Mark.DATABASE_URL] = None
     """Where the service or database is; by default the spec's own address."""
-    encoding: Annotated[str, AfterValidator(_check_encoding)] | None = None
+    encoding: Annotated[_Encoding | None, Mark.BUILD_ONLY] = None
     """The spec's text encoding, if it is neither UTF-8 nor marked by a BOM."""
     limits: Limits = Limits()
     """Defaults for its tools, and budgets for the source as a whole."""
@@ -67,14 +69,14 @@ class SourceConfig(OpenApiOptions, WsdlOptions, SqlOptions, UpstreamOptions, Rep
     """When a failing upstream is left alone."""
     include: Selectors = []
     """Offers only the operations that match an entry: a glob, or keys such as `tag`."""
-    exclude: Selectors = []
+    exclude: Annotated[Selectors, Mark.ADDS_TO_BASE] = []
     """Withholds the operations that match an entry."""
     tools: dict[str, ToolConfig] = {}
     """Keyed by an operation or a glob. Globs apply in order, exact keys last."""
 
     @property
-    def kind(self) -> _Kind:
-        return next(kind for kind in _OPTIONS_BY_KIND if getattr(self, kind))
+    def kind(self) -> str:
+        return next(kind for kind in OPTIONS_BY_KIND if getattr(self, kind))
 
     @property
     def spec_file(self) -> str:
@@ -82,11 +84,13 @@ class SourceConfig(OpenApiOptions, WsdlOptions, SqlOptions, UpstreamOptions, Rep
 
     @model_validator(mode="after")
     def _keys_fit_kind(self) -> Self:
-        if sum(bool(getattr(self, kind)) for kind in _OPTIONS_BY_KIND) != 1:
-            raise ValueError("a source names its spec with exactly one of openapi, wsdl and sql")
+        if sum(bool(getattr(self, kind)) for kind in OPTIONS_BY_KIND) != 1:
+            *others, last = OPTIONS_BY_KIND
+            choices = f"{', '.join(others)} and {last}"
+            raise ValueError(f"a source names its spec with exactly one of {choices}")
         keys = {
             kind: {key for section in sections for key in section.model_fields}
-            for kind, sections in _OPTIONS_BY_KIND.items()
+            for kind, sections in OPTIONS_BY_KIND.items()
         }
         foreign = self.model_fields_set & set().union(*keys.values()) - keys[self.kind]
         if foreign:

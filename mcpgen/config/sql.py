@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
-from ..runtime.contract.sql import OPERATORS
-from .base import Section, Texts
+from ..runtime.contract.sql import OPERATORS, Dialect
+from .base import InputFile, LiteralValue, Mark, Section, Texts
 
 _Scalar = Literal["string", "integer", "number", "boolean", "date", "datetime"]
 
@@ -31,12 +31,15 @@ def _from_sql(value: Any) -> Any:
     return {"sql": value} if isinstance(value, str) else value
 
 
+_Condition = Annotated[Any, AfterValidator(_check_condition)]
+
+
 class TableConfig(Section):
     description: str | None = None
     """What the table holds. It replaces the DDL's comment."""
-    hide: Texts = []
+    hide: Annotated[Texts, Mark.ADDS_TO_BASE] = []
     """Columns that no tool can read, filter, sort or write."""
-    where: dict[str, Annotated[Any, AfterValidator(_check_condition)]] = {}
+    where: Annotated[dict[str, _Condition], Mark.TYPED_BY_SPEC] = {}
     """The rows that tools can reach. `{caller: user}` stands for a value of the caller's."""
     lookup: Texts = []
     """Masked columns that may be matched exactly."""
@@ -53,9 +56,9 @@ class QueryParam(Section):
     """What it means and what it looks like."""
     required: bool | None = None
     """True unless there is a default. An omitted parameter is NULL."""
-    default: Any = None
+    default: LiteralValue = None
     """Bound when the model omits the parameter."""
-    example: Any = None
+    example: LiteralValue = None
     """A value to show the model."""
     enum: list[Any] | None = Field(None, min_length=1)
     """The only values allowed."""
@@ -65,7 +68,7 @@ class QueryParam(Section):
     """The smallest value allowed."""
     maximum: int | float | None = None
     """The largest value allowed."""
-    value: Annotated[Any, AfterValidator(_check_value)] = None
+    value: Annotated[LiteralValue, AfterValidator(_check_value)] = None
     """Always sent, and hidden from the model. It may hold ${VAR} or be `{caller: user}`."""
     out: bool = False
     """Marks an OUT parameter of an Oracle procedure. Its value is part of the result."""
@@ -76,16 +79,16 @@ class QueryConfig(Section):
     """One statement, with `:name` placeholders."""
     description: str = ""
     """What the tool returns or changes."""
-    params: dict[str, QueryParam] = {}
+    params: Annotated[dict[str, QueryParam], Mark.TYPED_BY_SPEC] = {}
     """One entry for each `:name` in the statement."""
 
 
 class SqlOptions(Section):
-    sql: str | None = None
+    sql: InputFile = None
     """A DDL script or a SQLite database file."""
-    dialect: Literal["postgres", "mysql", "oracle", "tsql", "sqlite"] | None = None
+    dialect: Dialect | None = None
     """The script's dialect; by default recognised from its content."""
-    seed: str | None = None
+    seed: Annotated[str | None, Mark.PATH] = None
     """SQLite only: a script of rows. The database is made once, in the state directory."""
     tables: dict[str, TableConfig] = {}
     """Configures tables and views. `include` and `exclude` select them."""

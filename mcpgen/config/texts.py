@@ -4,17 +4,17 @@ from typing import Self
 
 from pydantic import model_validator
 
-from .base import Section
+from .base import InputFile, Section
 
 
-class Reading(Section):
+class TextConfig(Section):
     title: str | None = None
     """A name for people."""
     description: str | None = None
     """What it is for."""
     text: str | None = None
     """Its content."""
-    file: str | None = None
+    file: InputFile = None
     """A text file, in place of `text`."""
 
     @model_validator(mode="after")
@@ -24,11 +24,11 @@ class Reading(Section):
         return self
 
 
-class Prompt(Reading):
+class Prompt(TextConfig):
     arguments: dict[str, str] = {}
     """Each argument's description, by name. `{name}` in the text stands for its value."""
 
 
-class Resource(Reading):
+class Resource(TextConfig):
     media_type: str = "text/markdown"
     """The content's type."""

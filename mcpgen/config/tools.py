@@ -5,7 +5,8 @@ from typing import Annotated, Any, Literal, Self
 from limits import parse_many
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_validator
 
-from .base import JmesPath, Policy, Risk, Section, Texts
+from ..runtime.contract.base import Policy, Risk
+from .base import JmesPath, LiteralValue, Mark, Section, Texts
 from .jobs import PolledJob
 
 
@@ -45,7 +46,7 @@ class ParamConfig(Section):
     """The name that a model sees. The spec's name is still sent."""
     description: str | None = None
     """What it means and what it looks like."""
-    example: Any = None
+    example: LiteralValue = None
     """A value to show the model."""
     pattern: str | None = None
     """A regular expression that the value must match."""
@@ -55,9 +56,9 @@ class ParamConfig(Section):
     """Whether a model must give it, whatever the spec says."""
     hidden: bool = False
     """Keeps the parameter from the model."""
-    default: Any = None
+    default: LiteralValue = None
     """Sent when the model omits the parameter."""
-    value: Any = None
+    value: LiteralValue = None
     """Always sent, and hidden from the model. It may hold ${VAR}."""
     caller: str | None = Field(default=None, pattern=r"^(user|claims\..+)$")
     """Always sent, from the caller's identity: `user`, or a claim such as `claims.tenant`."""
@@ -111,7 +112,7 @@ class ToolConfig(ReplyOptions):
     """The tool's whole name. No prefix is added."""
     title: str | None = None
     """A name for people, shown by hosts."""
-    icon: str | None = None
+    icon: Annotated[str | None, Mark.PATH] = None
     """An https or data URL, or an image file."""
     description: str | None = None
     """What the tool does. It replaces the spec's text."""
@@ -131,11 +132,11 @@ class ToolConfig(ReplyOptions):
     """OAuth scopes that a caller's token must hold."""
     limits: Limits = Limits()
     """The tool's own limits and budgets."""
-    params: dict[str, ParamConfig] = {}
+    params: Annotated[dict[str, ParamConfig], Mark.TYPED_BY_SPEC] = {}
     """Keyed by the spec's name. A dotted path reaches a nested field."""
     select: JmesPath | None = None
     """The part of the reply to return."""
-    paging: Literal[False] | Paging | None = None
+    paging: Annotated[Literal[False] | Paging | None, Mark.REPLACED_WHOLE] = None
     """How `more` follows the upstream's pages; by default, by its links. False follows none."""
     job: bool | PolledJob = False
     """Answers at once with a job. A section describes an upstream that is asynchronous itself."""

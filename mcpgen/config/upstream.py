@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, Field, PositiveFloat, model_validator
 
 from ..runtime.common.web.charsets import codec_for
-from .base import JmesPath, Section, Texts
+from .base import JmesPath, Mark, Section, Texts
 
 
 def _check_charset(name: str) -> str:
@@ -128,11 +128,11 @@ Auth = Annotated[
 class Tls(Section):
     """Files are PEM, and their paths start at the overlay."""
 
-    ca: str | None = None
+    ca: Annotated[str | None, Mark.PATH] = None
     """Authorities to trust beside the system's."""
-    cert: str | None = None
+    cert: Annotated[str | None, Mark.PATH] = None
     """The client certificate."""
-    key: str | None = None
+    key: Annotated[str | None, Mark.PATH] = None
     """Its private key, if that is not in the same file."""
     password: str | None = None
     """The key's password."""
@@ -149,7 +149,7 @@ class Tls(Section):
 
 
 class UpstreamOptions(Section):
-    auth: Auth | list[Auth] | None = None
+    auth: Annotated[Auth | list[Auth] | None, Mark.REPLACED_WHOLE] = None
     """Credentials for the service. Each entry of a list is sent; `[]` sends none."""
     headers: dict[str, str] = {}
     """Headers to add to every request."""

@@ -1,16 +1,18 @@
 """Keys that only a WSDL source takes."""
 
-from .base import Section, Texts
+from typing import Annotated
+
+from .base import InputFile, Mark, Section, Texts
 
 
 class WsdlOptions(Section):
-    wsdl: str | None = None
+    wsdl: InputFile = None
     """A WSDL 1.1 file."""
-    service: Texts = []
+    service: Annotated[Texts, Mark.BUILD_ONLY] = []
     """The WSDL services to offer; by default all."""
-    port: Texts = []
+    port: Annotated[Texts, Mark.BUILD_ONLY] = []
     """The WSDL ports to call; by default each operation's first, SOAP 1.1 before SOAP 1.2."""
-    imports: dict[str, str] = {}
+    imports: Annotated[dict[str, str], Mark.PATH, Mark.BUILD_ONLY] = {}
     """Local files for the WSDL's imports, keyed by the location or namespace that it gives."""
     reply_headers: Texts = []
     """Operations or globs whose data is `{result, headers}`, with the reply's SOAP headers."""

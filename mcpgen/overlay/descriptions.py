@@ -5,8 +5,6 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import to_builtins
-
 from ..config import Policy, Risk, ToolConfig
 from ..model import Operation, Schema
 from ..naming import snake_case
@@ -72,7 +70,11 @@ def _replaces_record(operation: Operation, definitions: Definitions) -> bool:
         return is_named and any(len(fields) > 1 for fields in objects)
     if operation.method != "PUT" and not (operation.method == "POST" and is_named):
         return False
-    parameters = to_builtins(operation.binding or {}).get("parameters", {})
+    parameters = (
+        operation.binding.get("parameters", {})
+        if isinstance(operation.binding, dict)
+        else operation.request.parameters
+    )
     sent = [part for name, part in operation.schema["properties"].items() if name not in parameters]
     return len(sent) > 1 or bool(fields_of(sent, definitions))
 

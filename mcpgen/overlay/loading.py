@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from ..config import Overlay
-from ..config.base import Section
+from ..config.base import Mark
+from ..config.declarations import Declaration
 from ..diagnostics import Diagnostic, InputError, Location, did_you_mean, unusable
 from ..documents import Document, load_document
 from .extending import merged, rebased
 
 Keys = Sequence[str | int]
-# The values under these keys take their types from the spec.
-_TYPED_BY_SPEC = ("params", "where")
+_OVERLAY = Declaration(Overlay)
 _TYPE_ADVICE = {
     "string_type": "write text here; put it in quotes if it holds `: ` or starts with { or [",
     "dict_type": "write `key: value` lines here",
@@ -50,9 +50,9 @@ def load_overlay(path: Path, overrides: dict[str, Any] | None = None) -> LoadedO
     documents = _chain(path)
     data: dict[str, Any] = {}
     for document in reversed(documents):
-        own = _respelled(document.data, document)
-        data = merged(data, rebased(own, document.path.parent, path.parent))
-    return validated(merged(data, overrides or {}), path, documents)
+        own = _respelled(document.data, _OVERLAY, document)
+        data = merged(data, rebased(own, _OVERLAY, document.path.parent, path.parent), _OVERLAY)
+    return validated(merged(data, overrides or {}, _OVERLAY), path, documents)
 
 
 def validated(data: Any, path: Path, documents: tuple[Document, ...] = ()) -> LoadedOverlay:
@@ -62,15 +62,14 @@ def validated(data: Any, path: Path, documents: tuple[Document, ...] = ()) -> Lo
         raise InputError(*_findings(error.errors(), data, path, documents)) from None
 
 
-def _respelled(value: Any, document: Document) -> Any:
+def _respelled(value: Any, declared: Declaration, document: Document) -> Any:
     """A header's `2.10` must not become "2.1". pydantic reads text where it wants a number."""
+    if Mark.TYPED_BY_SPEC in declared.marks:
+        return value
     if isinstance(value, dict):
-        return {
-            key: item if key in _TYPED_BY_SPEC else _respelled(item, document)
-            for key, item in value.items()
-        }
+        return {key: _respelled(item, declared.under(key), document) for key, item in value.items()}
     if isinstance(value, list):
-        return [_respelled(item, document) for item in value]
+        return [_respelled(item, declared, document) for item in value]
     return document.as_written(value)
 
 
@@ -133,9 +132,10 @@ def _findings(
 def _explained(error: ErrorDetails, place: str, data: Any, keys: Keys) -> tuple[str, str, str]:
     last = str(error["loc"][-1]) if error["loc"] else ""
     if error["type"] == "extra_forbidden":
+        declared = _OVERLAY
         for key in keys[:-1]:
-            data = data[key]
-        known = _keys_beside({str(key) for key in data})
+            data, declared = data[key], declared.under(key) if isinstance(key, str) else declared
+        known = declared.fields.keys() - data.keys()
         fix = did_you_mean(last, known, "remove it, or check its indentation")
         if last != last.strip():
             fix = "indent with plain spaces, not full-width or no-break ones"
@@ -156,17 +156,3 @@ def _value_advice(error: ErrorDetails) -> str:
     if error["type"] == "string_pattern_mismatch" and error["loc"][-1:] == ("name",):
         return "keep it short, and use only ASCII letters, digits, _ and -"
     return _TYPE_ADVICE.get(error["type"], "correct the value")
-
-
-def _keys_beside(written: set[str]) -> set[str]:
-    """The keys of the sections that best fit those already written in a mapping."""
-    sections: list[set[str]] = []
-    pending: list[Any] = [Overlay]
-    while pending:
-        kind = pending.pop()
-        if isinstance(kind, type) and issubclass(kind, Section):
-            sections.append({field.alias or name for name, field in kind.model_fields.items()})
-            pending.extend(field.annotation for field in kind.model_fields.values())
-        pending.extend(get_args(kind))
-    best = max(len(keys & written) for keys in sections)
-    return {key for keys in sections if len(keys & written) == best for key in keys} - written
