@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from ..model import Server, Source
 from ..runtime.common.places import env_file
 from ..runtime.common.web.schemes import (
-    alternatives_of,
     needed_variables,
     optional_variables,
     place_of,
+    web_binding,
 )
+from ..runtime.contract.web import WebBinding
 
 
 def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iterator[str]:
@@ -20,7 +21,11 @@ def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iter
     if needed:
         yield f"Set {', '.join(needed)} {where}"
     for source in server.sources:
-        bindings = [tool.operation.binding for tool in server.offered if tool.source == source.name]
+        bindings = [
+            web_binding(tool.operation.binding)
+            for tool in server.offered
+            if tool.source == source.name and source.spec.kind != "sql"
+        ]
         if optional_variables(source.spec.auth):
             yield f"{source.name} takes several credentials. Set those that you use {where}"
             yield from _choices(source, bindings)
@@ -31,18 +36,18 @@ def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iter
             )
 
 
-def _goes_without(source: Source, binding: Mapping[str, object]) -> bool:
+def _goes_without(source: Source, binding: WebBinding) -> bool:
     """Whether the source has credentials, and this operation gets none of them."""
     if source.spec.auth:
-        return not any(alternatives_of(binding))
-    return bool(source.config.auth) and binding.get("security") == []
+        return not any(binding.security or ())
+    return bool(source.config.auth) and binding.security == ()
 
 
-def _choices(source: Source, bindings: list[Mapping[str, object]]) -> Iterator[str]:
+def _choices(source: Source, bindings: list[WebBinding]) -> Iterator[str]:
     schemes = source.spec.auth or {}
     names = {scheme: " and ".join(needed_variables(auth)) for scheme, auth in schemes.items()}
     accepted = [
-        list(dict.fromkeys(name for option in alternatives_of(each) for name in option))
+        list(dict.fromkeys(name for option in each.security or () for name in option))
         for each in bindings
     ]
     for scheme, auth in schemes.items():

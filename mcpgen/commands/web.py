@@ -7,6 +7,7 @@ import urllib.error
 import urllib.request
 from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from yarl import URL
@@ -16,7 +17,8 @@ from ..diagnostics import InputError, Location, unusable
 from ..documents import MAX_BYTES
 from ..runtime.common.field_names import may_be_credential
 from ..runtime.common.web.compression import DamagedBody, UnknownEncoding, decompressed
-from ..runtime.common.web.tls import TlsOptions, UnusableFile, is_weak_certificate
+from ..runtime.common.web.tls import UnusableFile, client_context, is_weak_certificate
+from ..runtime.contract.sources import Tls
 
 
 @dataclass(frozen=True)
@@ -52,11 +54,11 @@ def shown(url: URL) -> str:
     return str((url.with_user(None) if url.host else url).without_query_params(*secret))
 
 
-def tls_context(tls: TlsOptions) -> ssl.SSLContext:
+def tls_context(tls: Tls) -> ssl.SSLContext:
     try:
-        return tls.context()
+        return client_context(tls)
     except UnusableFile as error:
-        place = Location(error.file)
+        place = Location(Path(error.file))
         if error.role == "ca":
             message = f"cannot load the authority: {error}"
             raise unusable("bad-ca", message, place, "name a PEM file") from None
@@ -67,7 +69,7 @@ def tls_context(tls: TlsOptions) -> ssl.SSLContext:
 class Web:
     """Follows no redirect, so that a caller decides where its credentials go."""
 
-    def __init__(self, tls: TlsOptions, timeout: float) -> None:
+    def __init__(self, tls: Tls, timeout: float) -> None:
         self._timeout = timeout
         self._tls = tls_context(tls)
 

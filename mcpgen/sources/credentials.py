@@ -1,7 +1,9 @@
 """Warns of an overlay's credentials that no request would carry."""
 
-from ..config.upstream import SessionAuth, WsseAuth
+import msgspec
+
 from ..runtime.common.web.schemes import Place, place_of
+from ..runtime.contract.auth import Auth, SessionAuth, WsseAuth
 from .context import SourceContext
 
 
@@ -13,13 +15,14 @@ def warn_of_unsent_credentials(context: SourceContext) -> None:
 
     # In the order in which the server fills them in, so that the last one stays.
     fillers = [(Place.header(name), "`headers`") for name in config.headers]
-    for auth in config.auth_entries():
+    for entry in config.auth_entries():
+        auth: Auth = msgspec.convert(entry.model_dump(by_alias=True), Auth)
         if isinstance(auth, WsseAuth):
             if config.kind != "wsdl":
                 message = "`auth: wsse` goes in a SOAP envelope, so an OpenAPI source sends none"
                 warn(message, "use basic, bearer, api_key, oauth2 or session")
         elif not isinstance(auth, SessionAuth):
-            fillers.append((place_of(auth.model_dump(by_alias=True)), f"`auth: {auth.type}`"))
+            fillers.append((place_of(auth), f"`auth: {entry.type}`"))
     last: dict[Place, str] = {}
     for place, filler in fillers:
         if place in last and place != Place.header("Cookie"):  # Cookies are merged.

@@ -1,5 +1,6 @@
 import asyncio
 
+import msgspec
 import pytest
 from multidict import CIMultiDict
 
@@ -7,9 +8,13 @@ from mcpgen.config.upstream import UpstreamOptions
 from mcpgen.runtime.backends.web.messages import WebRequest
 from mcpgen.runtime.backends.web.transport import Transport
 from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.contract.sources import RestSource
+from mcpgen.runtime.contract.web import WebBinding
 from mcpgen.runtime.model.backend import Call, Caller, Source
 from mcpgen.runtime.system.environment import Environment
 from tests.support import Upstream
+
+UNUSED_HERE = {"budgets": {}, "breaker": {"failures": 5, "cooldown": 30}}
 
 
 class Client:
@@ -20,14 +25,16 @@ class Client:
         self.transport = Transport(source)
         self.secrets = source.environment.secrets
 
-    def start(self, path="/x", method="GET", *, body=None, own_headers=(), **fields):
+    def start(self, path="/x", method="GET", *, body=None, own_headers=(), binding=(), **fields):
         defaults = {"risk": "read" if method == "GET" else "write", "binding": {}}
         self.call = Call(
             tool="t", caller=Caller("u"), arguments={}, max_items=20, **defaults | fields
         )
         url = self.transport.base_url().rstrip("/") + path
         self.request = WebRequest(method, url, CIMultiDict(own_headers), body)
-        return self.transport.send(self.request, self.call)
+        return self.transport.send(
+            self.request, self.call, msgspec.convert(dict(binding), WebBinding)
+        )
 
     def send(self, *arguments, **options):
         return self.run(self.start(*arguments, **options))
@@ -68,10 +75,11 @@ def client(upstream, tmp_path, monkeypatch):
         if isinstance(keys.get("auth"), dict):
             keys["auth"] = [keys["auth"]]
         settings = UpstreamOptions.model_validate(keys).model_dump(mode="json")
+        settings |= {"url": url, "spec_url": spec_url, "spec_auth": spec_auth}
         source = Source(
             name="shop",
-            settings=None,
-            raw_settings={**settings, "url": url, "spec_url": spec_url, "spec_auth": spec_auth},
+            settings=msgspec.convert(settings | UNUSED_HERE, RestSource),
+            raw_settings={},
             folder=tmp_path,
             overlay_folder=tmp_path,
             state_folder=tmp_path,

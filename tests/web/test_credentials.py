@@ -12,7 +12,10 @@ from mcpgen.runtime.common.errors import UpstreamDown
 from tests.support import Upstream
 
 BEARER = {"type": "bearer", "token": "${SHOP_TOKEN}"}
-SCHEMES = {"a": BEARER, "b": {"type": "api_key", "name": "X-Key", "value": "${SHOP_KEY}"}}
+SCHEMES = {
+    "a": BEARER,
+    "b": {"type": "api_key", "name": "X-Key", "in": "header", "value": "${SHOP_KEY}"},
+}
 
 
 def test_the_configured_token_replaces_any_other(client, upstream, monkeypatch):

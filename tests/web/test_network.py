@@ -11,6 +11,7 @@ import truststore
 from mcpgen.runtime.backends.web import network
 from mcpgen.runtime.common.errors import UpstreamDown
 from mcpgen.runtime.common.web import tls
+from mcpgen.runtime.contract.sources import Tls
 from tests.support import Upstream, build, serve
 
 
@@ -70,7 +71,7 @@ def test_the_store_of_windows_and_macos_is_read(client, secure, tmp_path, monkey
     """On Linux truststore's store is OpenSSL's, which SSL_CERT_FILE moves."""
     for module in (network, tls):
         monkeypatch.setattr(module, "HAS_OWN_STORE", True)
-    assert type(tls.TlsOptions().context()) is truststore.SSLContext
+    assert type(tls.client_context(Tls())) is truststore.SSLContext
     with secure() as service:
         assert "not trusted" in client(service.url).error().message
         monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "根 ca.pem"))

@@ -2,11 +2,11 @@
 
 import base64
 import re
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
+from msgspec.structs import replace
 from yarl import URL
 
 from ...diagnostics import Diagnostics, InputError, unusable

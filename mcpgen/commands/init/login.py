@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...model import Operation, Spec
+from ...runtime.contract.auth import ApiKeyAuth, BearerAuth
 from .addresses import variable
 
 _LOGIN = re.compile(r"(?i)log[-_]?(in|on)|sign[-_]?in|token|auth|session")
@@ -40,12 +41,13 @@ def _login(name: str, operation: Operation) -> dict[str, Any] | None:
 def _placement(spec: Spec) -> dict[str, str] | None:
     """The keys that put a token where the spec's security expects it."""
     schemes = list((spec.auth or {}).values())
-    if not schemes or any(scheme["type"] == "bearer" for scheme in schemes):
+    if not schemes or any(isinstance(scheme, BearerAuth) for scheme in schemes):
         return {}
     for scheme in schemes:
-        if scheme["type"] == "api_key" and scheme["in"] == "header":
-            prefix = {"prefix": f"{scheme['scheme']} "} if "scheme" in scheme else {}
-            return {"name": scheme["name"], **prefix}
+        if isinstance(scheme, ApiKeyAuth) and scheme.place == "header":
+            return {"name": scheme.name} | (
+                {"prefix": f"{scheme.scheme} "} if scheme.scheme else {}
+            )
     return None
 
 

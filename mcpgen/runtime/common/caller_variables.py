@@ -1,44 +1,59 @@
 """Where a source may use the variables that each caller supplies."""
 
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+from msgspec.structs import replace
+
+from ..contract.auth import OAuth2Auth
+from ..contract.settings import Settings
+from ..contract.sources import SourceSettings, SqlSource
 from .variables import VARIABLE, variables_in
 
 
-def misplaced_credentials(settings: Mapping[str, Any]) -> list[str]:
-    """What is wrong with the places in which the overlay uses its callers' variables."""
-    declared = (settings["access"] or {}).get("credentials", {})
-    places = {name: _places(source) for name, source in settings["sources"].items()}
-
-    def problems(variable: str) -> Iterator[str]:
-        wrong = [name for name, place in places.items() if variable in place.closed]
-        for source in wrong:
-            yield (
-                f"{variable} is each caller's own, so source {source} can use it only in `auth`, "
-                "in `headers`, or as the user or password of a database URL."
-            )
-        if not wrong and not any(variable in place.open for place in places.values()):
-            yield f"access.credentials names {variable}, which no source uses."
-
-    return [problem for variable in declared for problem in problems(variable)]
-
-
-class _Places(NamedTuple):
-    """A source's variables: where a caller may fill them in, and elsewhere."""
+class _Uses(NamedTuple):
+    """A source's variables: those that a caller may fill in, and those used elsewhere."""
 
     open: Container[str]
     closed: Container[str]
 
 
-def _places(source: Mapping[str, Any]) -> _Places:
+def fillable_variables(source: SourceSettings) -> Container[str]:
+    return _uses(source).open
+
+
+def _places(source: Any) -> _Uses:
+    return _uses(msgspec.convert(source, SourceSettings))
+
+
+def misplaced_credentials(settings: Any) -> list[str]:
+    """What is wrong with the places in which the overlay uses its callers' variables."""
+    if isinstance(settings, dict):
+        settings = msgspec.convert(settings, Settings)
+    declared = settings.access.credentials if settings.access else {}
+    uses = {name: _uses(source) for name, source in settings.sources.items()}
+
+    def problems(variable: str) -> Iterator[str]:
+        wrong = [name for name, used in uses.items() if variable in used.closed]
+        for source in wrong:
+            yield (
+                f"{variable} is each caller's own, so source {source} can use it only in `auth`, "
+                "in `headers`, or as the user or password of a database URL."
+            )
+        if not wrong and not any(variable in used.open for used in uses.values()):
+            yield f"access.credentials names {variable}, which no source uses."
+
+    return [problem for variable in declared for problem in problems(variable)]
+
+
+def _uses(source: SourceSettings) -> _Uses:
     # No caller chooses an address, or they could aim the server at any host.
-    if source["backend"] == "sql":
-        url = source["url"] or source["spec_url"] or ""
+    if isinstance(source, SqlSource):
+        url = source.url or source.spec_url or ""
         host = VARIABLE.sub(lambda match: " " * len(match[0]), url).rfind("@") + 1
-        return _Places(variables_in(url[:host]), variables_in([url[host:], source.get("spec")]))
-    entries = [*(source["auth"] or ()), *(source["spec_auth"] or {}).values()]
-    own = ("auth", "spec_auth", "headers", "spec")
-    rest = [value for key, value in source.items() if key not in own]
-    rest += [entry.get("token_url") for entry in entries]
-    return _Places(variables_in([entries, source["headers"]]), variables_in(rest))
+        return _Uses(variables_in(url[:host]), variables_in([url[host:], source.spec]))
+    entries = [*(source.auth or ()), *(source.spec_auth or {}).values()]
+    token_urls = [entry.token_url for entry in entries if isinstance(entry, OAuth2Auth)]
+    rest = replace(source, auth=None, spec_auth=None, headers={})
+    return _Uses(variables_in([entries, source.headers]), variables_in([rest, token_urls]))

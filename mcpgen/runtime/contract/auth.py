@@ -6,6 +6,8 @@ from msgspec import field
 
 from .base import Number, Record
 
+KeyPlace = Literal["header", "query", "cookie"]
+
 
 class _Auth(Record, tag_field="type", frozen=True):
     pass
@@ -22,7 +24,7 @@ class BasicAuth(_Auth, tag="basic", frozen=True, kw_only=True):
 
 class ApiKeyAuth(_Auth, tag="api_key", frozen=True, kw_only=True):
     name: str
-    place: Literal["header", "query", "cookie"] = field(name="in")
+    place: KeyPlace = field(name="in")
     value: str
     scheme: str | None = None
     """A word that the spec wants before the key, such as Token."""

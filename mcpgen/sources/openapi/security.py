@@ -1,13 +1,18 @@
 """A spec's security schemes as `auth` entries that read variables."""
 
 import re
-from typing import Any
+from functools import partial
+
+from msgspec.structs import replace
 
 from ...diagnostics import Diagnostics
 from ...naming import unique, variable_name
+from ...runtime.common.web.schemes import place_of
+from ...runtime.contract.auth import ApiKeyAuth, Auth, BasicAuth, BearerAuth, KeyPlace, OAuth2Auth
 from .nodes import Node, Unusable
 from .parameters import Parameter
 
+_KEY_PLACES: tuple[KeyPlace, ...] = ("header", "query", "cookie")
 _AUTHORIZATION = ("header", "authorization")
 # Only prose can say that a key follows a word, as drf-spectacular's and Gitea's does.
 _PREFIX = re.compile(r"""(?:prefix(?:ed)?|prepended|preceded)(?: with| by)? ["'`](\w+) ?["'`]""")
@@ -24,7 +29,7 @@ class Security:
         self._diagnostics = diagnostics
         self._variables: set[str] = set()
         self._used: set[str] = set()
-        self._entries: dict[str, dict[str, Any]] = {}
+        self._entries: dict[str, Auth] = {}
         self._unsupported: dict[str, Node] = {}
         for holder in (root["components"]["securitySchemes"], root["securityDefinitions"]):
             for name, scheme in holder.entries():
@@ -36,7 +41,7 @@ class Security:
         self._optional = [] if is_used else [[name] for name in self._entries]
 
     @property
-    def auth(self) -> dict[str, Any] | None:
+    def auth(self) -> dict[str, Auth] | None:
         return {name: entry for name, entry in self._entries.items() if name in self._used} or None
 
     def requirements(
@@ -73,16 +78,16 @@ class Security:
                     self._unsupported.get(name, self._root["security"]).location,
                     "give the source its credentials in the overlay",
                 )
-            elif entry["type"] == "oauth2":
-                entry["scopes"] = list(dict.fromkeys([*entry["scopes"], *option.texts(name)]))
+            elif isinstance(entry, OAuth2Auth):
+                scopes = dict.fromkeys([*entry.scopes, *option.texts(name)])
+                self._entries[name] = replace(entry, scopes=tuple(scopes))
         return [name for name in option.mapping if name in self._entries]
 
     def _supplier(self, parameter: Parameter, alternatives: list[list[str]]) -> str | None:
         wanted = (parameter.place, parameter.name.lower())
         for name in (*(name for option in alternatives for name in option), *self._entries):
-            entry = self._entries[name]
-            is_key = entry["type"] == "api_key"
-            if wanted == ((entry["in"], entry["name"].lower()) if is_key else _AUTHORIZATION):
+            place = place_of(self._entries[name])
+            if wanted == (place.kind, place.name.lower()):
                 return name
         if wanted != _AUTHORIZATION:
             return None
@@ -91,29 +96,29 @@ class Security:
         self._entries[name] = self._key(name, "Authorization", "header")
         return name
 
-    def _entry(self, name: str, scheme: Node) -> dict[str, Any]:
+    def _entry(self, name: str, scheme: Node) -> Auth:
         kind = scheme.text("type").lower()
         if kind == "http":
             kind = scheme.text("scheme").lower()
         place, key = scheme.text("in").lower() or "header", scheme.text("name")
-        if kind == "apikey" and place in ("header", "query", "cookie") and key and "${" not in key:
-            prefix = _PREFIX.search(scheme.text("description"))
-            if prefix and (place, key.lower()) == _AUTHORIZATION:
-                return self._key(name, key, place) | {"scheme": prefix[1]}
-            return self._key(name, key, place)
+        if kind == "apikey" and place in _KEY_PLACES and key and "${" not in key:
+            return self._key(name, key, place, scheme.text("description"))
+        value = partial(self._reference, name)
         if kind == "basic":
-            return {"type": "basic", **self._settings(name, "username", "password")}
-        if token_url := self._token_url(name, scheme):
-            credentials = self._settings(name, "client_id", "client_secret")
-            return {"type": "oauth2", "token_url": token_url, **credentials, "scopes": []}
+            return BasicAuth(username=value("username"), password=value("password"))
+        if url := self._token_url(name, scheme):
+            return OAuth2Auth(
+                token_url=url, client_id=value("client_id"), client_secret=value("client_secret")
+            )
         if kind in ("bearer", "oauth2", "openidconnect"):
-            return {"type": "bearer", **self._settings(name, "token")}
+            return BearerAuth(token=value("token"))
         raise Unusable("the scheme is not supported", scheme)
 
-    def _key(self, scheme: str, name: str, place: str) -> dict[str, Any]:
-        role = "authorization" if (place, name.lower()) == _AUTHORIZATION else "api_key"
-        value = self._settings(scheme, role)[role]
-        return {"type": "api_key", "name": name, "in": place, "value": value}
+    def _key(self, scheme: str, name: str, place: KeyPlace, description: str = "") -> ApiKeyAuth:
+        if (place, name.lower()) != _AUTHORIZATION:
+            return ApiKeyAuth(name=name, place=place, value=self._reference(scheme, "api_key"))
+        value, prefix = self._reference(scheme, "authorization"), _PREFIX.search(description)
+        return ApiKeyAuth(name=name, place=place, value=value, scheme=prefix[1] if prefix else None)
 
     def _token_url(self, name: str, scheme: Node) -> str | None:
         is_swagger_flow = scheme.text("flow") == "application"
@@ -126,8 +131,8 @@ class Security:
             f"${{{variable}}}" if not url or "{" in url or "}" in url else f"${{{variable}:-{url}}}"
         )
 
-    def _settings(self, scheme: str, *keys: str) -> dict[str, str]:
-        return {key: f"${{{self._variable(scheme, key)}}}" for key in keys}
+    def _reference(self, scheme: str, role: str) -> str:
+        return f"${{{self._variable(scheme, role)}}}"
 
     def _variable(self, scheme: str, role: str) -> str:
         """The first scheme of a kind gets the short name."""

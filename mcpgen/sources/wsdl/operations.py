@@ -9,6 +9,7 @@ from ...naming import unique
 from ...runtime.common.soap.names import Node, child, children, local
 from ...runtime.contract import soap as contract
 from ...runtime.contract.soap import TYPE_KEY, Type, result_path
+from ...runtime.contract.web import WebBinding
 from ..risk import soap_risk
 from .library import Library
 from .messages import Messages, Unsupported
@@ -74,6 +75,7 @@ def model_operation(
         guess=soap_risk(route.name),
         schema=schema,
         request=RequestCode("Soap", (key,)),
+        binding=WebBinding(),
         reply_fields=_reply_fields(wire, types),
         tags=(route.port.group,),
     )

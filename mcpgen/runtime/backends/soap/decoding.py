@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...common.soap.names import Node
-from ...common.web.charsets import Encodings, codec_for
+from ...common.web.charsets import codec_for
 from ...common.web.xml import parse_xml
+from ...contract.sources import WebSource
 from ..web.failures import bounded
 
 _DECLARATION = re.compile(rb"<\?xml\s[^<>]*>")
@@ -20,7 +21,7 @@ _PAGE = re.compile(rb"(?i)<(?:!doctype\s+html|html)[\s>/]")
 
 @dataclass(frozen=True, slots=True)
 class Decoder:
-    encodings: Encodings
+    settings: WebSource
 
     def parse(self, data: bytes, charset: str | None, warn: Callable[[str], None]) -> Node:
         """`charset` is the one that came with the data. Raises ValueError."""
@@ -28,12 +29,14 @@ class Decoder:
             data, stray = parts
             shown = bounded(self.text(stray, charset).strip())
             warn(f"Text outside the reply's SOAP envelope was dropped: {shown}")
-        usual = None if _NAMES_ENCODING.match(data) else self.encodings.usual
-        return parse_xml(data, self.encodings.forced or charset or usual, warn)
+        usual = None if _NAMES_ENCODING.match(data) else self.settings.reply_encoding
+        return parse_xml(data, self.settings.force_reply_encoding or charset or usual, warn)
 
     def text(self, data: bytes, charset: str | None) -> str:
         """For quoting in a message."""
-        codec = codec_for(self.encodings.forced or charset or self.encodings.usual)
+        codec = codec_for(
+            self.settings.force_reply_encoding or charset or self.settings.reply_encoding
+        )
         return data.decode(codec or "utf-8", "replace")
 
 

@@ -8,8 +8,9 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ...common.errors import ToolError
+from ...common.web.schemes import web_binding
 from ...contract.web import WebBinding
-from ...model.backend import Call, Caller, Source
+from ...model.backend import Admitted, Call, Source
 from .addresses import Address, origin, parse_address, with_pair
 from .auth.credentials import Credentials, set_header
 from .auth.secrets import LastingSecrets, Secrets
@@ -18,6 +19,7 @@ from .connections import Connections
 from .failures import CHECK_CREDENTIALS, failure, token_outdated
 from .messages import WebRequest, WebResponse
 from .redirects import after_read, after_write, check_destination, following
+from .settings import configured_url, web_settings
 
 LINGER = 30.0
 """A web backend's `Backend.linger`."""
@@ -26,14 +28,10 @@ MAX_REDIRECTS = 5
 _DOT_SEGMENT = re.compile(r"[^?]*/(?:\.|%2[eE]){1,2}(?:[/?]|$)")
 
 
-def checking_call() -> Call:
-    """Stands in for a call where no caller is behind a request."""
-    return Call(tool="", risk="read", caller=Caller(""), arguments={}, binding={}, max_items=1)
-
-
 class Transport:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self.settings = web_settings(source)
         self.secrets = Secrets(source.environment)
         self._connections = Connections(source)
         self._credentials = Credentials(source, self.secrets, self._connections)
@@ -60,12 +58,13 @@ class Transport:
             message = "A path value cannot be `.` or `..`. Give the item's real identifier."
             raise ToolError("invalid_arguments", message)
         began = time.time()
-        response, token = await self._follow(request, call)
+        binding = binding or web_binding(getattr(call, "binding"))  # noqa: B009
+        response, token = await self._follow(request, call, binding)
         if token and response.status == 401:
             # The token was revoked before its time.
             self._credentials.tokens.drop(token)
             if call.risk == "read":
-                response, _ = await self._follow(request, call)
+                response, _ = await self._follow(request, call, binding)
             elif token.issued < began:
                 raise token_outdated()
         return response
@@ -74,7 +73,7 @@ class Transport:
         url = self.base_url()
         # Not HEAD, to which some services wrongly send a body.
         probe = WebRequest("OPTIONS", url, CIMultiDict())
-        _, response, _ = await self._exchange(probe, checking_call())
+        _, response, _ = await self._exchange(probe, Admitted.for_check().call, WebBinding())
         # Any other status shows that the service is there: its base need not be an operation.
         if response.status in (407, 502, 503, 504):
             raise failure(response, None)
@@ -85,23 +84,20 @@ class Transport:
 
     def _address(self, default: str | None) -> Address:
         source = self._source
-        for template in (
-            source.raw_settings.get("url"),
-            default,
-            source.raw_settings.get("spec_url"),
-        ):
-            if text := source.environment.expand(template or ""):
-                secrets = LastingSecrets(source.environment)
-                return parse_address(text, f"The url of source {source.name}", secrets)
+        if text := configured_url(source, default):
+            secrets = LastingSecrets(source.environment)
+            return parse_address(text, f"The url of source {source.name}", secrets)
         raise ToolError(
             "not_configured",
             f"Source {source.name} has no address. Ask the user to set its `url` in the overlay, "
             "or to build with --url.",
         )
 
-    async def _follow(self, request: WebRequest, call: Call) -> tuple[WebResponse, Token | None]:
+    async def _follow(
+        self, request: WebRequest, call: Call, binding: WebBinding
+    ) -> tuple[WebResponse, Token | None]:
         is_read = call.risk == "read"
-        outgoing, response, token = await self._exchange(request, call)
+        outgoing, response, token = await self._exchange(request, call, binding)
         if response.status < 300:
             return response, token
         asked, redirect = request.url, None
@@ -109,10 +105,10 @@ class Transport:
             if not (moved := following(request, outgoing.url, response)):
                 break
             request, redirect = moved, response.status
-            outgoing, response, token = await self._exchange(request, call)
+            outgoing, response, token = await self._exchange(request, call, binding)
         if not redirect and response.status >= 400 and response.status not in (401, 403):
             return response, token
-        known = self._credentials.advice(outgoing, response, call)
+        known = self._credentials.advice(outgoing, response, call, binding)
         advice = known or CHECK_CREDENTIALS
         if redirect:
             check_destination(asked, request.url, response, redirect, advice)
@@ -121,7 +117,7 @@ class Transport:
         return replace(response, credentials_advice=known), token
 
     async def _exchange(
-        self, request: WebRequest, call: Call
+        self, request: WebRequest, call: Call, binding: WebBinding
     ) -> tuple[WebRequest, WebResponse, Token | None]:
         """The request as it left, with credentials, then its response and its OAuth2 token."""
 
@@ -130,7 +126,7 @@ class Transport:
 
         outgoing = WebRequest(request.method, request.url, request.headers.copy(), request.body)
         self._add_address_credentials(outgoing)
-        token = await self._credentials.apply(outgoing, call)
+        token = await self._credentials.apply(outgoing, call, binding)
         for name, value in call.headers.items():
             set_header(outgoing.headers, name, value)
         if call.before_send:

@@ -17,9 +17,14 @@ class Encodings:
     request: str | None
 
     @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> Self:
+    def of(cls, settings: Any) -> Self:
         keys = ("reply_encoding", "force_reply_encoding", "request_encoding")
-        return cls(*map(settings.get, keys))
+        return cls(
+            *(
+                settings.get(k) if isinstance(settings, Mapping) else getattr(settings, k)
+                for k in keys
+            )
+        )
 
 
 def writing_codec(charset: str | None) -> str:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ..variables import variables_in
+import msgspec
 
-Auth = Mapping[str, Any]
+from ...contract.auth import ApiKeyAuth, Auth
+from ...contract.web import WebBinding
+from ..variables import variables_in
 
 
 class Place(NamedTuple):
@@ -23,10 +25,9 @@ class Place(NamedTuple):
 
 def place_of(auth: Auth) -> Place:
     """Where a bearer, basic, oauth2 or api_key entry stands in a request."""
-    if auth["type"] != "api_key":
+    if not isinstance(auth, ApiKeyAuth):
         return Place.header("Authorization")
-    kind, name = auth.get("in", "header"), auth.get("name", "X-API-Key")
-    return Place.header(name) if kind == "header" else Place(kind, name)
+    return Place.header(auth.name) if auth.place == "header" else Place(auth.place, auth.name)
 
 
 def needed_variables(auth: Auth) -> list[str]:
@@ -39,10 +40,13 @@ def optional_variables(schemes: Mapping[str, Auth] | None) -> set[str]:
     return set(variables_in(entries)) if len(entries) > 1 else set()
 
 
-def alternatives_of(binding: Mapping[str, Any]) -> Sequence[Sequence[str]]:
-    """The sets of schemes that an operation accepts. An empty one makes credentials optional."""
-    # Where other operations state their security, one that states none is public.
-    return binding.get("security") or ()
+def web_binding(binding: Any) -> WebBinding:
+    if isinstance(binding, WebBinding):
+        return binding
+    shared = {
+        key: value for key, value in dict(binding).items() if key in WebBinding.__struct_fields__
+    }
+    return msgspec.convert(shared, WebBinding)
 
 
 def combined(alternatives: Iterable[Sequence[str]], places: Mapping[str, Place]) -> list[str]:

@@ -10,6 +10,8 @@ from multidict import CIMultiDict
 
 from ....common.errors import CredentialsRejected
 from ....common.variables import VARIABLE
+from ....contract.auth import SessionAuth
+from ....contract.web import WebBinding
 from ....model.backend import Reply
 from ..addresses import parse_address
 from ..messages import WebRequest
@@ -27,29 +29,22 @@ _SHORTEST_SECRET_COOKIE = 12
 
 
 class Login:
-    def __init__(self, auth: Mapping[str, Any], secrets: Secrets) -> None:
-        self._auth = auth
+    def __init__(self, auth: SessionAuth, secrets: Secrets) -> None:
+        self.auth = auth
         self._secrets = secrets
-        self.operation: str = auth["login"]
-        self.resend_writes: bool = auth.get("resend_writes", False)
-        self._place = auth.get("in", "header")
-        default_name = auth.get("token_cookie") if self._place == "cookie" else "Authorization"
-        self._name: str = auth.get("name") or default_name or ""
-        self._prefix = auth.get("prefix")
-        if self._prefix is None:
-            self._prefix = "Bearer " if self._place == "header" and not auth.get("name") else ""
-        self.argument = self._name if self._place == "argument" else None
-        condition = auth.get("expired_when")
-        self._expired_when = jmespath.compile(condition) if condition else None
+        default_name = auth.token_cookie if auth.place == "cookie" else "Authorization"
+        self._name = auth.name or default_name or ""
+        default_prefix = "Bearer " if auth.place == "header" and not auth.name else ""
+        self._prefix = default_prefix if auth.prefix is None else auth.prefix
+        self.argument = self._name if auth.place == "argument" else None
+        self._expired_when = jmespath.compile(auth.expired_when) if auth.expired_when else None
 
-    def serves(self, binding: Mapping[str, Any]) -> bool:
+    def serves(self, binding: WebBinding) -> bool:
         """Whether an operation needs this session."""
-        if self.argument in binding.get("supplied", ()):
+        if self.argument in binding.supplied or self.auth.url_from:
             return True
-        reaches_request = not self.argument or self._auth.get("cookies")
-        return bool(
-            self._auth.get("url_from") or (reaches_request and binding.get("security") != [])
-        )
+        reaches_request = not self.argument or self.auth.cookies
+        return reaches_request and binding.security != ()
 
     def arguments(self, variables: Mapping[str, str]) -> dict[str, Any]:
         def expand(key: str, value: Any) -> Any:
@@ -65,30 +60,29 @@ class Login:
             )
             return (self._secrets.secret if secret else self._secrets.text)(value, variables)
 
-        return {key: expand(key, value) for key, value in self._auth.get("arguments", {}).items()}
+        return {key: expand(key, value) for key, value in self.auth.arguments.items()}
 
     def token_in(self, reply: Reply) -> Token:
-        auth = self._auth
+        auth = self.auth
         headers = CIMultiDict(reply.headers)
         pairs = [line.partition(";")[0].partition("=") for line in headers.getall("Set-Cookie", [])]
         cookies = {name.strip(): value.strip() for name, _, value in pairs if value.strip()}
-        value: Any = ""
-        if auth.get("token"):
-            value = self._found(reply, "token", _search(auth["token"], reply.data))
-        elif auth.get("token_header"):
-            value = self._found(reply, "token_header", headers.get(auth["token_header"]))
-        elif auth.get("token_cookie"):
-            value = self._found(reply, "token_cookie", cookies.get(auth["token_cookie"]))
+        value = ""
+        if auth.token:
+            value = self._found(reply, "token", _search(auth.token, reply.data))
+        elif auth.token_header:
+            value = self._found(reply, "token_header", headers.get(auth.token_header))
+        elif auth.token_cookie:
+            value = self._found(reply, "token_cookie", cookies.get(auth.token_cookie))
         else:
             self._found(reply, "cookies", "".join(cookies))
-        if self._prefix and value.startswith(self._prefix):
-            value = value.removeprefix(self._prefix)
+        value = value.removeprefix(self._prefix)
         url = None
-        if auth.get("url_from"):
-            text = self._found(reply, "url_from", _search(auth["url_from"], reply.data))
+        if auth.url_from:
+            text = self._found(reply, "url_from", _search(auth.url_from, reply.data))
             url = parse_address(text, "The address from the login", self._secrets).url
-        kept = [f"{name}={text}" for name, text in cookies.items()] if auth.get("cookies") else []
-        return Token(self._secrets.register(value), auth.get("max_age"), url, tuple(kept))
+        kept = [f"{name}={text}" for name, text in cookies.items()] if auth.cookies else []
+        return Token(self._secrets.register(value), auth.max_age, url, tuple(kept))
 
     def value(self, token: Token) -> str:
         return f"{self._prefix}{self._secrets.register(token.value)}"
@@ -100,7 +94,7 @@ class Login:
                 self._secrets.register(text)
             set_configured(request, "Cookie", pair)
         if token.value and not self.argument:
-            place_key(request, self._place, self._name, self.value(token), self._secrets)
+            place_key(request, self.auth.place, self._name, self.value(token), self._secrets)
 
     def expired(self, outcome: Any) -> bool:
         """Whether a reply's data, or an error's JSON, says that the session was rejected."""
@@ -114,10 +108,11 @@ class Login:
             return str(value)
         # Only the names: under a mistaken path, the reply holds a token that is not yet scrubbed.
         fields = ", ".join(list(reply.data)[:20]) if isinstance(reply.data, dict) else ""
+        hint = f"; its fields are {fields}" if fields else ""
         raise CredentialsRejected(
             "not_configured",
-            f"The login ({self.operation}) answered, but not with what `{setting}: "
-            f"{self._auth.get(setting)}` names{f'; its fields are {fields}' if fields else ''}. "
+            f"The login ({self.auth.login}) answered, but not with what `{setting}: "
+            f"{getattr(self.auth, setting)}` names{hint}. "
             "Ask the user to check the login's credentials and that setting.",
         )
 

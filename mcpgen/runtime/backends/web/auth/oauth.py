@@ -2,37 +2,48 @@
 
 from collections.abc import Mapping
 from typing import Any
-from urllib.parse import quote_plus, urlencode
+from urllib.parse import quote_plus, urlencode, urljoin
 
 from multidict import CIMultiDict
 
 from ....common.errors import CredentialsRejected, ToolError, UpstreamDown
 from ....common.values import parse_json
+from ....contract.auth import OAuth2Auth
+from ....model.backend import Source
 from ..addresses import parse_address, with_pair
 from ..connections import Connections
 from ..failures import bounded
 from ..messages import WebRequest, WebResponse
-from .secrets import CREDENTIAL_NAME, Secrets
+from ..settings import configured_url
+from .secrets import Secrets
 from .tokens import Token
 
 
+def token_url(auth: OAuth2Auth, source: Source, request_url: str) -> str:
+    url = source.environment.expand(auth.token_url)
+    if "://" in url:
+        return url
+    # Against the base, since arguments help to make the request's own path.
+    base = configured_url(source) or urljoin(request_url, "/")
+    return urljoin(base.partition("?")[0].rstrip("/") + "/", url)
+
+
 def token_request(
-    auth: Mapping[str, Any], token_url: str, secrets: Secrets, variables: Mapping[str, str]
+    auth: OAuth2Auth, url: str, secrets: Secrets, variables: Mapping[str, str]
 ) -> WebRequest:
-    address = parse_address(token_url, "The token_url", secrets)
-    client = secrets.text(auth["client_id"], variables)
-    secret = secrets.secret(auth["client_secret"], variables)
+    address = parse_address(url, "The token_url", secrets)
+    client = secrets.text(auth.client_id, variables)
+    secret = secrets.secret(auth.client_secret, variables)
     encoded_secret = secrets.register(quote_plus(secret))
     headers = CIMultiDict(
         {"Content-Type": "application/x-www-form-urlencoded", "Accept": "application/json"}
     )
     form = {"grant_type": "client_credentials"}
-    if auth.get("scopes"):
-        form["scope"] = secrets.text(" ".join(auth["scopes"]), variables)
-    for name, value in auth.get("params", {}).items():
-        expand = secrets.secret if CREDENTIAL_NAME.search(name) else secrets.text
-        form[name] = expand(value, variables)
-    if auth.get("client_auth") == "body":
+    if auth.scopes:
+        form["scope"] = secrets.text(" ".join(auth.scopes), variables)
+    for name, value in auth.params.items():
+        form[name] = secrets.named(name, value, variables)
+    if auth.client_auth == "body":
         form |= {"client_id": client, "client_secret": secret}
     else:
         headers["Authorization"] = secrets.basic(quote_plus(client), encoded_secret)

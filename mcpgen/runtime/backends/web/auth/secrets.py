@@ -39,6 +39,10 @@ class Secrets:
         is_own = variables and any(match[1] in variables for match in VARIABLE.finditer(template))
         return (self.register if is_own else self._register_for_all)(VARIABLE.sub(part, template))
 
+    def named(self, name: str, template: str, variables: Mapping[str, str]) -> str:
+        """Expands the value of a header or field, which is a secret if its name says so."""
+        return (self.secret if CREDENTIAL_NAME.search(name) else self.text)(template, variables)
+
     def basic(self, username: str, password: str) -> str:
         """The value of a Basic authorization header."""
         # With no password, the user name is an API key.

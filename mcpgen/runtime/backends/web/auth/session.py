@@ -8,30 +8,35 @@ from typing import Any
 
 from ....common.errors import CredentialsRejected, ToolError, UpstreamDown
 from ....common.values import encode_json
-from ....contract.requests import Arguments, Soap
+from ....common.web.schemes import web_binding
+from ....contract.auth import SessionAuth
+from ....contract.requests import Arguments
+from ....contract.sources import SoapSource
+from ....contract.web import WebBinding
 from ....model.backend import Admitted, Backend, Call, Prepared, Reply, Source
 from ..addresses import parse_address
 from ..failures import bounded, token_outdated
 from ..messages import WebRequest
 from ..redirects import UnclearRedirect
-from ..transport import checking_call
+from ..settings import configured_url, web_settings
 from .login import Login
 from .secrets import Secrets
 from .tokens import Token, Tokens
 
-PLACEHOLDER = "***"
+_PLACEHOLDER = "***"
 
 Held = Sequence[tuple[Login, Token]]
+_BeforeSend = Callable[[WebRequest], Awaitable[None]]
 
 
 def with_session(source: Source, backend: Backend) -> Backend:
-    entries = [auth for auth in source.raw_settings.get("auth") or () if auth["type"] == "session"]
+    entries = [auth for auth in web_settings(source).auth or () if isinstance(auth, SessionAuth)]
     return _SessionBackend(source, backend, entries) if entries else backend
 
 
 @dataclass(frozen=True, slots=True)
 class _Unsigned:
-    request: Any
+    binding: WebBinding
     prepared: Prepared
     """With a placeholder wherever an argument takes a token."""
 
@@ -42,7 +47,7 @@ class _Unsigned:
 class _SessionBackend:
     """Several logins run in order, each with the tokens before it, as a CSRF token needs."""
 
-    def __init__(self, source: Source, backend: Backend, entries: list[Mapping[str, Any]]) -> None:
+    def __init__(self, source: Source, backend: Backend, entries: list[SessionAuth]) -> None:
         self.binding_type, self.linger = backend.binding_type, backend.linger
         self._source = source
         self._backend = backend
@@ -50,21 +55,24 @@ class _SessionBackend:
         self._logins = [Login(auth, self._secrets) for auth in entries]
         self._tokens = Tokens()
 
-    async def prepare(self, request: Any, binding: Any, call: Call) -> Prepared:
-        supplied = dict.fromkeys(call.binding.get("supplied", ()), PLACEHOLDER)
-        return _Unsigned(request, await self._prepare(request, call, supplied))
+    async def prepare(self, request: Any, binding: WebBinding, call: Call) -> Prepared:
+        if placeholders := dict.fromkeys(web_binding(binding).supplied, _PLACEHOLDER):
+            return _Unsigned(binding, await self._prepare_with(placeholders, binding, call))
+        return _Unsigned(binding, await self._backend.prepare(request, binding, call))
 
     async def send(self, admitted: Admitted[_Unsigned]) -> Reply:
-        prepared, call = admitted.prepared, admitted.call
-        logins = [login for login in self._logins if login.serves(call.binding)]
+        call = admitted.call
+        logins = [
+            login for login in self._logins if login.serves(web_binding(admitted.prepared.binding))
+        ]
         if not logins:
-            return await self._backend.send(admitted.carrying(prepared.prepared, call))
+            return await self._backend.send(admitted.carrying(admitted.prepared.prepared, call))
         sent_before, began = call.sent, time.time()
         may_repeat = True
         while True:
-            held = await self._hold(logins, call)
+            held = await self._hold(logins, admitted)
             try:
-                reply = await self._send(prepared.request, prepared.prepared, call, held)
+                reply = await self._send(admitted, held)
             except UpstreamDown:
                 raise
             except CredentialsRejected as error:
@@ -84,43 +92,50 @@ class _SessionBackend:
                 rejection = _expiry(call, "", status=reply.status, body=bounded(reply.data))
             self._drop(held)
             was_old = any(token.issued < began for _, token in held)
-            may_resend = was_old and all(login.resend_writes for login in expired)
+            may_resend = was_old and all(login.auth.resend_writes for login in expired)
             if not may_repeat or not (call.risk == "read" or may_resend):
                 is_outdated = may_repeat and was_old and isinstance(rejection, CredentialsRejected)
                 raise token_outdated() if is_outdated else rejection
             may_repeat, call.sent = False, sent_before
 
     async def check(self) -> str:
-        await self._hold(self._logins, checking_call())
-        return f"logged in with {' and '.join(login.operation for login in self._logins)}"
+        await self._hold(self._logins, Admitted.for_check())
+        return f"logged in with {' and '.join(login.auth.login for login in self._logins)}"
 
     async def close(self) -> None:
         await self._backend.close()
 
-    async def _hold(self, logins: list[Login], call: Call) -> Held:
+    async def _hold(self, logins: list[Login], admitted: Admitted[Any]) -> Held:
+        variables = admitted.call.variables
         held: list[tuple[Login, Token]] = []
         for login in logins:
-            arguments = login.arguments(call.variables)
+            arguments = login.arguments(variables)
             # The caller's other credentials, such as a gateway's key, shape the session too.
-            key = (login, encode_json(arguments), frozenset(call.variables.items()), *held)
-            fetch = partial(self._log_in, login, arguments, call, tuple(held))
+            key = (login, encode_json(arguments), frozenset(variables.items()), *held)
+            fetch = partial(self._log_in, login, arguments, admitted, tuple(held))
             held.append((login, await self._tokens.get(key, fetch)))
         return held
 
-    async def _log_in(self, login: Login, arguments: Arguments, call: Call, held: Held) -> Token:
-        request, binding = self._source.request_for(login.operation, arguments)
+    async def _log_in(
+        self, login: Login, arguments: Arguments, admitted: Admitted[Any], held: Held
+    ) -> Token:
+        operation = login.auth.login
+        _, binding = self._source.request_for(operation, arguments)
         # A call of its own, so that the caller's does not count as sent. As a write it gets a new
         # connection, and no redirect can take the password along.
-        own = replace(
-            call,
+        call = replace(
+            admitted.call,
             risk="write",
-            operation=login.operation,
+            operation=operation,
             arguments=arguments,
-            binding=binding,
             cursor=None,
+            next_link=None,
         )
+        if hasattr(call, "binding"):
+            call.binding = binding
         try:
-            reply = await self._send(request, None, own, held)
+            prepared = await self._prepare_with(_token_arguments(held, binding), binding, call)
+            reply = await self._send_signed(admitted.carrying(prepared, call), held)
         except ToolError as error:
             if error.code == "hook_error":
                 raise
@@ -134,34 +149,36 @@ class _SessionBackend:
         for _, token in held:
             self._tokens.drop(token)
 
-    async def _send(self, request: Any, prepared: Prepared | None, call: Call, held: Held) -> Reply:
-        paths = call.binding.get("supplied", ())
-        supplied = {
-            login.argument: login.value(token)
-            for login, token in held
-            if login.argument and login.argument in paths
-        }
-        if supplied or prepared is None:
-            prepared = await self._prepare(request, call, supplied)
+    async def _send(self, admitted: Admitted[_Unsigned], held: Held) -> Reply:
+        binding, prepared, call = (
+            admitted.prepared.binding,
+            admitted.prepared.prepared,
+            admitted.call,
+        )
+        if tokens := _token_arguments(held, binding):
+            prepared = await self._prepare_with(tokens, binding, call)
+        return await self._send_signed(admitted.carrying(prepared, call), held)
+
+    async def _send_signed(self, admitted: Admitted[Prepared], held: Held) -> Reply:
+        call = admitted.call
         hook = call.before_send
-        call.before_send = self._signer(request, held, hook)
+        call.before_send = self._signer(held, hook)
         try:
-            return await self._backend.send(Admitted(prepared, call))
+            return await self._backend.send(admitted)
         finally:
             call.before_send = hook
 
-    async def _prepare(self, request: Any, call: Call, supplied: Mapping[str, str]) -> Prepared:
-        if supplied:
-            arguments = call.arguments
-            for path, value in supplied.items():
-                arguments = _with_value(arguments, path, value)
-            request, _ = self._source.request_for(call.operation, arguments)
-            call = replace(call, arguments=arguments)
-        return await self._backend.prepare(request, call.binding, call)
+    async def _prepare_with(
+        self, values: Mapping[str, str], binding: WebBinding, call: Call
+    ) -> Prepared:
+        """Prepares the call with `values` at their dotted paths among its arguments."""
+        arguments = call.arguments
+        for path, value in values.items():
+            arguments = _with_value(arguments, path, value)
+        request, _ = self._source.request_for(call.operation, arguments)
+        return await self._backend.prepare(request, binding, replace(call, arguments=arguments))
 
-    def _signer(
-        self, request: Any, held: Held, hook: Callable[[Any], Awaitable[None]] | None
-    ) -> Callable[[WebRequest], Awaitable[None]]:
+    def _signer(self, held: Held, hook: _BeforeSend | None) -> _BeforeSend:
         adopted = next((token.url for _, token in reversed(held) if token.url), None)
         first_url = None
 
@@ -170,7 +187,7 @@ class _SessionBackend:
             first_url = first_url or outgoing.url
             # A later URL comes from a redirect, which started from the adopted address.
             if adopted and outgoing.url == first_url:
-                outgoing.url = self._moved(outgoing.url, adopted, isinstance(request, Soap))
+                outgoing.url = self._moved(outgoing.url, adopted)
             for login, token in held:
                 login.sign(outgoing, token)
             if hook:
@@ -178,17 +195,24 @@ class _SessionBackend:
 
         return sign
 
-    def _moved(self, url: str, address: str, whole: bool) -> str:
+    def _moved(self, url: str, address: str) -> str:
         if url.startswith("https:") and not address.startswith("https:"):
             message = "The login gave an http:// address, which would expose the session."
             raise ToolError("not_configured", f"{message} Ask the user to check `url_from`.")
-        if whole:
+        if isinstance(self._source.settings, SoapSource):
             return address
-        settings, expand = self._source.raw_settings, self._source.environment.expand
-        text = expand(settings.get("url") or "") or expand(settings.get("spec_url") or "")
+        text = configured_url(self._source)
         base = _root(parse_address(text, "The source's url", self._secrets).url)
         rest = url.removeprefix(base)
         return _root(address) + rest if rest[:1] in ("", "/", "?") else url
+
+
+def _token_arguments(held: Held, binding: WebBinding) -> dict[str, str]:
+    return {
+        login.argument: login.value(token)
+        for login, token in held
+        if login.argument and login.argument in web_binding(binding).supplied
+    }
 
 
 def _root(url: str) -> str:
@@ -222,7 +246,7 @@ def _login_failure(login: Login, error: ToolError) -> ToolError:
     cause = error.message
     if isinstance(error, UnclearRedirect):
         cause = "It led to a login or error page. Ask the user to check the login's credentials."
-    message = f"The login ({login.operation}) failed, so the call was not sent. {cause}"
+    message = f"The login ({login.auth.login}) failed, so the call was not sent. {cause}"
     if isinstance(error, UpstreamDown):
         # Never AnswerLost, which would speak of the caller's own request.
         return UpstreamDown(error.code, message, **error.details)
