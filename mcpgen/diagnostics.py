@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "note"]
+"""A note is shown like a warning, but never fails `--strict`."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,15 @@ class Diagnostics:
         self, code: str, message: str, location: Location | None = None, fix: str = ""
     ) -> None:
         self.add(Diagnostic("error", code, message, location, fix))
+
+    def note(
+        self, code: str, message: str, location: Location | None = None, fix: str = ""
+    ) -> None:
+        self.add(Diagnostic("note", code, message, location, fix))
+
+    @property
+    def warnings_and_notes(self) -> list[Diagnostic]:
+        return [finding for finding in self._findings if finding.severity != "error"]
 
     @property
     def warnings(self) -> list[Diagnostic]:

@@ -88,7 +88,7 @@ def _plan(options: "BuildOptions", *, strict: bool) -> list["Build"]:
         with progress_line() as show:
             builds = plan_all(options, diagnostics, show)
     finally:
-        print_findings(diagnostics.warnings)
+        print_findings(diagnostics.warnings_and_notes)
     if strict and diagnostics.warnings:
         typer.echo("Nothing was written, since --strict fails on warnings.", err=True)
         raise typer.Exit(FINDINGS)

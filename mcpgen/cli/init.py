@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from ..diagnostics import Diagnostics
+from ..runtime.contract.base import RISKS
 from .printing import plain, print_findings
 
 
@@ -83,10 +84,10 @@ def init(
     try:
         started = initialise(options, diagnostics)
     finally:
-        print_findings(diagnostics.warnings)
+        print_findings(diagnostics.warnings_and_notes)
     server = started.server
     risks = Counter(tool.risk for tool in server.tools)
-    counts = ", ".join(f"{risks[risk]} {risk}" for risk in ("read", "write", "danger"))
+    counts = ", ".join(f"{risks[risk]} {risk}" for risk in RISKS)
     if started.spec:
         typer.echo(f"Saved {started.spec}")
     typer.echo(f"Wrote {started.overlay}: {len(server.tools)} operations ({counts})")

@@ -55,7 +55,7 @@ def plan_all(
         except RecursionError:
             message = "its references or types nest too deeply to follow"
             diagnostics.error("too-deep", message, Location(path), "shorten the longest chain")
-        diagnostics.add(*own.warnings)
+        diagnostics.add(*own.warnings_and_notes)
     diagnostics.raise_errors()
     return builds
 

@@ -33,14 +33,15 @@ def load_spec(context: SourceContext, cache: Cache | None = None) -> Spec:
         spec = _read(replace(context, diagnostics=own))
         own.raise_errors()
     finally:
-        context.diagnostics.add(*own.warnings)
+        context.diagnostics.add(*own.warnings_and_notes)
     digests = _digests(spec.inputs)
     # A warning at an overlay's line would go stale, and so would a file saved meanwhile.
     in_spec = all(
-        warning.location and warning.location.file in spec.inputs for warning in own.warnings
+        warning.location and warning.location.file in spec.inputs
+        for warning in own.warnings_and_notes
     )
     if in_spec and all(path.stat().st_mtime < started for path in spec.inputs):
-        cache.put((spec, own.warnings, digests), *key)
+        cache.put((spec, own.warnings_and_notes, digests), *key)
     return spec
 
 
