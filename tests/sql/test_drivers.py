@@ -22,8 +22,8 @@ import sqlalchemy as sa
 from mcpgen.runtime.backends.sql.engines import engine_for
 from mcpgen.runtime.backends.sql.engines.oracle import Oracle
 from mcpgen.runtime.common.errors import ToolError
-from mcpgen.runtime.common.sql.address import resolve_address
-from mcpgen.runtime.system.environment import Environment
+from mcpgen.runtime.common.sql.address import reachable_dialects, resolve_address
+from mcpgen.runtime.common.sql.connectors import CONNECTORS
 from tests.sql.direct import Direct
 from tests.support.serving import free_port
 
@@ -38,7 +38,8 @@ def connected(monkeypatch, dialect, connection):
     engine = engine_for(dialect)
     pooled = SimpleNamespace(dbapi_connection=connection, close=connection.rollback)
     pool = SimpleNamespace(
-        dialect=sa.create_engine(f"{engine.scheme}://").dialect, raw_connection=lambda: pooled
+        dialect=sa.create_engine(f"{engine.connector.scheme}://").dialect,
+        raw_connection=lambda: pooled,
     )
     monkeypatch.setattr(engine, "pool", lambda *arguments: pool)
 
@@ -61,19 +62,27 @@ def oracle_connection(monkeypatch, columns, rows):
         ("oracle://u:${DB_PASSWORD}@127.0.0.1:5/d", "1%40@/x?y=z"),
     ],
 )
-def test_passwords_in_urls(url, password):
-    environment = Environment("mcpgen-sql-test")
-    address = resolve_address(url, environment, {"DB_PASSWORD": password})
+def test_passwords_in_urls(tmp_path, monkeypatch, url, password):
+    monkeypatch.setenv("DB_PASSWORD", password)
+    direct = Direct(tmp_path, ORACLE, url=url)
+    direct.preview("orders.count", {})
+    environment = direct.source.environment
+    address = resolve_address(url, {}, environment.expand)
     assert (address.user, address.password) == ("u", password)
     assert (address.host, address.port, address.database) == ("127.0.0.1", 5, "d")
     assert password in environment.secrets and password not in repr(address)
+
+
+def test_a_variable_may_name_another_database_than_its_default():
+    assert reachable_dialects("mariadb://u:${PASSWORD}@${HOST}/d") == ("mysql",)
+    assert set(reachable_dialects("${DB_URL:-sqlite:///shop.db}")) == set(CONNECTORS)
 
 
 def test_a_missing_url_or_driver_is_named(tmp_path, monkeypatch):
     with pytest.raises(ToolError, match="DB_URL is not set"):
         Direct(tmp_path, ORACLE).send("orders.count", {})
     monkeypatch.setitem(sys.modules, "oracledb", None)
-    monkeypatch.delitem(vars(engine_for("oracle")), "driver", raising=False)
+    monkeypatch.delitem(vars(CONNECTORS["oracle"]), "driver", raising=False)
     with pytest.raises(ToolError, match='pip install "oracledb>=3"'):
         Direct(tmp_path, ORACLE, url="oracle://127.0.0.1/x").send("orders.count", {})
 
@@ -158,7 +167,7 @@ def test_oracle_objects_and_vectors_become_json():
 def test_an_old_password_verifier_suggests_thick_mode():
     errors = sys.modules["oracledb.errors"]
     error = errors._create_exception(errors.ERR_UNSUPPORTED_VERIFIER_TYPE, verifier_type=0x939)
-    assert "DPY-3015" in str(error) and "thick_mode" in Oracle().login_advice(error)
+    assert "DPY-3015" in str(error) and "thick_mode" in CONNECTORS["oracle"].login_advice(error)
 
 
 def test_oracle_reads(tmp_path, monkeypatch):

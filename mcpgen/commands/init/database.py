@@ -7,9 +7,9 @@ import sqlalchemy as sa
 
 from ...diagnostics import Location, unusable
 from ...naming import server_name
-from ...runtime.backends.sql.engines import engine_for
 from ...runtime.common.errors import ToolError
 from ...runtime.common.sql.address import DRIVERS, Address
+from ...runtime.common.sql.connectors import CONNECTORS
 from ...sources.sql.sqlite_files import is_database, schema_script
 from .addresses import database_address, database_url, overridable
 from .reflection import statements_of
@@ -46,23 +46,21 @@ def _ended(statement: str, address: Address) -> str:
 
 
 def _read(address: Address, options: InitOptions) -> list[str]:
-    engine = engine_for(address.dialect)
+    connector = CONNECTORS[address.dialect]
     try:
-        _ = engine.driver
+        _ = connector.driver
     except ToolError:
         fix = f'install "{DRIVERS[address.dialect]}" beside mcpgen'
         raise unusable("missing-driver", "the database driver is missing", fix=fix) from None
     try:
-        url, settings = engine.connection_settings(address)
+        url, settings = connector.settings(address)
         with sa.create_engine(url, poolclass=sa.NullPool, **settings).connect() as connection:
             statements = list(statements_of(connection, options.schemas))
     except Exception as wrapped:  # A driver has no one error for an option that it cannot use.
         error = getattr(wrapped, "orig", wrapped)
-        cause = " ".join(str(error).split())
-        for secret in filter(None, (address.password, dict(address.options).get("password"))):
-            cause = cause.replace(secret, "***")
+        cause = address.scrubbed(str(error))
         fix = "check the URL, and give the password there or in MCPGEN_SPEC_PASSWORD"
-        fix = engine.setting_advice(error) or fix
+        fix = connector.setting_advice(error) or fix
         raise unusable("database-failed", f"cannot read the database: {cause}", fix=fix) from None
     if not statements:
         fix = "name the database in the URL, or another schema with --schema"

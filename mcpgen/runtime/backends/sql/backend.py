@@ -10,7 +10,7 @@ import msgspec
 
 from ...common.errors import ToolError
 from ...common.sql.address import Address, resolve_address
-from ...contract.requests import DescribeTables, Query, Table
+from ...contract.requests import DescribeTables, FreeQuery, Query, Table
 from ...contract.sources import SqlSource
 from ...contract.sql import TABLES_FILE, Catalog, QueryBinding
 from ...model.backend import Admitted, Call, Reply, Source
@@ -18,12 +18,9 @@ from ...system.threads import run_blocking
 from .database import Database
 from .describe import describe_tables
 from .engines import engine_for
-from .plans import Context, Plan
-from .queries import plan_query
-from .replanning import plan_with_contents
+from .plans import Context, Plan, make_plan
 from .session import Session
-from .tables.reads import plan_read
-from .tables.writes import plan_write
+from .tables.reads import READS, plan_read
 
 _CHECK_SECONDS = 10
 _MAX_DATABASES = 32
@@ -72,12 +69,9 @@ class SqlBackend:
             engine=engine_for(dialect),
             call=call,
         )
-        if isinstance(request, Table):
-            reads = request.verb in ("list", "get", "count")
-            return plan_with_contents(partial(plan_read if reads else plan_write, request), context)
-        if isinstance(request, Query):
-            return plan_with_contents(partial(plan_query, request, binding), context)
-        return await run_blocking(partial(_plan_free_query, request.arguments["sql"], context))
+        plan = partial(make_plan, partial(_plan, request, binding), context)
+        # Parsing SQL is slow enough to hold up other calls.
+        return await run_blocking(plan) if isinstance(request, FreeQuery) else plan()
 
     async def send(self, admitted: Admitted[Plan | _Answer]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
@@ -86,8 +80,8 @@ class SqlBackend:
         database = self._database(self._address(call))
         if database.engine is not prepared.engine:
             raise ToolError("not_configured", "The database URL has just changed. Call again.")
-        session = Session(database.engine, call.deadline - asyncio.get_running_loop().time())
-        session.conceals = self._conceals
+        seconds = call.deadline - asyncio.get_running_loop().time()
+        session = Session(database.engine, seconds, self._conceals)
         return await run_blocking(
             partial(database.run, prepared, session, call),
             executor=self._threads,
@@ -104,7 +98,10 @@ class SqlBackend:
             await run_blocking(database.close)
 
     def _address(self, call: Call | None) -> Address:
-        return resolve_address(self._url, self._source.environment, call.variables if call else {})
+        environment = self._source.environment
+        address = resolve_address(self._url, call.variables if call else {}, environment.expand)
+        environment.secrets.update(address.passwords)
+        return address
 
     def _database(self, address: Address) -> Database:
         """Callers with credentials of their own each get a pool; the least recent one goes."""
@@ -115,7 +112,18 @@ class SqlBackend:
         return database
 
 
-def _plan_free_query(sql: str, context: Context) -> Plan:
-    from .free_query.plan import plan_free_query
+def _plan(request: Table | Query | FreeQuery, binding: QueryBinding, context: Context) -> Plan:
+    """A server holds only the planners that its tools use, so they are imported here."""
+    if isinstance(request, Query):
+        from .queries import plan_query
 
-    return plan_with_contents(partial(plan_free_query, sql), context)
+        return plan_query(request, binding, context)
+    if isinstance(request, FreeQuery):
+        from .free_query.plan import plan_free_query
+
+        return plan_free_query(request.arguments["sql"], context)
+    if request.verb in READS:
+        return plan_read(request, context)
+    from .tables.writes import plan_write
+
+    return plan_write(request, context)

@@ -4,18 +4,15 @@ import operator
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import sqlalchemy as sa
 
 from ...common.sql.values import as_single, checked
 from ...contract.sql import Catalog, Column, Relation
-from .contents import Contents
+from .rounding import refuse_loss, rounding_warning
 from .statements import Binds, Expression
-from .tables.rounding import refuse_loss, rounding_warning
-
-if TYPE_CHECKING:
-    from .engines.syntax import Syntax
+from .syntax import Syntax
 
 COMPARISONS: dict[str, Callable[[Expression, Expression], Expression]] = {
     "eq": operator.eq,
@@ -35,9 +32,11 @@ class Field:
     stored: Expression
     relation: Relation
     catalog: Catalog
-    engine: "Syntax"
+    engine: Syntax
     binds: Binds
-    contents: Contents
+    warnings: list[str]
+    connection: Callable[[], Any]
+    """`Context.ask_for_connection`."""
 
     def compare(self, op: str, value: Any) -> Expression:
         return COMPARISONS[op](self._compared(), self._operand(value))
@@ -60,7 +59,7 @@ class Field:
         value = checked(given, self.column)
         refuse_loss(value, self.column)
         if warning := rounding_warning(given, self.column):
-            self.contents.warn(warning)
+            self.warnings.append(warning)
         return self.engine.assigned(self.binds, self.column, value)
 
     def parameter(self, value: Any, parameter: Column) -> Expression:
@@ -80,7 +79,7 @@ class Field:
     def _operand(self, given: Any) -> Expression:
         column, value = self.column, checked(given, self.column)
         if column.kind == "datetime" and (warning := rounding_warning(given, column)):
-            self.contents.warn(warning)
+            self.warnings.append(warning)
         if column.single and column.kind == "float":
             value = as_single(value)  # The column is widened, and its 0.1 is not a double's 0.1.
         return self.engine.operand(self.binds, column, value)

@@ -1,10 +1,9 @@
-"""Named queries and stored procedures, and results whose columns the database names."""
+"""Named queries and stored procedures."""
 
 import re
 from functools import cache
 from typing import Any
 
-import msgspec
 import sqlalchemy as sa
 
 from ...common.errors import ToolError
@@ -16,9 +15,11 @@ from ...contract.sql import Column, QueryBinding, QueryParameter
 from ...model.backend import Reply
 from .engines import Out
 from .plans import Context, Plan
+from .result_columns import query_reply
+from .rows import row_reply
 from .session import Rows, Session
-from .statements import Spliced, joined
-from .tables.access import parameter_for_column
+from .statements import Binds, Parts, Spliced, joined
+from .tables.access import TableAccess
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
 _MAY_BE_ROUTED = (
@@ -30,49 +31,19 @@ _pieces = cache(split_at_placeholders)
 
 
 def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
-    binds = context.engine.new_binds()
-    pieces = _pieces(request.sql, context.engine.name)
-    parts: list[str | sa.ClauseElement] = [pieces[0]]
-    bound: dict[str, list[str | sa.ClauseElement]] = {}
-    outs: dict[str, Out] = {}
-    placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
-    for place, (before, name, after) in enumerate(placeholders):
-        param = binding.params.get(name)
-        if param is None:
-            message = f"The query was built for another kind of database: :{name} has no value."
-            raise ToolError("not_configured", f"{message} Ask the user to check `dialect`.")
-        column = Column(name=name, kind=param.kind)
-        value = _value(name, param, request.arguments, context)
-        values = (value or [None]) if isinstance(value, list) else [value]
-        if name not in bound and param.out:
-            outs[name] = Out(column.kind)
-            bound[name] = [binds.add(name, outs[name])]
-        elif name not in bound:
-            checks = (checked(item, column) for item in values)
-            bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
-        met = binding.columns_met.get(str(place))
-        placed = parameter_for_column(met, column, values, context, binds) or bound[name]
-        if _NULL_TEST.match(after) and not param.out:
-            # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.
-            null = value is None or (value == "" and context.engine.empty_text_is_null)
-            parts.append(binds.add(name, None if null else 1).cast(sa.CHAR(1)))
-        elif before.upper().split()[-1:] == ["IN"]:
-            parts += ["(", *placed, ")"]
-        else:
-            parts += placed
-        parts.append(after)
-    statement = Spliced(parts)
-    expected, limit = binding.columns, context.options.max_rows
+    statement, outs = _statement(request, binding, context)
+    engine, limit = context.engine, context.options.max_rows
 
-    def run(session: Session) -> Reply:
-        if binding.shape == "select":
-            return result(session.select(statement, limit, stream=True), expected, context)
-        engine, connection = context.engine, session.connection
+    def select(session: Session) -> Reply:
+        return query_reply(session.select(statement, limit, stream=True), binding.columns, context)
+
+    def execute(session: Session) -> Reply:
+        connection = session.connection
         earlier = engine.total_changes(connection)
         cursor = session.execute(statement)
         changed = cursor.rowcount
         sets = [session.fetch(each, limit) for each in engine.result_sets(cursor)]
-        replies = [part for rows in sets for part in _results(rows, expected, session, context)]
+        replies = [r for rows in sets for r in _results(rows, binding.columns, session, context)]
         verb = first_word(request.sql, engine.name)
         if changed == 0 and verb == "INSERT" and engine.routes_inserts:
             return Reply([] if replies else {"rows_affected": 0}, warnings=(_MAY_BE_ROUTED,))
@@ -90,13 +61,67 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
         return reply
 
     return Plan(
-        engine=context.engine,
+        engine=engine,
         statement=statement,
-        run=run,
+        run=select if binding.shape == "select" else execute,
         read_only=context.call.risk == "read",
         procedure=binding.shape == "call",
         may_keep_locks=binding.shape != "select",
     )
+
+
+def _statement(
+    request: Query, binding: QueryBinding, context: Context
+) -> tuple[Spliced, dict[str, Out]]:
+    """The SQL with its values bound, and its OUT parameters."""
+    binds = context.engine.new_binds()
+    pieces = _pieces(request.sql, context.engine.name)
+    parts: Parts = [pieces[0]]
+    bound: dict[str, Parts] = {}
+    outs: dict[str, Out] = {}
+    placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
+    for place, (before, name, after) in enumerate(placeholders):
+        param = binding.params.get(name)
+        if param is None:
+            message = f"The query was built for another kind of database: :{name} has no value."
+            raise ToolError("not_configured", f"{message} Ask the user to check `dialect`.")
+        column = Column(name=name, kind=param.kind)
+        value = _value(name, param, request.arguments, context)
+        values = (value or [None]) if isinstance(value, list) else [value]
+        if name not in bound and param.out:
+            outs[name] = Out(column.kind)
+            bound[name] = [binds.add(name, outs[name])]
+        elif name not in bound:
+            checks = (checked(item, column) for item in values)
+            bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
+        met = binding.columns_met.get(str(place))
+        placed = _for_column(met, column, values, context, binds) or bound[name]
+        if _NULL_TEST.match(after) and not param.out:
+            # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.
+            null = value is None or (value == "" and context.engine.empty_text_is_null)
+            parts.append(binds.add(name, None if null else 1).cast(sa.CHAR(1)))
+        elif before.upper().split()[-1:] == ["IN"]:
+            parts += ["(", *placed, ")"]
+        else:
+            parts += placed
+        parts.append(after)
+    return Spliced(parts), outs
+
+
+def _for_column(
+    met: tuple[str, str] | None,
+    parameter: Column,
+    values: list[Any],
+    context: Context,
+    binds: Binds,
+) -> Parts | None:
+    """A placeholder's values in the form of the column that it meets, if the build found one."""
+    if not met or values == [None] or not context.ask_for_connection():
+        return None
+    table, column = met
+    access = TableAccess(table, context, binds)
+    field = access.field(access.column(column, access.relation.columns, "compare"))
+    return joined([[field.parameter(checked(value, parameter), parameter)] for value in values])
 
 
 def _results(rows: Rows, expected: list[Column], session: Session, context: Context) -> list[Reply]:
@@ -107,9 +132,9 @@ def _results(rows: Rows, expected: list[Column], session: Session, context: Cont
         for index in (index for index in rows.cursor_columns if row[index] is not None):
             limit, name = context.options.max_rows, sa.quoted_name(row[index], True)
             fetch = Spliced([f"FETCH FORWARD {limit + 1:d} FROM ", sa.column(name)])
-            fetched.append(result(session.select(fetch, limit), [], context))
+            fetched.append(query_reply(session.select(fetch, limit), [], context))
             row[index] = fetched[-1].data
-    reply = result(rows, expected, context)
+    reply = query_reply(rows, expected, context)
     is_concealed = any(column.hidden or column.masked for column in expected)
     if fetched and len(rows.names) == 1 and not (is_concealed or rows.cut):
         return fetched
@@ -118,50 +143,6 @@ def _results(rows: Rows, expected: list[Column], session: Session, context: Cont
         (each.incomplete for each in (reply, *fetched) if each.incomplete), None
     )
     return [reply]
-
-
-def result(rows: Rows, expected: list[Column], context: Context) -> Reply:
-    """`expected` is what the statement's text says about its columns; it may say little."""
-    if not _line_up(expected, rows.names):
-        expected = [_by_name(name, rows.names, expected, context) for name in rows.names]
-    columns: dict[str, Column] = {}
-    for index, (name, column) in enumerate(zip(rows.names, expected, strict=True)):
-        stem = unique = name or f"column_{index + 1}"
-        number = 1
-        while unique in columns or (number > 1 and unique in rows.names):  # SELECT a.id, b.id
-            number += 1
-            unique = f"{stem}_{number}"
-        columns[unique] = msgspec.structs.replace(
-            column,
-            name=unique,
-            kind="text" if column.kind == "unknown" and rows.textual[index] else column.kind,
-            masked=column.masked or context.source.masks_field(name),
-        )
-    return context.snapshot(rows, list(columns.values()))
-
-
-def _line_up(expected: list[Column], names: list[str]) -> bool:
-    """The database's columns may stand in another order than the DDL's."""
-    return len(expected) == len(names) and all(
-        column.name.casefold() in ("", name.casefold())
-        for column, name in zip(expected, names, strict=True)
-    )
-
-
-def _by_name(name: str, names: list[str], expected: list[Column], context: Context) -> Column:
-    """Errs towards concealing a column whose origin is in doubt."""
-    if alike := [column for column in expected if column.name.casefold() == name.casefold()]:
-        agreed = alike[0] if len({(c.kind, c.scale) for c in alike}) == 1 else Column(name=name)
-    else:
-        agreed = Column(name=name)
-        returned = {other.casefold() for other in names if other}
-        alike = [column for column in expected if column.name.casefold() not in returned]
-        alike += [found for table in context.catalog.values() if (found := table.find(name))]
-    return msgspec.structs.replace(
-        agreed,
-        hidden=any(column.hidden for column in alike),
-        masked=any(column.masked for column in alike),
-    )
 
 
 def _value(name: str, param: QueryParameter, arguments: Arguments, context: Context) -> Any:
@@ -179,9 +160,9 @@ def _with_outs(
     for name, out in outs.items():
         value = out.variable.getvalue()
         if out.kind == "opaque" and value is not None:
-            parts[name] = result(session.fetch(value, context.options.max_rows), [], context)
+            parts[name] = query_reply(session.fetch(value, context.options.max_rows), [], context)
         else:
-            (row,) = context.objects([[value]], [Column(name=name, kind=out.kind)])
+            row = row_reply([value], [Column(name=name, kind=out.kind)], context).data
             parts[name] = Reply(row[name])
     return _together(parts)
 

@@ -28,7 +28,7 @@ class Rows:
 
 
 class Session:
-    def __init__(self, engine: Engine, seconds: float) -> None:
+    def __init__(self, engine: Engine, seconds: float, conceals: bool = True) -> None:
         self.engine = engine
         self.deadline = time.monotonic() + seconds
         self.connection: Any = None
@@ -38,7 +38,7 @@ class Session:
         self.lock = threading.Lock()
         """Held to stop a query, so that a stop never reaches the connection's next user."""
         self.warnings: list[str] = []
-        self.conceals = True
+        self.conceals = conceals
         """Whether the overlay keeps any column or row from the caller."""
         self._cursors: list[Any] = []
         self._has_unread_rows = False

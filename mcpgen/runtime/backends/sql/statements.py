@@ -10,6 +10,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 Expression = sa.ColumnElement[Any]
+Parts = list[str | sa.ClauseElement]
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,25}")
 
 
@@ -50,7 +51,7 @@ def _splice(element: Spliced, compiler: SQLCompiler, **options: Any) -> str:
     )
 
 
-def joined(items: Sequence[Sequence[str | sa.ClauseElement]]) -> list[str | sa.ClauseElement]:
+def joined(items: Sequence[Sequence[str | sa.ClauseElement]]) -> Parts:
     return [part for item in items for part in (", ", *item)][1:]
 
 

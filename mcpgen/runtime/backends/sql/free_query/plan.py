@@ -21,12 +21,11 @@ from ....common.sql.read_only import why_not_read_only
 from ....common.sql.values import invalid
 from ....contract.sql import Catalog, Column, Dialect, Relation, find_table, suggestion
 from ..plans import Context, Plan
-from ..queries import result
-from ..statements import Binds, Spliced, joined
+from ..result_columns import query_reply
+from ..statements import Binds, Parts, Spliced, joined
 from ..tables.access import TableAccess
 from .names import check_names, cte_for, refuse_escapes
 
-_Parts = list[str | sa.ClauseElement]
 _MAX_ROUNDS = 4
 
 
@@ -45,7 +44,7 @@ def plan_free_query(sql: str, context: Context) -> Plan:
     return Plan(
         engine=context.engine,
         statement=statement,
-        run=lambda session: result(
+        run=lambda session: query_reply(
             session.select(statement, limit, stream=True), expected, context
         ),
         read_only=True,
@@ -92,7 +91,7 @@ def _rewrite(sql: str, context: Context) -> tuple[Spliced, list[Column]]:
     text = _written(tree, dialect)
     if dialect == "tsql" and "%(" in text:  # pymssql would fill in a value there.
         raise invalid("Write '%' + '(' in place of '%('.")
-    parts: _Parts = []
+    parts: Parts = []
     binds = context.engine.new_binds()
     for index, piece in enumerate(re.split(rf"\[?{marker}_(\d+)\]?", text)):
         parts += _subquery(tables[int(piece)][1], context, binds) if index % 2 else [piece]
@@ -168,15 +167,15 @@ def _replace(node: exp.Table, name: str) -> None:
         node.set(part, None)
 
 
-def _subquery(key: str, context: Context, binds: Binds) -> _Parts:
+def _subquery(key: str, context: Context, binds: Binds) -> Parts:
     access = TableAccess(key, context, binds)
-    selected: list[_Parts] = [
+    selected: list[Parts] = [
         [f"'{MASK}' AS ", sa.column(access[column].name)] if column.masked else [access[column]]
         for column in access.relation.visible
     ]
-    body: _Parts = [*joined(selected), " FROM ", access.table]
+    body: Parts = [*joined(selected), " FROM ", access.table]
     if not (conditions := access.row_filter()):
         return ["(SELECT ", *body, ")"]
     # Were the model's conditions tried on other rows first, their errors could quote those rows.
-    opening, closing = context.engine.fence
+    opening, closing = context.engine.no_pushdown
     return [f"(SELECT {opening}", *body, " WHERE ", sa.and_(*conditions), f"{closing})"]

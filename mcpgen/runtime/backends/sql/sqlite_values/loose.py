@@ -2,6 +2,7 @@
 
 import base64
 import re
+import sqlite3
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
@@ -39,7 +40,7 @@ class LooseField(Field):
 
     @cached_property
     def survey(self) -> Survey | None:
-        connection = self.contents.connection()
+        connection = self.connection()
         return connection and Survey(connection, self.relation, self.column)
 
     def compare(self, op: str, value: Any) -> Expression:
@@ -80,7 +81,7 @@ class LooseField(Field):
 
     def warn(self, fact: str) -> None:
         name = "A hidden column" if self.column.hidden else self.column.name
-        self.contents.warn(f"{name} {fact}")
+        self.warnings.append(f"{name} {fact}")
 
     def examples_for_write(self) -> list[Any]:
         """A column without values is taken to be stored as another of its declared type is."""
@@ -91,8 +92,8 @@ class LooseField(Field):
         for relation in (self.relation, *self.catalog.values()):
             for column in () if relation.view else relation.columns:
                 if column.type == self.column.type:
-                    with suppress(self.engine.driver.OperationalError):  # type: ignore[attr-defined]
-                        other = Survey(self.contents.connection(), relation, column)
+                    with suppress(sqlite3.OperationalError):
+                        other = Survey(self.connection(), relation, column)
                         if found := other.examples("{0} <> ''"):
                             return found
         return []

@@ -10,7 +10,7 @@ from ....common.sql.values import checked, conditions_of, invalid
 from ....contract.sql import OPERATORS, Column, spelling, suggestion
 from ..fields import Field
 from ..plans import Context
-from ..statements import Binds, Expression, joined
+from ..statements import Binds, Expression
 
 _MAX_LIST = 1000  # Oracle's limit.
 
@@ -50,7 +50,8 @@ class TableAccess:
             catalog=self.context.catalog,
             engine=self.engine,
             binds=self.binds,
-            contents=self.context.contents,
+            warnings=self.context.warnings,
+            connection=self.context.ask_for_connection,
         )
 
     def select(self, columns: Iterable[Column], *extra: Expression) -> sa.Select[Any]:
@@ -137,18 +138,3 @@ class TableAccess:
         if column.kind not in ("text", "unknown"):
             raise invalid(f"`contains` works on text, and {column.name} is {column.type}.")
         return self.field(column).contains(str(checked(text, column)))
-
-
-def parameter_for_column(
-    met: tuple[str, str] | None,
-    parameter: Column,
-    values: list[Any],
-    context: Context,
-    binds: Binds,
-) -> list[str | sa.ClauseElement] | None:
-    """A query's placeholder in the form of the column that it meets, if the build found one."""
-    if not met or values == [None] or not context.contents.connection():
-        return None
-    access = TableAccess(met[0], context, binds)
-    field = access.field(access.column(met[1], access.relation.columns, "compare"))
-    return joined([[field.parameter(checked(value, parameter), parameter)] for value in values])

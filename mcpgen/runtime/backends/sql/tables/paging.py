@@ -75,7 +75,7 @@ class Ordering:
         """
         fixed, key = self._access.fixed_values, self._access.relation.key_columns
         varying = [column for column in key if column.name not in fixed] or key
-        varying = [column for column in varying if not _is_pinned(column, where)] or varying
+        varying = [column for column in varying if not _has_one_value(column, where)] or varying
         if not key or not all(column.sortable for column in varying):
             return False
         # The key's index serves one direction at a time.
@@ -134,7 +134,7 @@ class Ordering:
         return sa.and_(bound, sa.or_(_beyond(first, start), tied))
 
 
-def _is_pinned(column: Column, where: Mapping[str, Any]) -> bool:
+def _has_one_value(column: Column, where: Mapping[str, Any]) -> bool:
     """Other kinds, and blanks, can match several stored values."""
     conditions = conditions_of(where.get(column.name))
     is_exact = column.kind in ("integer", "decimal", "text", "uuid")

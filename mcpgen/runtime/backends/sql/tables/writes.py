@@ -6,10 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.errors import ToolError
-from ....common.sql.values import as_json, invalid, undecoded_warnings
+from ....common.sql.values import as_json, invalid
 from ....contract.requests import Arguments, Table
 from ....model.backend import Reply
 from ..plans import Context, Plan
+from ..rows import row_reply
 from ..session import Session
 from ..statements import Expression
 from .access import TableAccess
@@ -133,8 +134,7 @@ def _written_row(access: TableAccess, session: Session, key: Arguments) -> Reply
     columns = access.relation.visible
     rows = session.select(access.select(columns).where(*access.one_row(key)), 1)
     if rows.values:
-        warnings = undecoded_warnings(rows.values, columns)
-        return Reply(access.context.objects(rows.values, columns)[0], warnings=warnings)
+        return row_reply(rows.values[0], columns, access.context)
     if access.row_filter():
         raise _outside_filter(access)
     return Reply({"rows_affected": 1})  # A trigger changed its key.

@@ -5,16 +5,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....contract.sql import Column, Dialect
-from ..fields import Field
-from ..statements import Binds, Expression
+from ...common.sql.connectors import CONNECTORS, Connector
+from ...contract.sql import Column, Dialect
+from .statements import Binds, Expression
 
 
 class Syntax:
     name: Dialect
-    scheme: str
-    """SQLAlchemy's name for the dialect and driver."""
-    fence: tuple[str, str]
+    no_pushdown: tuple[str, str]
     """Words after SELECT and after WHERE that keep outer conditions out of a subquery."""
     nulls_are_largest = False
     compares_rows = False
@@ -23,21 +21,18 @@ class Syntax:
     empty_text_is_null = False
     like_specials = "[/%_]"
 
+    @property
+    def connector(self) -> Connector:
+        return CONNECTORS[self.name]
+
     @cached_property
     def preview_dialect(self) -> sa.Dialect:
         """Writes SQL with `:name` placeholders, and needs no driver."""
-        return sa.URL.create(self.scheme).get_dialect()(paramstyle="named")  # type: ignore[call-arg]
-
-    @property
-    def counts_rows(self) -> bool:
-        """Whether the driver's row count is the statement's own. pymssql's may be a trigger's."""
-        return self.name != "tsql"
+        dialect = sa.URL.create(self.connector.scheme).get_dialect()
+        return dialect(paramstyle="named")  # type: ignore[call-arg]
 
     def new_binds(self) -> Binds:
         return Binds()
-
-    def field_class(self, column: Column) -> type[Field]:
-        return Field
 
     def identifier(self, name: str, exact: bool) -> str:
         return sa.quoted_name(name, True if exact else None)

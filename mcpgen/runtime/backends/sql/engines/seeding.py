@@ -8,9 +8,9 @@ import tempfile
 import zlib
 from pathlib import Path
 
-from ...common.errors import ToolError
-from ...contract.sql import SEED_FILE
-from ...model.backend import Source
+from ....common.errors import ToolError
+from ....contract.sql import SEED_FILE
+from ....model.backend import Source
 
 _log = logging.getLogger(__name__)
 
