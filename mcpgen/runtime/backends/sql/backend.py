@@ -14,8 +14,10 @@ from ...contract.requests import DescribeTables, FreeQuery, Query, Table
 from ...contract.sources import SqlSource
 from ...contract.sql import TABLES_FILE, Catalog, QueryBinding
 from ...model.backend import Admitted, Call, Reply, Source
+from ...system import debug_log
 from ...system.threads import run_blocking
 from .database import Database
+from .debug_log import StatementLog
 from .describe import describe_tables
 from .engines import engine_for
 from .plans import Context, Plan, make_plan
@@ -48,9 +50,9 @@ class SqlBackend:
         self._catalog = msgspec.json.decode(
             (source.folder / TABLES_FILE).read_bytes(), type=Catalog
         )
-        columns = (column for relation in self._catalog.values() for column in relation.columns)
+        self._columns = [column for table in self._catalog.values() for column in table.columns]
         self._conceals = any(self._options.filters.values()) or any(
-            column.hidden or column.masked for column in columns
+            column.hidden or column.masked for column in self._columns
         )
         self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
@@ -82,6 +84,8 @@ class SqlBackend:
             raise ToolError("not_configured", "The database URL has just changed. Call again.")
         seconds = call.deadline - asyncio.get_running_loop().time()
         session = Session(database.engine, seconds, self._conceals)
+        if debug_log.is_on():
+            session.log = StatementLog(self._source.name, self._columns, call)
         return await run_blocking(
             partial(database.run, prepared, session, call),
             executor=self._threads,

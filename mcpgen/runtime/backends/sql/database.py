@@ -60,6 +60,8 @@ class Database:
             session.connection.commit()
         said = list(dict.fromkeys(tidied(text, self._address) for text in session.warnings))
         reply.warnings += tuple(f"The database warns: {text}." for text in said[:_MAX_WARNINGS])
+        if session.log:
+            session.log.reply(reply)
         return reply
 
     def check(self, session: Session) -> str:

@@ -14,6 +14,10 @@ Parts = list[str | sa.ClauseElement]
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,25}")
 
 
+def parameter_name(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else "value"
+
+
 class Binds:
     """Names each value after its column, so that a preview can be read and masked."""
 
@@ -22,7 +26,7 @@ class Binds:
         self._taken: set[str] = set()
 
     def add(self, name: str, value: Any) -> Expression:
-        stem = unique = name if _PLAIN_NAME.fullmatch(name) else "value"
+        stem = unique = parameter_name(name)
         number = len(self._taken)
         while unique.lower() in self._taken or unique.lower() in self._reserved:
             number += 1
