@@ -1,7 +1,6 @@
 """The few HTTP requests that commands make themselves."""
 
 import http.client
-import ipaddress
 import ssl
 import urllib.error
 import urllib.request
@@ -16,8 +15,10 @@ from .. import __version__
 from ..diagnostics import InputError, Location, unusable
 from ..documents import MAX_BYTES
 from ..runtime.common.field_names import may_be_credential
+from ..runtime.common.public_address import is_loopback
 from ..runtime.common.web.compression import DamagedBody, UnknownEncoding, decompressed
 from ..runtime.common.web.tls import UnusableFile, client_context, is_weak_certificate
+from ..runtime.common.web.urls import REDIRECT_STATUSES, origin
 from ..runtime.contract.sources import Tls
 
 
@@ -44,8 +45,7 @@ def web_address(text: str) -> URL:
     raise unusable("bad-url", "the address is no http or https URL", fix=fix)
 
 
-def origin_of(url: URL) -> tuple[str, str | None, int | None]:
-    return url.scheme, url.host, url.port
+origin_of = origin
 
 
 def shown(url: URL) -> str:
@@ -77,7 +77,7 @@ class Web:
         opener = urllib.request.build_opener(
             _NoRedirects,
             urllib.request.HTTPSHandler(context=self._tls),
-            urllib.request.ProxyHandler({} if _is_local(url) else None),
+            urllib.request.ProxyHandler({} if is_loopback(url.host or "") else None),
         )
         headers = {"User-Agent": f"mcpgen/{__version__}", "Accept": "*/*", **headers}
         request = urllib.request.Request(str(url.with_user(None)), body, headers)
@@ -105,7 +105,7 @@ class Web:
             raise _unreachable(url, error) from None
         if len(content) > MAX_BYTES:
             raise unusable("too-large", f"{shown(url)} holds more than 100 MB", fix="split it")
-        moved = response.status in (301, 302, 303, 307, 308)
+        moved = response.status in REDIRECT_STATUSES
         return Answer(response.status, content, response.headers["Location"] if moved else None)
 
 
@@ -121,10 +121,3 @@ def _unreachable(url: URL, error: Exception) -> InputError:
     if url.scheme == "https" and isinstance(cause, ssl.SSLError | ConnectionResetError):
         fix = "a service may want a client certificate, --cert, or old TLS, --legacy-tls"
     return unusable("unreachable", f"cannot reach {shown(url)}: {cause}", fix=fix)
-
-
-def _is_local(url: URL) -> bool:
-    try:
-        return ipaddress.ip_address(url.host or "").is_loopback
-    except ValueError:
-        return url.host == "localhost"

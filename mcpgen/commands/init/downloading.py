@@ -13,11 +13,13 @@ from ...diagnostics import Diagnostics, InputError, unusable
 from ...documents import MAX_BYTES, load_document
 from ...naming import server_name, snake_case, unique
 from ...runtime.common.field_names import may_be_credential
+from ...runtime.common.web.media import is_html_document
+from ...runtime.common.web.urls import origin
 from ...sources.detect import detect_kind
 from ...sources.openapi.nodes import Files
 from ...sources.openapi.servers import addresses, first_usable
 from ...sources.wsdl.files import parse_file
-from ..web import Web, origin_of, shown, web_address
+from ..web import Web, shown, web_address
 from .addresses import overridable, variable
 from .links import relink_data, relink_xml
 from .starting_point import InitOptions, StartingPoint
@@ -26,7 +28,6 @@ _MOST_REDIRECTS = 10
 _MOST_FILES = 5000
 _SPEC_SUFFIXES = (".xsd", ".wsdl", ".json", ".yaml", ".yml")
 _PROSE_SUFFIXES = (".md", ".txt")
-_WEB_PAGE = re.compile(rb"(?is)\W*(<\?xml[^>]*>\s*)?(<!--.*?-->\s*)?<(!doctype\s+)?html")
 # A build has these schemas itself.
 _STANDARDS_HOSTS = ("schemas.xmlsoap.org", "www.w3.org")
 
@@ -41,7 +42,7 @@ class Download:
         self._authorization = _authorization(
             self._user, options.password or given.password, options
         )
-        self._origins = {origin_of(url) for url in (given, *map(web_address, options.origins))}
+        self._origins = {origin(url) for url in (given, *map(web_address, options.origins))}
         self._own_web = Web(options.tls, timeout=60)
         self._other_web = Web(replace(options.tls, cert=None, key=None), timeout=60)
         self._paths: dict[URL, Path] = {}
@@ -83,7 +84,7 @@ class Download:
             spec=main,
             saved=self.saved,
             keys=keys,
-            credentials=self._credentials(server) if origin_of(url) == origin_of(self._url) else {},
+            credentials=self._credentials(server) if origin(url) == origin(self._url) else {},
             address=shown(url),
         )
 
@@ -144,13 +145,13 @@ class Download:
     def _get(self, url: URL) -> tuple[URL, bytes]:
         """The address after redirects, and what it holds."""
         for _ in range(_MOST_REDIRECTS):
-            if origin_of(url) not in self._origins:
+            if origin(url) not in self._origins:
                 message = f"{shown(url)} is on another origin, so it was not fetched"
                 fix = (
                     "if you trust it, add --allow-origin with that address; it gets no credentials"
                 )
                 raise unusable("other-origin", message, fix=fix)
-            if origin_of(url) == origin_of(self._url):
+            if origin(url) == origin(self._url):
                 answer = self._own_web.send(url, self._authorization | self._headers)
             else:
                 answer = self._other_web.send(url, {})
@@ -172,7 +173,7 @@ class Download:
             raise unusable(
                 "download-failed", message, fix=fix if status in (401, 403) else own_address
             )
-        if _WEB_PAGE.match(body[:2000]):
+        if is_html_document(body[:2000].decode(errors="replace")):
             raise unusable("web-page", f"{shown(url)} is a web page, not a spec", fix=own_address)
         self._size += len(body)
         if self._size > MAX_BYTES or len(self.saved) >= _MOST_FILES:

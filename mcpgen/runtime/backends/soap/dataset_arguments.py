@@ -15,11 +15,6 @@ _Content = dict[str, Any]
 """XML in the form that arguments give to content that no type describes."""
 
 
-def is_written_out(value: Any) -> bool:
-    """Whether the caller gave the XML itself. .NET skips rows outside the DiffGram's namespace."""
-    return isinstance(value, Mapping) and any(key.startswith("{") for key in value)
-
-
 def dataset_content(dataset: DataSet, value: Any, types: dict[str, Type], path: str) -> _Content:
     if not isinstance(value, Mapping):
         raise invalid(path, "must be an object")

@@ -16,7 +16,6 @@ _ENVELOPE_START = re.compile(rb"<((?:[\w.-]{1,64}:)?Envelope)[\s>]")
 _NOT_STRAY = re.compile(rb"\xef\xbb\xbf|<\?xml[^<>]*>|<!--[^<>]*-->")
 # A page only quotes an envelope, and without its DOCTYPE a document would mean something else.
 _OUTER_DOCUMENT = re.compile(rb"(?i)<(?:!doctype|html)[\s>/]")
-_PAGE = re.compile(rb"(?i)<(?:!doctype\s+html|html)[\s>/]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,12 +37,6 @@ class Decoder:
             self.settings.force_reply_encoding or charset or self.settings.reply_encoding
         )
         return data.decode(codec or "utf-8", "replace")
-
-
-def is_page(data: bytes) -> bool:
-    """Whether an HTML page starts before any envelope, which it would then only be quoting."""
-    start = _ENVELOPE_START.search(data)
-    return _PAGE.search(data, 0, start.start() if start else len(data)) is not None
 
 
 def _split(data: bytes) -> tuple[bytes, bytes] | None:

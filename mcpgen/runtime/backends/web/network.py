@@ -1,6 +1,5 @@
 """TLS and proxy settings."""
 
-import ipaddress
 import ssl
 import urllib.request
 from pathlib import Path
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from yarl import URL
 
 from ...common.errors import ToolError
+from ...common.public_address import is_loopback
 from ...common.web.tls import HAS_OWN_STORE, UnusableFile, client_context
 from ...contract.sources import Tls
 from ...model.backend import Source
@@ -56,7 +56,7 @@ def proxy_for(source: Source, url: URL) -> str | None:
     if setting is not None:
         proxy = source.environment.expand(setting)
     else:
-        proxy = "" if _is_loopback(url.host or "") else _usual_proxy(source, url)
+        proxy = "" if is_loopback(url.host or "") else _usual_proxy(source, url)
     return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
 
 
@@ -69,10 +69,3 @@ def _usual_proxy(source: Source, url: URL) -> str:
         return ""
     own = source.environment.get(f"{url.scheme.upper()}_PROXY")
     return own or urllib.request.getproxies().get(url.scheme, "")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

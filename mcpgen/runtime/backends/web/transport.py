@@ -9,9 +9,10 @@ from yarl import URL
 
 from ...common.errors import ToolError
 from ...common.web.schemes import web_binding
+from ...common.web.urls import origin
 from ...contract.web import WebBinding
 from ...model.backend import Admitted, Call, Source
-from .addresses import Address, origin, parse_address, with_pair
+from .addresses import Address, parse_address, with_pair
 from .auth.credentials import Credentials, set_header
 from .auth.secrets import LastingSecrets, Secrets
 from .auth.tokens import Token
@@ -120,10 +121,6 @@ class Transport:
         self, request: WebRequest, call: Call, binding: WebBinding
     ) -> tuple[WebRequest, WebResponse, Token | None]:
         """The request as it left, with credentials, then its response and its OAuth2 token."""
-
-        def mark_sent() -> None:
-            call.sent = True
-
         outgoing = WebRequest(request.method, request.url, request.headers.copy(), request.body)
         self._add_address_credentials(outgoing)
         token = await self._credentials.apply(outgoing, call, binding)
@@ -131,9 +128,7 @@ class Transport:
             set_header(outgoing.headers, name, value)
         if call.before_send:
             await call.before_send(outgoing)
-        pooled = call.risk == "read"
-        response = await self._connections.exchange(outgoing, pooled=pooled, on_connect=mark_sent)
-        return outgoing, response, token
+        return outgoing, await self._connections.exchange(outgoing, call), token
 
     def _add_address_credentials(self, request: WebRequest) -> None:
         for address in self._with_credentials:

@@ -55,7 +55,7 @@ def token_request(
 
 async def fetch_token(request: WebRequest, connections: Connections) -> Token:
     try:
-        response = await connections.exchange(request, pooled=False)
+        response = await connections.exchange(request, None)
     except UpstreamDown as error:
         # Never AnswerLost: the call that wants the token has not been sent.
         raise UpstreamDown(error.code, f"Cannot get an OAuth2 token. {error.message}") from None
