@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.contract.access import OAuth
 from mcpgen.runtime.serve.http import issuer as module
 from mcpgen.runtime.system.environment import Environment
 
@@ -16,8 +17,10 @@ AUDIENCE = "api://shop"
 
 
 def checker(url, **options):
-    options = {"issuer": url, "audience": [AUDIENCE], "jwks_url": None, **options}
-    return module.Issuer(options, Environment("keys"), "http://127.0.0.1/mcp")
+    oauth = OAuth(
+        issuer=url, audience=(AUDIENCE,), user_claim="sub", roles_claim="roles", **options
+    )
+    return module.Issuer(oauth, Environment("keys"), "http://127.0.0.1/mcp")
 
 
 def test_known_keys_outlast_an_outage_and_a_withdrawn_one_stops_working(monkeypatch):

@@ -11,6 +11,11 @@ def builtin_name(prefix: str, name: str) -> str:
     return f"{prefix}_{name}" if prefix else name
 
 
+def call_tool_name(prefix: str, risk: str) -> str:
+    """The tool through which a server in search mode runs an operation of this risk."""
+    return builtin_name(prefix, "call_read_tool" if risk == "read" else "call_write_tool")
+
+
 DRY_RUN = "mcpgen/dry_run"
 """A key in a call's `_meta`: the result shows what would be sent, and nothing is."""
 RISK = "mcpgen/risk"

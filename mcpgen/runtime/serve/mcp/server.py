@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import mcp_types as types
 from mcp.server import Server
 
-from ...contract.names import DRY_RUN
+from ...contract.names import DRY_RUN, SEMANTIC_KERNEL
 from ...model.backend import Caller
 from ...model.context import CallContext, Result
 from ..service import Service
@@ -29,7 +29,7 @@ class McpServer:
         self._service = service
         self._caller_of = caller_of
         self._process_session = secrets.token_hex(8)
-        self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == semantic_kernel.HOST
+        self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == SEMANTIC_KERNEL
         settings = service.settings
         self.sdk: Server[Any] = Server(
             service.name,
