@@ -102,7 +102,7 @@ class Skipped:
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    kind: SpecKind
+    kind: str = ""
     title: str = ""
     description: str = ""
     operations: tuple[Operation, ...]

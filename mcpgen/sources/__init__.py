@@ -1,57 +1,51 @@
-"""Spec readers. Each package has `load(context) -> Spec`."""
+"""Spec readers, one package for each kind, and the cache of what they read."""
 
 import hashlib
 import time
 from collections.abc import Iterable
-from dataclasses import replace
-from importlib import import_module
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..cache import Cache
-from ..diagnostics import Diagnostics
+from ..diagnostics import Diagnostic, Diagnostics
 from ..model import Spec
 from .context import SourceContext
-from .risk import proposed_risk
+from .kinds import kind_of
 
-# The overlay stage applies these, and only the SQL reader looks at them as well.
+# No cacheable reader looks at these, so tuning them does not read the spec again.
 _APPLIED_LATER = {"tools", "include", "exclude", "limits", "breaker"}
 
 
+@dataclass(frozen=True)
+class _CachedSpec:
+    spec: Spec
+    findings: list[Diagnostic]
+    digests: list[bytes | None]
+
+
 def load_spec(context: SourceContext, cache: Cache | None = None) -> Spec:
-    if cache is None or context.config.kind == "sql":
-        return _read(context)
+    kind = kind_of(context.config)
+    if cache is None or not kind.is_cacheable:
+        return kind.load(context)
     options = context.config.model_dump_json(exclude=_APPLIED_LATER)
     key = ("spec", context.name, str(Path.cwd()), str(context.spec_path), options)
-    if kept := cache.get(*key):
-        spec: Spec = kept[0]
-        warnings, digests = kept[1:]
-        if digests == _digests(spec.inputs):
-            context.diagnostics.add(*warnings)
-            return spec
+    cached: _CachedSpec | None = cache.get(*key)
+    if cached and cached.digests == _digests(cached.spec.inputs):
+        context.diagnostics.add(*cached.findings)
+        return cached.spec
     started, own = time.time(), Diagnostics()
     try:
-        spec = _read(replace(context, diagnostics=own))
+        spec = kind.load(replace(context, diagnostics=own))
         own.raise_errors()
     finally:
-        context.diagnostics.add(*own.warnings_and_notes)
+        findings = own.warnings_and_notes
+        context.diagnostics.add(*findings)
     digests = _digests(spec.inputs)
-    # A warning at an overlay's line would go stale, and so would a file saved meanwhile.
-    in_spec = all(
-        warning.location and warning.location.file in spec.inputs
-        for warning in own.warnings_and_notes
-    )
+    # A finding at an overlay's line would go stale, and so would a file saved meanwhile.
+    in_spec = all(each.location and each.location.file in spec.inputs for each in findings)
     if in_spec and all(path.stat().st_mtime < started for path in spec.inputs):
-        cache.put((spec, own.warnings_and_notes, digests), *key)
+        cache.put(_CachedSpec(spec, findings, digests), *key)
     return spec
-
-
-def _read(context: SourceContext) -> Spec:
-    # Imported on demand: sqlglot alone takes longer to import than a small build.
-    spec: Spec = import_module(f".{context.config.kind}", __name__).load(context)
-    if spec.kind == "sql":
-        return spec
-    operations = tuple(replace(each, proposal=proposed_risk(each)) for each in spec.operations)
-    return replace(spec, operations=operations)
 
 
 def _digests(paths: Iterable[Path]) -> list[bytes | None]:

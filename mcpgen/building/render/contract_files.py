@@ -11,7 +11,7 @@ from ...folder import FORMAT
 from ...model import Server, Source, Tool
 from ...runtime.common.roles import roles_with
 from ...runtime.common.variables import variables_in
-from .runtime_files import BACKEND_OF_KIND
+from ...sources.kinds import kind_of
 from .tool_modules import ToolModule
 
 
@@ -29,7 +29,7 @@ def catalog_of(server: Server, modules: list[ToolModule]) -> dict[str, Any]:
         **rules,
         "limits": server.budgets,
         "sources": {
-            source.name: {"kind": source.spec.kind, "limits": source.budgets}
+            source.name: {"kind": source.config.kind, "limits": source.budgets}
             for source in server.sources
         },
         "tools": [_entry(tool, functions.get(tool.name), rules["roles"]) for tool in server.tools],
@@ -124,13 +124,13 @@ def _variables(server: Server, settings: dict[str, Any]) -> dict[str, str | None
 def _source_settings(source: Source) -> dict[str, Any]:
     config, spec = source.config, source.spec
     settings: dict[str, Any] = {
-        "backend": BACKEND_OF_KIND[spec.kind],
+        "backend": kind_of(config).settings_type.__struct_config__.tag,
         "url": config.url,
         "spec_url": None if config.url else spec.url,
         "budgets": source.budgets,
         "breaker": config.breaker.model_dump(),
     }
-    if spec.kind != "sql":
+    if kind_of(config).is_web:
         settings |= config.model_dump(include=set(UpstreamOptions.model_fields))
         if isinstance(settings["auth"], dict):
             settings["auth"] = [settings["auth"]]

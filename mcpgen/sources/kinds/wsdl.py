@@ -1,0 +1,50 @@
+"""SOAP services, from WSDL."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from ...model import Source, Spec
+from ...runtime.contract.sources import RestSource, SoapSource
+from ..context import SourceContext
+from .base import Evidence, SaveLinked
+from .web import WebKind, with_risk_proposals
+
+
+class WsdlKind(WebKind):
+    name = "wsdl"
+    settings_type = SoapSource
+    backend_package = "soap"
+
+    def recognise(self, text: str, suffix: str) -> Evidence:
+        return Evidence.FIRST_BYTES if re.match(r"\s*<", text) else Evidence.NONE
+
+    def load(self, context: SourceContext) -> Spec:
+        from ..wsdl import load
+
+        return with_risk_proposals(load(context))
+
+    def settings(self, source: Source) -> RestSource | SoapSource:
+        soap_headers = source.config.soap_headers or None
+        return structs.replace(super().settings(source), soap_headers=soap_headers)
+
+    def proposed_keys(self, spec: Spec) -> dict[str, Any]:
+        from ..reply_files import proposed_reply_files
+
+        return proposed_reply_files(spec)
+
+    def download_name(self, content: bytes) -> str:
+        return "service.wsdl"
+
+    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> bool:
+        from ..links import relink_xml
+
+        relink_xml(path, encoding, lambda link: save_linked(link, ".xsd"))
+        return True
+
+    def title(self, path: Path) -> str:
+        from ..wsdl.files import parse_file
+
+        return str(parse_file(path, None).xpath("string(*[local-name()='service']/@name)"))
