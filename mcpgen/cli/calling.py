@@ -31,8 +31,8 @@ def tools(
         typer.echo(json.dumps(listed, ensure_ascii=False, indent=2))
         return
     rows = [(tool["name"], risk_of(tool), tool["description"]) for tool in listed]
-    if folder.settings["listing"] == "search":
-        rows += [(tool["name"], tool["risk"], tool["description"]) for tool in folder.offered]
+    if folder.settings.listing == "search":
+        rows += [(tool.name, tool.risk, tool.description) for tool in folder.offered]
     print_table([(name, risk, _opening(text)) for name, risk, text in rows])
 
 
@@ -57,7 +57,7 @@ def call(
     confirm: Confirm | None = None
     if yes or sys.stdin.isatty():
         confirm = lambda question: yes or typer.confirm(plain(question), err=True)  # noqa: E731
-    elif folder.settings["policy"]["fallback"] == "host":
+    elif folder.settings.policy.fallback == "host":
         # The server would trust this host's own prompt, and there is nobody to answer one.
         confirm = lambda _: False  # noqa: E731
     result = call_tool(folder, tool, arguments, dry_run=dry_run, confirm=confirm)

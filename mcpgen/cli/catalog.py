@@ -17,7 +17,7 @@ def catalog(
     title: Annotated[str, typer.Option(help="The page's heading.")] = "Tool catalogue",
 ) -> None:
     """Write a searchable page and a JSON file of everything that servers can do."""
-    from ..commands.catalog_page import write_catalog
+    from ..commands.catalog_page.page import write_catalog
 
     listed = write_catalog(servers, output, title)["servers"]
     for server in listed:

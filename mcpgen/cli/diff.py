@@ -11,7 +11,7 @@ import typer
 from .printing import FINDINGS, plain
 
 if TYPE_CHECKING:
-    from ..commands.diff import Report
+    from ..commands.diff.acceptance import Report
 
 _BUILD = "A generated folder, or a folder of them."
 
@@ -40,7 +40,7 @@ def diff(
 ) -> None:
     """Report what changed between two builds. Exit 1 if callers break or a guard loosens."""
     from ..building.render.templating import render_text
-    from ..commands.diff import make_report
+    from ..commands.diff.acceptance import make_report
     from ..commands.diff.git import built_pair
 
     with built_pair(old, new, output) if git else nullcontext((Path(old), new)) as pair:

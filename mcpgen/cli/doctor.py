@@ -23,7 +23,7 @@ def doctor(
     python: PythonOption = None,
 ) -> None:
     """Start a server as a host would, and check its variables, drivers and upstreams."""
-    from ..commands.doctor import examine, registered_launch
+    from ..commands.doctor.checks import examine, registered_launch
     from ..commands.doctor.start import Launch
     from ..commands.register import client_named, connection_to
     from ..folder import ServerFolder

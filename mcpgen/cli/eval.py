@@ -32,8 +32,8 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Score the choice of tools for a list of requests. No tool is run."""
-    from ..commands.eval import offline, with_model
     from ..commands.eval.chat_model import ChatModel
+    from ..commands.eval.running import offline, with_model
     from ..commands.eval.scoring import report_of
     from ..folder import ServerFolder
 

@@ -13,7 +13,7 @@ from ..diagnostics import Diagnostic
 from .printing import FINDINGS, UNUSABLE, plain
 
 if TYPE_CHECKING:
-    from ..commands.lint import Review
+    from ..commands.lint.review import Review
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -37,7 +37,7 @@ def lint(
     ] = None,
 ) -> None:
     """Find what would make a model choose or call a tool wrongly."""
-    from ..commands.lint import review
+    from ..commands.lint.review import review
 
     ignored = {code.strip() for codes in ignore or () for code in codes.split(",")}
     result = review(paths or [Path("specs")], ignored)

@@ -42,7 +42,8 @@ def package(
     force: Annotated[bool, typer.Option("--force", help="Overwrite edited files.")] = False,
 ) -> None:
     """Write a Claude Desktop bundle, and a Dockerfile with Kubernetes manifests."""
-    from ..commands.package import Options, write_packages
+    from ..commands.package.options import Options
+    from ..commands.package.writing import write_packages
     from ..diagnostics import Diagnostics
     from ..folder import ServerFolder
 

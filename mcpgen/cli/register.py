@@ -32,8 +32,8 @@ def register(
     python: PythonOption = None,
 ) -> None:
     """Print a client's snippet for a server, or merge it into the client's file."""
-    from ..building.clients import approvals_snippet, snippet
     from ..building.clients.hosts import HOSTS
+    from ..building.clients.snippets import approvals_snippet, snippet
     from ..commands.register import client_named, connection_to, too_slow_for, write_entry
     from ..folder import ServerFolder
 

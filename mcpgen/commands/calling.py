@@ -82,7 +82,7 @@ def call_tool(
     """`arguments` is a JSON object. It travels as text, since the SDK would round its numbers."""
     name = _full_name(server, tool)
     meta: Any = {ARGUMENTS_TEXT: arguments, DRY_RUN: dry_run}
-    poll = builtin_name(server.settings["prefix"], "get_job")
+    poll = builtin_name(server.settings.prefix, "get_job")
 
     async def call(client: Client) -> types.CallToolResult:
         result = await client.call_tool(name, parse_json(arguments), meta=meta)
@@ -97,23 +97,23 @@ def call_tool(
 def hint_for(server: ServerFolder, tool: str, result: types.CallToolResult) -> str:
     """What the person at the terminal can do about an error, which is worded for a model."""
     error = (result.structured_content or {}).get("error", {})
-    entries = {entry["name"]: entry for entry in server.catalog["tools"]}
-    entry = entries.get(_full_name(server, tool), {})
+    entries = {entry.name: entry for entry in server.catalog.tools}
+    entry = entries.get(_full_name(server, tool))
     if error.get("code") == "confirmation_required":
         return "To confirm it, run the command again with --yes."
-    if error and entry.get("withheld"):
-        return f"{entry['name']} is withheld: {entry['withheld']}."
+    if error and entry and entry.withheld:
+        return f"{entry.name} is withheld: {entry.withheld}."
     return ""
 
 
 def _full_name(server: ServerFolder, tool: str) -> str:
-    prefixed = builtin_name(server.settings["prefix"], tool)
-    names = {entry["name"] for entry in server.catalog["tools"]}
+    prefixed = builtin_name(server.settings.prefix, tool)
+    names = {entry.name for entry in server.catalog.tools}
     return prefixed if tool not in names and prefixed in names else tool
 
 
 def job_in(server: ServerFolder, result: types.CallToolResult) -> dict[str, Any] | None:
     data = (result.structured_content or {}).get("data")
-    if "jobs" not in server.settings or not isinstance(data, dict):
+    if not server.settings.jobs or not isinstance(data, dict):
         return None
     return data if data.keys() >= {"job_id", "status"} and data.keys() & {"poll", "tool"} else None

@@ -5,17 +5,17 @@ import sys
 from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
-from ..building.clients import CLIENTS
 from ..building.clients.connection import Connection
 from ..building.clients.hosts import Host
 from ..building.clients.merging import merged_text
 from ..building.clients.saving import Saved, edit_file
+from ..building.clients.snippets import CLIENTS
 from ..building.clients.variables import with_names
 from ..diagnostics import Location, did_you_mean, unusable
 from ..folder import ServerFolder
 from ..runtime.common.field_names import may_be_credential
 from ..runtime.common.places import env_file
-from ..runtime.serve import claude_desktop
+from ..runtime.contract.names import CLAUDE_DESKTOP_WAIT_SECONDS
 
 
 def client_named(given: str) -> str:
@@ -55,10 +55,8 @@ def too_slow_for(client: str, server: ServerFolder) -> list[str]:
     """The tools that may answer after this host has stopped waiting."""
     if client != "claude-desktop":
         return []
-    tools = (tool for tool in server.offered if not tool.get("job"))
-    return [
-        tool["name"] for tool in tools if tool["limits"]["timeout"] > claude_desktop.WAIT_SECONDS
-    ]
+    tools = (tool for tool in server.offered if not tool.job)
+    return [tool.name for tool in tools if tool.limits.timeout > CLAUDE_DESKTOP_WAIT_SECONDS]
 
 
 def write_entry(connection: Connection, host: Host, config: Path) -> Saved:

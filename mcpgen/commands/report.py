@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ..diagnostics import Diagnostics, Location, unusable
+from ..runtime.contract.audit import AuditLine
 
 # Lines that are a step on a call's way, or no real call.
 _NOT_OUTCOMES = {"input_required", "dry_run", "approved", "rejected"}
@@ -31,14 +34,14 @@ def usage(paths: Iterable[Path], diagnostics: Diagnostics) -> list[dict[str, Any
     unanswered: Counter[tuple[str, str, str]] = Counter()
     for path in paths:
         for line in _lines(path, diagnostics):
-            key, status = (str(line.get("server")), line["tool"]), line["status"]
-            if status == "sending" or line.get("risk") != "read":
-                unanswered[*key, str(line.get("request_id"))] += 1 if status == "sending" else -1
+            key, status = (line.server, line.tool), line.status
+            if status == "sending" or line.risk != "read":
+                unanswered[*key, line.request_id] += 1 if status == "sending" else -1
             if status != "sending" and status not in _NOT_OUTCOMES:
                 tallies[key].statuses[status] += 1
-                tallies[key].argument_errors.update(line.get("argument_errors", ()))
+                tallies[key].argument_errors.update(line.argument_errors or ())
                 if status == "ok":
-                    tallies[key].durations.append(line["duration_ms"])
+                    tallies[key].durations.append(line.duration_ms)
     for server, tool, _ in +unanswered:
         tallies[server, tool].statuses["outcome_unknown"] += 1
     rows = [_row(*key, tally) for key, tally in sorted(tallies.items())]
@@ -65,7 +68,7 @@ def _percentile(ordered: list[float], share: float) -> float | None:
     return ordered[math.ceil(share * len(ordered)) - 1] if ordered else None
 
 
-def _lines(path: Path, diagnostics: Diagnostics) -> Iterator[dict[str, Any]]:
+def _lines(path: Path, diagnostics: Diagnostics) -> Iterator[AuditLine]:
     damaged, whole = [], 0
     try:
         with path.open("rb") as file:
@@ -86,12 +89,8 @@ def _lines(path: Path, diagnostics: Diagnostics) -> Iterator[dict[str, Any]]:
         diagnostics.warn("damaged-line", message, Location(path, damaged[0]))
 
 
-def _parsed(text: bytes) -> dict[str, Any] | None:
+def _parsed(text: bytes) -> AuditLine | None:
     try:
-        line = json.loads(text)
+        return msgspec.convert(json.loads(text), AuditLine)
     except ValueError:
         return None
-    match line:
-        case {"tool": str(), "status": str(), "duration_ms": int() | float()}:
-            return dict(line)
-    return None

@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from mcpgen.commands.diff.changes import SEVERITY_OF
+from mcpgen.changes.change import SEVERITY_OF
 from tests.support import ROOT, build, mcpgen, write_files
 
 WSDL = (ROOT / "specs/erp/orders.wsdl").read_text("utf-8")

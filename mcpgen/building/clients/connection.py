@@ -44,8 +44,8 @@ class Connection:
     @property
     def token_variable(self) -> str | None:
         """Where a remote caller keeps their token. With OAuth the host signs in by itself."""
-        access = self.server.settings.get("access") or {}
-        if not (self.url and access.get("tokens")):
+        access = self.server.settings.access
+        if not (self.url and access and access.tokens):
             return None
         return re.sub(r"\W|^(?=\d)", "_", f"{self.server.name}_MCP_TOKEN").upper()
 
@@ -59,28 +59,28 @@ class Connection:
     def timeout(self, *, asks_user: bool) -> int:
         """Seconds. The server's own deadline passes first, so that the model learns the outcome."""
         tools, settings = self.server.offered, self.server.settings
-        limits = [settings["tool_limits"], *(t["limits"] for t in tools if not t.get("job"))]
-        seconds = max(each["timeout"] for each in limits) + _MARGIN_SECONDS
-        if asks_user and any(tool["policy"] == "confirm" for tool in tools):
-            seconds += settings["policy"]["confirm_timeout"]
-        return max(math.ceil(float(seconds)), _LEAST_SECONDS)
+        limits = [settings.tool_limits, *(tool.limits for tool in tools if not tool.job)]
+        seconds = max(each.timeout for each in limits) + _MARGIN_SECONDS
+        if asks_user and any(tool.policy == "confirm" for tool in tools):
+            seconds += settings.policy.confirm_timeout
+        return max(math.ceil(seconds), _LEAST_SECONDS)
 
     @property
     def reads(self) -> list[str]:
         """The listed tools that a host may run without asking."""
         tools, settings = self.server.offered, self.server.settings
-        reads = [tool for tool in tools if tool["risk"] == "read"]
-        free = [tool["name"] for tool in reads if tool["policy"] == "allow"]
-        searches, has_jobs = settings["listing"] == "search", "jobs" in settings
+        reads = [tool for tool in tools if tool.risk == "read"]
+        free = [tool.name for tool in reads if tool.policy == "allow"]
+        searches, has_jobs = settings.listing == "search", settings.jobs is not None
         # Under `fallback: host`, the host's prompt is all that confirms a gated read.
-        needs_prompt = settings["policy"]["fallback"] == "host" and len(free) < len(reads)
+        needs_prompt = settings.policy.fallback == "host" and len(free) < len(reads)
         own = {
             "search_tools": searches,
             "call_read_tool": searches and not needs_prompt,
-            "describe_tool": settings["describe"],
+            "describe_tool": settings.describe,
             "get_detailed_result": True,
             "get_job": has_jobs,
             "list_jobs": has_jobs,
         }
-        builtins = [builtin_name(settings["prefix"], name) for name in own if own[name]]
+        builtins = [builtin_name(settings.prefix, name) for name in own if own[name]]
         return builtins if searches else free + builtins

@@ -10,7 +10,7 @@ from typing import Any
 
 import platformdirs
 
-from ...runtime.serve import claude_desktop
+from ...runtime.contract.names import CLAUDE_DESKTOP
 from .connection import Connection
 
 Entry = dict[str, Any]
@@ -60,7 +60,7 @@ def _without_spaces(path: str) -> str:
 def _claude_desktop(connection: Connection) -> Entry:
     """Its file takes only commands, so a remote server is reached through a bridge."""
     if not connection.url:
-        return connection.launch | {"env": connection.env | {"MCPGEN_HOST": claude_desktop.HOST}}
+        return connection.launch | {"env": connection.env | {"MCPGEN_HOST": CLAUDE_DESKTOP}}
     args = ["-y", _BRIDGE, connection.url, "--transport", "http-only"]
     if connection.url.lower().startswith("http:"):
         args.append("--allow-http")
@@ -90,7 +90,7 @@ def _codex(connection: Connection) -> Entry:
     if connection.url:
         entry: Entry = {"url": connection.url, "bearer_token_env_var": connection.token_variable}
     else:
-        entry = connection.launch | {"env_vars": list(connection.server.settings["variables"])}
+        entry = connection.launch | {"env_vars": list(connection.server.settings.variables)}
     return {key: value for key, value in entry.items() if value} | {
         "startup_timeout_sec": _START_SECONDS,
         "tool_timeout_sec": connection.timeout(asks_user=True),

@@ -2,9 +2,10 @@
 
 import re
 
+from ...runtime.contract.names import SEMANTIC_KERNEL
 from .connection import Connection
 
-_HOST_VARIABLE = {"MCPGEN_HOST": "semantic_kernel"}
+_HOST_VARIABLE = {"MCPGEN_HOST": SEMANTIC_KERNEL}
 _MODULE = '''\
 """A Semantic Kernel plugin. Run this file to list its tools.
 
@@ -42,9 +43,9 @@ def plugin_module(connection: Connection) -> str:
     settings = connection.server.settings
     options = {
         "name": repr(re.sub(r"\W", "_", connection.server.name)),
-        "description": repr(settings["description"]),
+        "description": repr(settings.description),
         "request_timeout": repr(connection.timeout(asks_user=False)),
-        "load_prompts": repr(bool(settings["prompts"])),
+        "load_prompts": repr(bool(settings.prompts)),
     }
     if connection.url:
         options["url"] = repr(connection.url)

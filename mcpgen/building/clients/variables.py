@@ -1,10 +1,12 @@
 """The per-user file of variables, since desktop hosts pass none from the shell."""
 
 import re
-from typing import Any
 
 from ...folder import ServerFolder
 from ...runtime.common.web.schemes import optional_variables
+from ...runtime.contract.auth import Auth
+from ...runtime.contract.settings import Settings
+from ...runtime.contract.sources import WebSource
 
 _HEADER = (
     "# Variables of the {} MCP server. Put 'single quotes' around a value with # or spaces.",
@@ -13,11 +15,16 @@ _HEADER = (
 _CHOICE = "One of several ways to sign in: fill in those that you use."
 
 
-def required_variables(settings: dict[str, Any]) -> set[str]:
+def spec_schemes(settings: Settings) -> list[dict[str, Auth]]:
+    """The security schemes of each source that takes its credentials from its spec."""
+    sources = settings.sources.values()
+    return [each.spec_auth for each in sources if isinstance(each, WebSource) and each.spec_auth]
+
+
+def required_variables(settings: Settings) -> set[str]:
     """Those without a default, except where a spec offers a choice of credentials."""
-    choices = (optional_variables(each.get("spec_auth")) for each in settings["sources"].values())
-    without_default = {name for name, default in settings["variables"].items() if default is None}
-    return without_default.difference(*choices)
+    without_default = {name for name, default in settings.variables.items() if default is None}
+    return without_default.difference(*map(optional_variables, spec_schemes(settings)))
 
 
 def with_names(text: str, server: ServerFolder) -> str:
@@ -25,9 +32,9 @@ def with_names(text: str, server: ServerFolder) -> str:
     present = set(re.findall(r"^[ \t#]*(?:export[ \t]+)?(\w+)[ \t]*=", text, re.MULTILINE))
     notes = {
         name: _CHOICE if default is None else "Optional: empty means the overlay's default."
-        for name, default in server.settings["variables"].items()
+        for name, default in server.settings.variables.items()
     } | dict.fromkeys(required_variables(server.settings), "Required.")
-    if roles := server.settings["roles"]:
+    if roles := server.settings.roles:
         notes["MCPGEN_ROLE"] = f"Required. One or more of: {' '.join(', '.join(roles).split())}"
     lines = [] if text else [line.format(server.name) for line in _HEADER]
     for name, note in notes.items():

@@ -1,12 +1,14 @@
-"""What several servers can do, for people. It holds no address, variable or fixed value."""
+"""The published catalogue as JSON. It holds no address, variable or fixed value."""
 
 import re
 from collections.abc import Iterable
 from typing import Any
 
-from ...folder import FORMAT, ServerFolder
+from ...folder import ServerFolder
 from ...runtime.common.consent_arguments import CONSENT_ARGUMENTS
 from ...runtime.common.schemas import types_of
+from ...runtime.contract.base import FORMAT
+from ...runtime.contract.catalog import ToolEntry
 
 Json = dict[str, Any]
 # The lines that a build adds for a model. The catalogue has their facts as fields.
@@ -24,23 +26,30 @@ def _server(server: ServerFolder) -> Json:
     settings = server.settings
     return {
         "name": server.name,
-        "title": settings.get("title"),
-        "icon": _icon(settings),
-        "description": settings["description"],
-        "withheld": len(server.catalog["tools"]) - len(server.offered),
+        "title": settings.title,
+        "icon": _icon(settings.icon),
+        "description": settings.description,
+        "withheld": len(server.catalog.tools) - len(server.offered),
         "tools": list(map(_tool, server.offered)),
     }
 
 
-def _tool(entry: Json) -> Json:
-    schema = entry["inputSchema"]
+def _tool(entry: ToolEntry) -> Json:
+    """Each published field is named, so that a new one stays private."""
+    schema = entry.input_schema
     return {
-        **{key: entry.get(key) for key in ("name", "title", "source", "operation", "group")},
-        **{key: entry.get(key) for key in ("risk", "policy", "roles")},
-        "icon": _icon(entry),
-        "description": _ADDED_LINES.split(entry["description"])[0],
-        "use_when": entry.get("use_when", []),
-        "avoid_when": entry.get("avoid_when", []),
+        "name": entry.name,
+        "title": entry.title,
+        "source": entry.source,
+        "operation": entry.operation,
+        "group": entry.group or None,
+        "risk": entry.risk,
+        "policy": entry.policy,
+        "roles": entry.roles,
+        "icon": _icon(entry.icon),
+        "description": _ADDED_LINES.split(entry.description)[0],
+        "use_when": entry.use_when,
+        "avoid_when": entry.avoid_when,
         "arguments": [
             {
                 "name": name,
@@ -54,6 +63,5 @@ def _tool(entry: Json) -> Json:
     }
 
 
-def _icon(owner: Json) -> str | None:
-    icon = str(owner.get("icon"))
-    return icon if icon.startswith(("https://", "data:image/")) else None
+def _icon(icon: str | None) -> str | None:
+    return icon if icon and icon.startswith(("https://", "data:image/")) else None

@@ -1,16 +1,16 @@
-"""What changed between two builds of a server, for its callers and for its guards."""
+"""What changed between two builds of a server."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
+from ...changes.change import Change
 from ...folder import ServerFolder
-from .arguments import Comparisons
+from .argument_changes import Comparisons
 from .builds import offered_tools
-from .changes import Change
-from .guards import server_changes
-from .limits import tool_limit_changes
-from .sources import source_changes
-from .tools import addition, paired, removal, tool_changes
+from .pairing import addition, paired, removal
+from .server_changes import server_changes
+from .source_changes import source_changes
+from .tool_changes import tool_changes, tool_limit_changes
 
 
 def compare(old: ServerFolder | None, new: ServerFolder | None) -> list[Change]:
@@ -32,17 +32,17 @@ def _changes(old: ServerFolder | None, new: ServerFolder | None) -> Iterator[Cha
 
 def _changes_within(old: ServerFolder, new: ServerFolder) -> Iterator[Change]:
     pairs, went, came = paired(offered_tools(old), offered_tools(new))
-    yield from (removal(tool, new.catalog["tools"]) for tool in went)
-    yield from (addition(tool, old.catalog["tools"]) for tool in came)
+    yield from (removal(tool, new.catalog.tools) for tool in went)
+    yield from (addition(tool, old.catalog.tools) for tool in came)
     comparisons = Comparisons()
     for pair in pairs:
         yield from tool_changes(*pair, comparisons)
     yield from tool_limit_changes(pairs)
     yield from server_changes(old.settings, new.settings)
     # A source that was renamed is known by its tools, or by being the only one that came.
-    sources, new_sources = old.settings["sources"].keys(), new.settings["sources"].keys()
+    sources, new_sources = old.settings.sources.keys(), new.settings.sources.keys()
     names = {(name, name) for name in sources & new_sources}
-    names |= {(before.entry["source"], after.entry["source"]) for before, after in pairs}
+    names |= {(before.entry.source, after.entry.source) for before, after in pairs}
     if len(sources - new_sources) == len(new_sources - sources) == 1:
         names |= set(zip(sources - new_sources, new_sources - sources, strict=True))
     for old_name, name in sorted(names):

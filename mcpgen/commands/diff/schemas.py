@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from ...changes.change import is_identical
 from ...runtime.common.schemas import Definitions, reachable
-from .changes import is_identical
 from .keywords import Loss, losses
 from .shapes import Shape, parts_of, shapes_of, unions_in
 

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
 from ...runtime.common.exact_numbers import parse_number
 from ...runtime.common.search.ranking import Index
+from ...runtime.contract.catalog import ToolEntry
 from .tasks import Task
 
 NO_TOOL = "(no tool)"
@@ -20,7 +21,7 @@ class Outcome:
     tool: str | None
     arguments: Mapping[str, Any] | None = None
     """None where only the ranking chose."""
-    ranked: Sequence[str] = field(default=())
+    ranked: Sequence[str] = ()
 
     @property
     def is_right_tool(self) -> bool:
@@ -39,9 +40,7 @@ class Outcome:
         return self.is_right_tool and not self.wrong_arguments
 
 
-def by_ranking(
-    tasks: Sequence[Task], entries: Sequence[Mapping[str, Any]], prefix: str
-) -> list[Outcome]:
+def by_ranking(tasks: Sequence[Task], entries: Sequence[ToolEntry], prefix: str) -> list[Outcome]:
     """A ranking cannot decline, so tasks that expect no tool are left out."""
     index = Index(entries, prefix)
     ranks = [(task, index.rank(task.request)[:_TOP]) for task in tasks if task.tools]

@@ -1,7 +1,7 @@
 """Credentials that are written into an overlay. No finding repeats one."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -13,16 +13,15 @@ from .subject import Subject
 Keys = tuple[str | int, ...]
 _SECRET_KEYS = ("token", "password", "value", "client_secret")
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^?]+|[^/]+)@")
-LOOPBACK = re.compile(r"\w+://(localhost|127\.[0-9.]+|\[::1\])([:/]|$)")
+_LOOPBACK = re.compile(r"\w+://(localhost|127\.[0-9.]+|\[::1\])([:/]|$)")
 _is_password_like = MaskedNames().covers
 
 
 def check_credentials(subject: Subject) -> Iterator[Diagnostic]:
+    urls = {name: source.url for name, source in subject.server.overlay.sources.items()}
     for document in subject.documents:
         for keys, text, holder in texts_in(document.data, (), {}):
-            if is_url_with_credential(keys, text) or (
-                takes_secret(keys, holder) and _literal(text, keys, subject)
-            ):
+            if holds_credential(keys, text, holder, urls):
                 yield Diagnostic(
                     "error",
                     "literal-credential",
@@ -33,11 +32,28 @@ def check_credentials(subject: Subject) -> Iterator[Diagnostic]:
 
 
 def texts_in(value: Any, keys: Keys, holder: Any) -> Iterator[tuple[Keys, str, Any]]:
-    if isinstance(value, dict | list):
+    if isinstance(value, dict | list | tuple):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from texts_in(item, (*keys, key), value)
     elif value is not None and not isinstance(value, bool):
         yield keys, str(value), holder
+
+
+def holds_credential(keys: Keys, text: str, holder: Any, urls: Mapping[str, str | None]) -> bool:
+    """`keys` lead to the text in an overlay or in settings.json. `urls` has each source's."""
+    if _is_url_with_credential(keys, text):
+        return True
+    if not (_takes_secret(keys, holder) and is_written(text)):
+        return False
+    # A default for a test service on this machine gives nothing away.
+    url = urls.get(str(keys[1])) if keys[0] == "sources" else None
+    return not (VARIABLE.search(text) and _LOOPBACK.match(with_defaults(url or "")))
+
+
+def is_written(text: str) -> bool:
+    """Whether it has a value of its own, be it as a variable's default."""
+    variables = list(VARIABLE.finditer(text))
+    return any(variable[2] for variable in variables) if variables else bool(text)
 
 
 def _is_credential(name: object) -> bool:
@@ -45,7 +61,7 @@ def _is_credential(name: object) -> bool:
     return may_be_credential(name) or _is_password_like(name) or name.lower() == "cookie"
 
 
-def takes_secret(keys: Keys, holder: Any) -> bool:
+def _takes_secret(keys: Keys, holder: Any) -> bool:
     match keys:
         case ("sources", _, "headers", name) | ("sources", _, "auth", *_, "arguments", name):
             return _is_credential(name)
@@ -62,17 +78,7 @@ def takes_secret(keys: Keys, holder: Any) -> bool:
     return False
 
 
-def _literal(text: str, keys: Keys, subject: Subject) -> bool:
-    variables = list(VARIABLE.finditer(text))
-    if not variables:
-        return bool(text)
-    # A default for a stand-in on this machine gives nothing away.
-    source = subject.server.overlay.sources.get(str(keys[1])) if keys[0] == "sources" else None
-    is_local = source and LOOPBACK.match(with_defaults(source.url or ""))
-    return not is_local and any(variable[2] for variable in variables)
-
-
-def is_url_with_credential(keys: Keys, text: str) -> bool:
+def _is_url_with_credential(keys: Keys, text: str) -> bool:
     if not str(keys[-1]).endswith(("url", "proxy", "state")):
         return False
     url = with_defaults(text)

@@ -9,7 +9,9 @@ from ...building.render.encoders import json_file
 from ...folder import ServerFolder
 from ...runtime.common.field_names import may_be_credential
 from ...runtime.common.variables import VARIABLE, variables_in
-from ...runtime.serve import claude_desktop
+from ...runtime.contract.names import CLAUDE_DESKTOP
+from ...runtime.contract.settings import Settings
+from ...runtime.contract.sources import WebSource
 from .contents import Contents
 from .options import Options
 
@@ -30,14 +32,14 @@ def bundle_of(server: ServerFolder, contents: Contents, options: Options) -> byt
 
 def _manifest(server: ServerFolder, options: Options) -> dict[str, Any]:
     settings, fields = server.settings, _user_config(server.settings)
-    title = settings.get("title") or server.name
+    title = settings.title or server.name
     variables = {name: f"${{user_config.{name}}}" for name in fields}
     return {
         "manifest_version": "0.4",
         "name": server.name,
         "display_name": title,
         "version": options.release or "1.0.0",
-        "description": settings["description"] or f"The {title} MCP server.",
+        "description": settings.description or f"The {title} MCP server.",
         "author": {"name": title},
         "server": {
             "type": "uv",
@@ -45,20 +47,20 @@ def _manifest(server: ServerFolder, options: Options) -> dict[str, Any]:
             "mcp_config": {
                 "command": "uv",
                 "args": ["run", "--directory", "${__dirname}", "server.py"],
-                "env": variables | {"MCPGEN_HOST": claude_desktop.HOST},
+                "env": variables | {"MCPGEN_HOST": CLAUDE_DESKTOP},
             },
         },
         "tools_generated": True,
-        "prompts_generated": bool(settings["prompts"]),
+        "prompts_generated": bool(settings.prompts),
         "compatibility": {"runtimes": {"python": ">=3.11"}},
         "user_config": fields,
     }
 
 
-def _user_config(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _user_config(settings: Settings) -> dict[str, dict[str, Any]]:
     """The form that the host shows. An empty field counts as an unset variable."""
-    on_stdio = variables_in([settings["sources"], settings["state"], settings["audit"]])
-    for_http = variables_in(settings["access"]).keys() - on_stdio.keys()
+    on_stdio = variables_in([settings.sources, settings.state, settings.audit])
+    for_http = variables_in(settings.access).keys() - on_stdio.keys()
     plain, required = _plain_variables(settings), required_variables(settings)
     fields = {
         name: _field(
@@ -67,10 +69,10 @@ def _user_config(settings: dict[str, Any]) -> dict[str, dict[str, Any]]:
             required=name in required,
             sensitive=name not in plain,
         )
-        for name, default in settings["variables"].items()
+        for name, default in settings.variables.items()
         if name not in for_http
     }
-    if roles := settings["roles"]:
+    if roles := settings.roles:
         hint = f"One or more of: {', '.join(roles)}."
         fields["MCPGEN_ROLE"] = _field("Role", hint, required=True, sensitive=False)
     return fields
@@ -86,10 +88,10 @@ def _hint(default: str | None, is_plain: bool) -> str:
     return f"Leave empty for {default}" if default and is_plain else "Optional."
 
 
-def _plain_variables(settings: dict[str, Any]) -> set[str]:
+def _plain_variables(settings: Settings) -> set[str]:
     """Those known to hold no secret: the start of a service's address, and the server's paths."""
-    plain = set(variables_in([settings["audit"], settings.get("exports")]))
-    for source in settings["sources"].values():
-        if source["backend"] != "sql" and (start := VARIABLE.match(source["url"] or "")):
+    plain = set(variables_in([settings.audit, settings.exports]))
+    for source in settings.sources.values():
+        if isinstance(source, WebSource) and (start := VARIABLE.match(source.url or "")):
             plain.add(start[1])
     return {name for name in plain if not may_be_credential(name)}

@@ -1,16 +1,17 @@
 """A build context with its Dockerfile, and the Kubernetes manifests that run the image."""
 
 import hashlib
-from typing import Any
 
 from ...building.clients.variables import required_variables
 from ...building.output import digest
 from ...building.render.templating import render_text
 from ...diagnostics import Diagnostics, Location
 from ...folder import ServerFolder
-from ...runtime.common.access import authenticates
 from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.access import Access
 from ...runtime.contract.names import KEY_VARIABLE
+from ...runtime.contract.settings import Settings
+from ...runtime.contract.sql import SEED_FILE
 from .contents import Contents
 from .options import Options
 
@@ -23,7 +24,7 @@ def container_files(
     """Also gives the name under which the manifests expect the image."""
     settings = server.settings
     name = f"mcp-{server.name.lower().replace('_', '-')}".rstrip("-")
-    replicas = _REPLICAS if settings["state"] else 1
+    replicas = _REPLICAS if settings.state else 1
     _warn(server, contents, options, diagnostics)
     arguments = ["--http", "--host", "0.0.0.0", "--port", "8000"]
     arguments += ["--stateless"] if replicas > 1 else []
@@ -54,21 +55,19 @@ def _fingerprint(files: dict[str, bytes]) -> str:
     return hashlib.sha256(listing.encode()).hexdigest()[:12]
 
 
-def _variables(settings: dict[str, Any]) -> dict[str, bool]:
+def _variables(settings: Settings) -> dict[str, bool]:
     """Each key of the Secret, and whether a pod must have it."""
-    access = settings["access"] or {}
+    access = settings.access or Access()
     required = required_variables(settings)
     needed = {
-        name: name in required
-        for name in settings["variables"]
-        if name not in access.get("credentials", ())
+        name: name in required for name in settings.variables if name not in access.credentials
     }
-    if settings["state"]:
+    if settings.state:
         # With the embedded store, each replica would have budgets and confirmations of its own.
-        if (url := VARIABLE.fullmatch(settings["state"])) and not url[2]:
+        if (url := VARIABLE.fullmatch(settings.state)) and not url[2]:
             needed[url[1]] = True
         needed[KEY_VARIABLE] = True
-    if settings["roles"] and not authenticates(settings):
+    if settings.roles and not access.authenticates:
         needed["MCPGEN_ROLE"] = True
     return needed
 
@@ -77,14 +76,14 @@ def _warn(
     server: ServerFolder, contents: Contents, options: Options, diagnostics: Diagnostics
 ) -> None:
     settings, location = server.settings, Location(server.path)
-    if not (authenticates(settings) or options.behind_gateway):
+    if not ((settings.access or Access()).authenticates or options.behind_gateway):
         message = "the container will refuse to start, since nothing authenticates its callers"
         fix = "add `tokens` or `oauth` under `access`, or package with --behind-gateway"
         diagnostics.warn("no-access", message, location, fix)
-    if settings["state"] and "exports" in settings:
+    if settings.state and settings.exports:
         fix = "mount one ReadWriteMany volume in every pod, and name it in `exports.folder`"
         diagnostics.warn("not-shared", "replicas must share the export folder", location, fix)
-    for name in settings["sources"]:
-        if settings["state"] and f"sources/{name}/seed.sql" in contents.files:
+    for name in settings.sources:
+        if settings.state and f"sources/{name}/{SEED_FILE}" in contents.files:
             message = f"each replica would seed a SQLite file of its own for {name}"
             diagnostics.warn("not-shared", message, location, "give it a database server's URL")

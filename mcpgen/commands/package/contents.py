@@ -1,10 +1,12 @@
-"""The files that travel. They are listed, never searched for, so nothing else slips in."""
+"""The files in a package. They are listed, never searched for, so that no other is included."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import tomlkit
 
 from ...building.output import LOCK, read_lock
@@ -13,6 +15,9 @@ from ...diagnostics import Diagnostics, Location, unusable
 from ...documents import read_bytes
 from ...folder import ServerFolder
 from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.settings import SETTINGS_FILE
+from ...runtime.contract.sources import SourceSettings, WebSource
+from ...runtime.contract.sql import SEED_FILE
 from .credentials import written_credentials
 from .options import Options
 
@@ -33,7 +38,7 @@ def contents_of(server: ServerFolder, options: Options, diagnostics: Diagnostics
             raise unusable("missing-file", "this is missing", Location(server.path / name), fix)
     names = [*owned, "hooks.py"] if (server.path / "hooks.py").is_file() else owned
     files = {name: read_bytes(server.path / name) for name in names}
-    for place in written_credentials(server.settings, files):
+    for place in written_credentials(server):
         fix = "write ${NAME} in the overlay, with no default, and build again"
         message = f"{place} holds a credential, which a package would hand on"
         diagnostics.error("literal-credential", message, Location(server.path), fix)
@@ -41,18 +46,24 @@ def contents_of(server: ServerFolder, options: Options, diagnostics: Diagnostics
     files = dict(_included(path, server) for path in options.includes) | files
     _warn_of_files_left_behind(server, files, diagnostics)
 
-    # Paths that started at the overlay now start at the server, where included files stand.
-    settings = {key: value for key, value in server.settings.items() if key != "overlay_folder"}
-    files["settings.json"] = json_file(settings, depth=6)
+    files[SETTINGS_FILE] = _without_overlay_folder(files[SETTINGS_FILE])
     project: Any = tomlkit.parse(files["pyproject.toml"])
     project["project"]["dependencies"].extend(options.requirements)
     files["pyproject.toml"] = tomlkit.dumps(project).encode()
     return Contents(dict(sorted(files.items())), list(project["project"]["dependencies"]))
 
 
+def _without_overlay_folder(written: bytes) -> bytes:
+    """Paths that started at the overlay then start at the server, where included files stand."""
+    # Not through Settings, which leaves out defaults that an older folder's runtime reads.
+    settings = msgspec.json.decode(written)
+    settings.pop("overlay_folder", None)
+    return json_file(settings, depth=6)
+
+
 def _included(path: Path, server: ServerFolder) -> tuple[str, bytes]:
     data, whole = read_bytes(path), path.parent.resolve() / path.name
-    homes = [server.path, server.path / server.settings.get("overlay_folder", ".")]
+    homes = [server.path, server.path / (server.settings.overlay_folder or ".")]
     home = next((home for home in map(Path.resolve, homes) if whole.is_relative_to(home)), None)
     if home is None:
         fix = "put it in the server's folder, or where the overlay names it"
@@ -74,13 +85,17 @@ def _warn_of_files_left_behind(
         if path.relative_to(server.path).as_posix() not in files:
             message = "hooks.py may need this, and it is not in the package"
             diagnostics.warn("file-left-out", message, Location(path), fix)
-    for name, source in server.settings["sources"].items():
-        named = [(source.get("tls") or {}).get(key) or "" for key in ("ca", "cert", "key")]
-        if f"sources/{name}/seed.sql" not in files:
-            named.append((source["url"] or source["spec_url"] or "").partition("sqlite:///")[2])
-        for text in named:
+    for name, source in server.settings.sources.items():
+        for text in _paths_in(source, is_seeded=f"sources/{name}/{SEED_FILE}" in files):
             # With a variable, or its closing brace, the path is chosen where the server runs.
             is_fixed = text and not VARIABLE.search(text) and not text.endswith("}")
             if is_fixed and Path(os.path.normpath(text)).as_posix() not in files:
                 message = f"{name} needs the file {text}, which is not in the package"
                 diagnostics.warn("file-left-out", message, Location(server.path), fix)
+
+
+def _paths_in(source: SourceSettings, *, is_seeded: bool) -> Iterator[str]:
+    if isinstance(source, WebSource) and source.tls:
+        yield from filter(None, (source.tls.ca, source.tls.cert, source.tls.key))
+    if not is_seeded:
+        yield (source.url or source.spec_url or "").partition("sqlite:///")[2]

@@ -1,12 +1,13 @@
 """What a search result says of a tool."""
 
 import re
-from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
+from ...contract.catalog import ToolEntry
 from .terms import plain_text
 
-Entry = Mapping[str, Any]
 # The lines that a build puts after a tool's purpose.
 _ADDED_LINE = re.compile(r"\n(?=Use when: |Avoid when: |Arguments: |Takes no arguments\.)")
 _ARGUMENTS_LINE = re.compile(r"^Arguments: (.*)\.$", re.MULTILINE)
@@ -14,8 +15,8 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|[。！？]")
 _PURPOSE_CHARS = 280
 
 
-def purpose_of(entry: Entry) -> str:
-    return plain_text(_ADDED_LINE.split(entry["description"], maxsplit=1)[0])
+def purpose_of(entry: ToolEntry) -> str:
+    return plain_text(_ADDED_LINE.split(entry.description, maxsplit=1)[0])
 
 
 def split_summary(purpose: str) -> tuple[str, str]:
@@ -31,14 +32,16 @@ def _cut(text: str, room: int) -> str:
     return text if len(text) <= room else text[: room - 1].rstrip() + "…"
 
 
-def card(entry: Entry, call_with: str) -> dict[str, Any]:
-    stated = _ARGUMENTS_LINE.findall(entry["description"])
-    arguments = stated[-1] if stated else ", ".join(entry["inputSchema"].get("properties", ()))
+def card(entry: ToolEntry, call_with: str) -> dict[str, Any]:
+    entry = msgspec.convert(entry, ToolEntry)
+    stated = _ARGUMENTS_LINE.findall(entry.description)
+    arguments = stated[-1] if stated else ", ".join(entry.input_schema.get("properties", ()))
     return {
-        "name": entry["name"],
-        "risk": entry["risk"],
+        "name": entry.name,
+        "risk": entry.risk,
         "call_with": call_with,
         "description": _cut(purpose_of(entry), _PURPOSE_CHARS),
-        **{key: entry[key] for key in ("use_when", "avoid_when") if entry.get(key)},
+        **({"use_when": list(entry.use_when)} if entry.use_when else {}),
+        **({"avoid_when": list(entry.avoid_when)} if entry.avoid_when else {}),
         "arguments": arguments or "none",
     }

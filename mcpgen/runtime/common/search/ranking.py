@@ -10,7 +10,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from .cards import Entry, purpose_of, split_summary
+import msgspec
+
+from ...contract.catalog import ToolEntry
+from .cards import purpose_of, split_summary
 from .query import Phrase, Query, action_of, understand
 from .terms import is_character, terms
 
@@ -37,8 +40,8 @@ class _Profile:
 
 
 class Index:
-    def __init__(self, entries: Sequence[Entry], prefix: str) -> None:
-        self._tools = [_profile(entry, prefix) for entry in entries]
+    def __init__(self, entries: Sequence[ToolEntry], prefix: str) -> None:
+        self._tools = [_profile(msgspec.convert(entry, ToolEntry), prefix) for entry in entries]
         counts: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         for field, weight in _FIELD_WEIGHTS.items():
             texts = {
@@ -107,27 +110,27 @@ class Index:
         return math.fsum(self._rarities[word] for word in words)
 
 
-def _profile(entry: Entry, prefix: str) -> _Profile:
+def _profile(entry: ToolEntry, prefix: str) -> _Profile:
     purpose = purpose_of(entry)
     summary, details = split_summary(purpose)
-    name, operation = entry["name"].removeprefix(f"{prefix}_"), entry.get("operation", "")
+    name, operation = entry.name.removeprefix(f"{prefix}_"), entry.operation
     path = _PATH_PARAMETER.sub("", operation[operation.find(" /") + 1 :]) or name
-    names = " ".join([name, path, entry.get("group", ""), *entry.get("aliases", ())])
-    triggers = [terms(trigger) for trigger in entry.get("use_when", ())]
+    names = " ".join([name, path, entry.group, *entry.aliases])
+    triggers = [terms(trigger) for trigger in entry.use_when]
     fields = {
         "name": list(dict.fromkeys(terms(names))),
-        "summary": terms(f"{entry.get('title', '')} {summary}"),
+        "summary": terms(f"{entry.title or ''} {summary}"),
         "triggers": [term for trigger in triggers for term in trigger],
         "details": terms(details),
         "arguments": list(dict.fromkeys(terms(" ".join(_argument_texts(entry))))),
     }
     subjects = [set(words) for words in (terms(path), fields["summary"], *triggers) if words]
-    action = _action(entry, operation, f"{summary} {name}")
-    return _Profile(entry["name"], fields, subjects, action, purpose.startswith("Deprecated. "))
+    action = _action(entry, f"{summary} {name}")
+    return _Profile(entry.name, fields, subjects, action, purpose.startswith("Deprecated. "))
 
 
-def _argument_texts(entry: Entry) -> Iterable[str]:
-    for name, schema in entry["inputSchema"].get("properties", {}).items():
+def _argument_texts(entry: ToolEntry) -> Iterable[str]:
+    for name, schema in entry.input_schema.get("properties", {}).items():
         yield name
         if isinstance(schema, dict):
             yield from map(str, schema.get("enum", ())[:10])
@@ -136,8 +139,8 @@ def _argument_texts(entry: Entry) -> Iterable[str]:
                 yield description
 
 
-def _action(entry: Entry, operation: str, words: str) -> str | None:
-    if entry["risk"] == "read":
+def _action(entry: ToolEntry, words: str) -> str | None:
+    if entry.risk == "read":
         return "get"
-    by_method = _METHOD_ACTIONS.get(operation.partition(" /")[0])
+    by_method = _METHOD_ACTIONS.get(entry.operation.partition(" /")[0])
     return action_of(words) or by_method

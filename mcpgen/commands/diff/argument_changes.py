@@ -3,13 +3,19 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from msgspec import UNSET
+
+from ...changes.change import Change, is_identical
+from ...changes.fields import Judges, field_changes, skipped
 from ...phrases import shown
 from ...runtime.common.schemas import branches
+from ...runtime.contract.details import ArgumentRule
 from .builds import BuiltTool
-from .changes import Change, is_identical
 from .schemas import SchemaComparison
 
-_FIXING = ("value", "caller")
+Rules = Mapping[str, ArgumentRule]
+# These are compared together, and a new name shows in the schema.
+RULE: Judges = dict.fromkeys(("name", "hidden", "default", "value", "caller", "fields"), skipped)
 
 
 class Comparisons:
@@ -47,32 +53,43 @@ def argument_changes(old: BuiltTool, new: BuiltTool, comparisons: Comparisons) -
             yield Change(kind, new.name, f"argument {path or 'object'} {text}", path)
 
 
-def _rules(tool: BuiltTool) -> Mapping[str, Any]:
+def _rules(tool: BuiltTool) -> Rules:
     """The overlay's `params`, and the fixed parameters of a named query in the same form."""
-    params = tool.details.get("binding", {}).get("params", {}) if tool.request[0] == "Query" else {}
-    fixed = {name: {"value": each["value"]} for name, each in params.items() if "value" in each}
-    return fixed | dict(tool.details.get("rules", {}))
+    binding = tool.details.binding if tool.request_kind == "Query" else None
+    params = (binding or {}).get("params", {}).items()
+    fixed = {name: ArgumentRule(value=each["value"]) for name, each in params if "value" in each}
+    return fixed | tool.details.rules
 
 
 def _rule_changes(
-    tool: BuiltTool, old: Mapping[str, Any], new: Mapping[str, Any], schemas: list[Any], at: str
+    tool: BuiltTool, old: Rules, new: Rules, schemas: list[Any], at: str
 ) -> Iterator[Change]:
     """`schemas` are the new ones at this level. A fixed value may be secret, so none is shown."""
     for name in {**old, **new}:
-        rule, now, path = old.get(name, {}), new.get(name, {}), at + name
-        own = _field(tool, schemas, now.get("name", name))
-        fixed, fixed_now = ({k: each[k] for k in _FIXING if k in each} for each in (rule, now))
-        if own and (fixed or rule.get("hidden")):
+        rule, now, path = old.get(name, ArgumentRule()), new.get(name, ArgumentRule()), at + name
+        own = _field(tool, schemas, now.name or name)
+        fixed, fixed_now = _fixed(rule), _fixed(now)
+        if own and (fixed or rule.hidden):
             message = f"{path} was {'fixed' if fixed else 'hidden'}, and the model now chooses it"
             yield Change("argument-exposed", tool.name, message, path)
         elif fixed and not is_identical(fixed, fixed_now):
             message = f"the fixed value of {path} {'changed' if fixed_now else 'is no longer sent'}"
             yield Change("fixed-value-changed", tool.name, message, [path, fixed, fixed_now])
-        elif not is_identical(rule.get("default"), now.get("default")):
-            message = f"the default of {path} is now {shown(now.get('default'))}"
+        elif not is_identical(_default(rule), _default(now)):
+            message = f"the default of {path} is now {shown(_default(now))}"
             yield Change("setting-changed", tool.name, message, path)
-        inner = (each.get("fields", {}) for each in (rule, now))
-        yield from _rule_changes(tool, next(inner), next(inner), own, f"{path}.")
+        elif name in old and name in new:
+            yield from field_changes(f"{tool.name}.{path}", rule, now, RULE)
+        yield from _rule_changes(tool, rule.fields, now.fields, own, f"{path}.")
+
+
+def _fixed(rule: ArgumentRule) -> dict[str, Any]:
+    value = {} if rule.value is UNSET else {"value": rule.value}
+    return value | ({"caller": rule.caller} if rule.caller else {})
+
+
+def _default(rule: ArgumentRule) -> Any:
+    return None if rule.default is UNSET else rule.default
 
 
 def _field(tool: BuiltTool, schemas: list[Any], name: str) -> list[Any]:

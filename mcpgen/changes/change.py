@@ -4,9 +4,14 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+
+from ..runtime.contract.access import Approvers, OAuth, StaticToken
+from ..runtime.contract.details import PagingParameter
+from ..runtime.contract.sources import SourceSettings
 
 Severity = Literal["breaking", "loosening", "note"]
 _KINDS: dict[Severity, str] = {
@@ -29,6 +34,23 @@ _KINDS: dict[Severity, str] = {
 }
 SEVERITY_OF = {kind: severity for severity, kinds in _KINDS.items() for kind in kinds.split()}
 ID_FORM = re.compile(r"[\w-]+:[a-z-]+:[\w.-]+:[0-9a-f]{8}")
+# Ids were first made from JSON that held these fields even at their defaults. No other field counts
+# while it has its default, so a new one changes no id. Never edit this.
+_ALWAYS_HASHED: dict[type, str] = {
+    StaticToken: "roles claims",
+    OAuth: "audience jwks_url scopes roles client_id client_secret",
+    Approvers: "users roles",
+    PagingParameter: "number",
+}
+
+
+@dataclass(frozen=True)
+class BuiltSource:
+    """One source of a generated server."""
+
+    name: str
+    settings: SourceSettings
+    folder: Path
 
 
 @dataclass(frozen=True)
@@ -48,9 +70,14 @@ class Change:
     @property
     def id(self) -> str:
         """Accept files hold these, so wording is no part of one, and the recipe must not change."""
-        facts = json.dumps([self.subject, self.facts], sort_keys=True).encode()
+        facts = json.dumps([self.subject, self.facts], sort_keys=True, default=_hashed).encode()
         subject = re.sub(r"[^\w.-]+", "_", self.subject)
         return f"{self.server}:{self.kind}:{subject}:{hashlib.sha256(facts).hexdigest()[:8]}"
+
+
+def _hashed(record: msgspec.Struct) -> dict[str, Any]:
+    names = [*msgspec.to_builtins(record), *_ALWAYS_HASHED.get(type(record), "").split()]
+    return {name: getattr(record, name) for name in names}
 
 
 def is_identical(one: Any, other: Any) -> bool:

@@ -1,0 +1,1 @@
+"""What `mcpgen diff` reports, shared with each kind of source."""

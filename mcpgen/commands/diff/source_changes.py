@@ -1,0 +1,59 @@
+"""Changes to what every source has. The rest is for its kind to compare."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from msgspec import structs
+
+from ...changes.change import BuiltSource, Change
+from ...changes.fields import Difference, Judges, field_changes, noted, skipped
+from ...changes.limit_changes import limit, limits
+from ...folder import ServerFolder
+from ...runtime.common.variables import variables_in
+from ...sources.kinds.table_changes import table_changes
+from ...sources.kinds.web_changes import connection_changes
+
+
+def source_changes(
+    old: ServerFolder, new: ServerFolder, old_name: str, name: str
+) -> Iterator[Change]:
+    before, after = _built(old, old_name), _built(new, name)
+    yield from field_changes(name, before.settings, after.settings, SOURCE)
+    yield from table_changes(before, after)
+    yield from connection_changes(before, after)
+    known = old.settings.variables
+    connection = structs.asdict(after.settings) | {"spec": None}
+    for variable, default in variables_in(connection).items():
+        if default is None and known.get(variable, "") is not None:
+            yield Change("variable-required", name, f"{variable} must now be set", variable)
+
+
+def _built(server: ServerFolder, name: str) -> BuiltSource:
+    return BuiltSource(name, server.settings.sources[name], server.path / "sources" / name)
+
+
+def _breaker(field: Difference) -> Iterator[Change]:
+    return field_changes(field.subject, field.old, field.new, BREAKER)
+
+
+def _failures(field: Difference) -> Iterator[Change]:
+    """0 turns the breaker off."""
+    return limit(
+        Difference(field.subject, "breaker.failures", field.old or None, field.new or None)
+    )
+
+
+def _from_spec(field: Difference) -> Iterator[Change]:
+    """The message names the overlay's key."""
+    message = f"its {field.key.removeprefix('spec_')} changed"
+    return (replace(change, message=message) for change in noted(field))
+
+
+BREAKER: Judges = {"failures": _failures}
+SOURCE: Judges = {
+    "budgets": limits,
+    "breaker": _breaker,
+    "spec_url": _from_spec,
+    "spec_auth": _from_spec,
+    "spec": skipped,
+}
