@@ -10,8 +10,7 @@ from ...changes.fields import Difference, Judges, field_changes, noted, skipped
 from ...changes.limit_changes import limit, limits
 from ...folder import ServerFolder
 from ...runtime.common.variables import variables_in
-from ...sources.kinds.table_changes import table_changes
-from ...sources.kinds.web_changes import connection_changes
+from ...sources.kinds import kind_of_settings
 
 
 def source_changes(
@@ -19,8 +18,7 @@ def source_changes(
 ) -> Iterator[Change]:
     before, after = _built(old, old_name), _built(new, name)
     yield from field_changes(name, before.settings, after.settings, SOURCE)
-    yield from table_changes(before, after)
-    yield from connection_changes(before, after)
+    yield from kind_of_settings(after.settings).compare(before, after)
     known = old.settings.variables
     connection = structs.asdict(after.settings) | {"spec": None}
     for variable, default in variables_in(connection).items():

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...diagnostics import unusable
 from ...runtime.common.values import json_text, parse_json
-from ...runtime.common.web.tls import TlsOptions
+from ...runtime.contract.sources import Tls
 from ..web import Web, shown, web_address
 
 _PATH = "/chat/completions"
@@ -26,7 +26,7 @@ class ChatModel:
         self.name = name
         self._url = base.with_path(path, keep_query=True)
         self._key = (key or "").strip()
-        self._web = Web(TlsOptions(ca=ca), timeout=300)
+        self._web = Web(Tls(ca=str(ca) if ca else None), timeout=300)
 
     def ask(self, messages: list[Any], tools: list[Any]) -> tuple[dict[str, Any], list[ToolCall]]:
         """The model's message, and the calls in it."""

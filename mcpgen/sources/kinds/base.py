@@ -1,11 +1,12 @@
 """What a kind of spec gives to `build`, `init` and `diff`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
+from ...changes.change import BuiltSource, Change
 from ...model import Operation, Source, Spec
 from ...runtime.contract.sources import SourceSettings
 from ..context import SourceContext
@@ -69,3 +70,7 @@ class SourceKind(ABC):
     def relative_address(self, path: Path) -> str | None:
         """The service's address from that of a downloaded spec, if the spec has no whole one."""
         return None
+
+    @abstractmethod
+    def compare(self, old: BuiltSource, new: BuiltSource) -> Iterator[Change]:
+        """What `diff` finds in what only this kind has. `old` may be of another kind."""

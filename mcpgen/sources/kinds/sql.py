@@ -1,7 +1,9 @@
 """Databases, from a DDL script or a SQLite file."""
 
 import re
+from collections.abc import Iterator
 
+from ...changes.change import BuiltSource, Change
 from ...model import Operation, Source, Spec
 from ...runtime.contract.limits import BreakerSettings
 from ...runtime.contract.sources import SqlSource
@@ -47,3 +49,8 @@ class SqlKind(SourceKind):
 
     def download_name(self, content: bytes) -> str:
         return "schema.sql"
+
+    def compare(self, old: BuiltSource, new: BuiltSource) -> Iterator[Change]:
+        from .table_changes import table_changes
+
+        return table_changes(old, new)

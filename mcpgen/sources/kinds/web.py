@@ -1,15 +1,18 @@
 """What the kinds that are called over HTTP share."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import msgspec
 
+from ...changes.change import BuiltSource, Change
 from ...config.upstream import UpstreamOptions
 from ...model import Source, Spec
 from ...runtime.contract.limits import BreakerSettings
 from ...runtime.contract.sources import RestSource, SoapSource
 from ..risk import proposed_risk
 from .base import SourceKind
+from .web_changes import connection_changes
 
 
 class WebKind(SourceKind):
@@ -29,6 +32,9 @@ class WebKind(SourceKind):
             "spec_auth": msgspec.to_builtins(spec.auth) if config.auth is None else None,
         }
         return msgspec.convert(fields, self.settings_type)
+
+    def compare(self, old: BuiltSource, new: BuiltSource) -> Iterator[Change]:
+        return connection_changes(old, new)
 
 
 def with_risk_proposals(spec: Spec) -> Spec:
