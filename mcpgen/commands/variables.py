@@ -53,7 +53,7 @@ def _choices(source: Source, bindings: list[WebBinding]) -> Iterator[str]:
     for scheme, auth in schemes.items():
         place = place_of(auth)
         users = [order for order in accepted if scheme in order]
-        rivals = {
+        preferred = {
             names[other]
             for order in users
             for other in order[: order.index(scheme)]
@@ -62,4 +62,4 @@ def _choices(source: Source, bindings: list[WebBinding]) -> Iterator[str]:
         line = f"  {names[scheme]}: sent in {place}"
         if len(users) < len(bindings):
             line += f" with {len(users)} of {len(bindings)} tools"
-        yield f"{line}; not if you set {', or '.join(sorted(rivals))}" if rivals else line
+        yield f"{line}; not if you set {', or '.join(sorted(preferred))}" if preferred else line

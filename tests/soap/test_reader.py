@@ -6,7 +6,7 @@ import re
 import jsonschema_rs
 import pytest
 
-from mcpgen.sources.wsdl.patterns import translate
+from mcpgen.sources.wsdl.xsd.patterns import translate
 from tests.soap.wsdls import (
     NS,
     PREFIXES,

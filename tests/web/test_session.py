@@ -172,6 +172,19 @@ def test_concurrent_calls_log_in_once(server, shop):
         assert shop.paths.count("/login") == logins
 
 
+def test_a_login_before_a_next_page_does_not_take_its_link(server, shop):
+    def paged(request):
+        if request.path == "/login":
+            return shop(request)
+        return [2] if "page=2" in request.target else (200, [1], {"Link": "<?page=2>; rel=next"})
+
+    shop.service.reset(paged)
+    more = server.call("aging")["more"]
+    time.sleep(0.05)
+    assert server.data(more["tool"], more["arguments"]) == [2]
+    assert [request.target for request in shop.service.requests[2:]] == ["/login", "/items?page=2"]
+
+
 def test_a_token_is_renewed_by_age(server, shop):
     server.data("aging")
     time.sleep(0.05)

@@ -13,9 +13,9 @@ from .messages import Messages, Unsupported
 from .operations import argument_schema, model_operation, operation_keys, wire_operation
 from .options import apply_options, warn_of_policies
 from .ports import Port, find_routes
-from .schemas import Schemas
-from .simple import documentation
-from .types import Types
+from .xsd.schemas import Schemas
+from .xsd.simple import documentation
+from .xsd.types import Types
 
 
 def load(context: SourceContext) -> Spec:
@@ -56,7 +56,6 @@ def _load(context: SourceContext) -> Spec:
     first = routes[next(iter(wires))].port
     is_single = len({operation.group for operation in operations}) == 1
     return Spec(
-        kind="wsdl",
         title=_title(first) if is_single else library.root.get("name", first.group),
         description=documentation(first.service if is_single else None)
         or documentation(library.root),

@@ -3,8 +3,8 @@
 from ...runtime.common.soap.names import Node, child, children, local, qualified
 from ...runtime.contract.soap import ANY_TYPE, Field, Group, Message, Particle, Type
 from .ports import Route
-from .simple import documentation
-from .types import Types
+from .xsd.simple import documentation
+from .xsd.types import Types
 
 
 class Unsupported(Exception):

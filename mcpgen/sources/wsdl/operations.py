@@ -14,9 +14,9 @@ from ..risk import soap_risk
 from .library import Library
 from .messages import Messages, Unsupported
 from .ports import Route
-from .schemas import Schemas
-from .simple import documentation
-from .types import Types
+from .xsd.schemas import Schemas
+from .xsd.simple import documentation
+from .xsd.types import Types
 
 _KEY_ROOM = 1000
 _MAX_REPLY_FIELDS = 2000
@@ -29,8 +29,8 @@ def operation_keys(routes: list[Route]) -> list[str]:
         by_name.setdefault(route.name, []).append(route)
     wanted = []
     for route in routes:
-        rivals = by_name[route.name]
-        owners = {(rival.port.group, rival.port.port_type) for rival in rivals}
+        namesakes = by_name[route.name]
+        owners = {(other.port.group, other.port.port_type) for other in namesakes}
         services = Counter(group for group, _ in owners)
         owner = route.port.group if services[route.port.group] == 1 else route.port.name
         wanted.append(route.name if len(owners) == 1 else f"{owner}.{route.name}")

@@ -15,7 +15,7 @@ from ...common.soap.names import (
     XSI_NIL,
     XSI_TYPE,
     Node,
-    disguised,
+    as_uri,
     local,
     namespace_of,
     qualified,
@@ -61,7 +61,7 @@ class Writer:
 
     def declare_prefixes(self, envelope: Node) -> None:
         """Moves every namespace declaration to the root, where xsi:type values find theirs."""
-        declared = {prefix: disguised(namespace) for namespace, prefix in self._prefixes.items()}
+        declared = {prefix: as_uri(namespace) for namespace, prefix in self._prefixes.items()}
         etree.cleanup_namespaces(envelope, top_nsmap=declared, keep_ns_prefixes=list(declared))
 
     def fill(self, node: Node, kind: Type, value: Any, path: str) -> None:
@@ -217,7 +217,7 @@ class Writer:
 
     def _declared(self, name: str) -> str:
         self._prefixed(name)
-        return qualified(disguised(namespace_of(name)), local(name))
+        return qualified(as_uri(namespace_of(name)), local(name))
 
     def _prefixed(self, name: str) -> str:
         namespace = namespace_of(name)

@@ -61,12 +61,10 @@ class _SessionBackend:
         return _Unsigned(binding, await self._backend.prepare(request, binding, call))
 
     async def send(self, admitted: Admitted[_Unsigned]) -> Reply:
-        call = admitted.call
-        logins = [
-            login for login in self._logins if login.serves(web_binding(admitted.prepared.binding))
-        ]
+        unsigned, call = admitted.prepared, admitted.call
+        logins = [login for login in self._logins if login.serves(web_binding(unsigned.binding))]
         if not logins:
-            return await self._backend.send(admitted.carrying(admitted.prepared.prepared, call))
+            return await self._backend.send(admitted.carrying(unsigned.prepared, call))
         sent_before, began = call.sent, time.time()
         may_repeat = True
         while True:
@@ -150,13 +148,10 @@ class _SessionBackend:
             self._tokens.drop(token)
 
     async def _send(self, admitted: Admitted[_Unsigned], held: Held) -> Reply:
-        binding, prepared, call = (
-            admitted.prepared.binding,
-            admitted.prepared.prepared,
-            admitted.call,
-        )
-        if tokens := _token_arguments(held, binding):
-            prepared = await self._prepare_with(tokens, binding, call)
+        unsigned, call = admitted.prepared, admitted.call
+        prepared = unsigned.prepared
+        if tokens := _token_arguments(held, unsigned.binding):
+            prepared = await self._prepare_with(tokens, unsigned.binding, call)
         return await self._send_signed(admitted.carrying(prepared, call), held)
 
     async def _send_signed(self, admitted: Admitted[Prepared], held: Held) -> Reply:

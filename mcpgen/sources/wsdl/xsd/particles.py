@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ...diagnostics import unusable
-from ...naming import unique
-from ...runtime.common.soap.names import Node, child, children, local, qualified
-from ...runtime.contract.soap import (
+from ....diagnostics import unusable
+from ....naming import unique
+from ....runtime.common.soap.names import Node, child, children, local, qualified
+from ....runtime.contract.soap import (
     ANY_TYPE,
     TYPE_KEY,
     Field,
@@ -20,11 +19,9 @@ from ...runtime.contract.soap import (
     leaves,
     may_be_empty,
 )
-from .library import XSD_VERSIONS
+from ..library import XSD_VERSIONS
 from .simple import documentation
-
-if TYPE_CHECKING:
-    from .types import Types
+from .type_table import TypeTable
 
 _MAX_STEPS = 500_000
 _KEY_ROOM = 1000
@@ -36,7 +33,7 @@ def is_true(node: Node, attribute: str) -> bool:
 
 
 class Particles:
-    def __init__(self, types: "Types") -> None:
+    def __init__(self, types: TypeTable) -> None:
         self._types = types
         self._library = types.library
         self.notes: dict[Field, str] = {}

@@ -7,9 +7,9 @@ from typing import Any
 
 from anyascii import anyascii
 
-from ...model import Schema
-from ...naming import unique
-from ...runtime.contract.soap import (
+from ....model import Schema
+from ....naming import unique
+from ....runtime.contract.soap import (
     TYPE_KEY,
     Field,
     Group,

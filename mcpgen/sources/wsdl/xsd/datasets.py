@@ -1,7 +1,7 @@
 """The types by which a WSDL means a .NET DataSet or DataTable, and the arguments that they take."""
 
-from ...model import Schema
-from ...runtime.common.soap.datasets import (
+from ....model import Schema
+from ....runtime.common.soap.datasets import (
     BEFORE_KEY,
     DIFFGRAM,
     GUID,
@@ -9,9 +9,9 @@ from ...runtime.common.soap.datasets import (
     STATE_KEY,
     declared_tables,
 )
-from ...runtime.common.soap.names import XSD, Node, child, children, local, qualified
-from ...runtime.contract.soap import DataSet
-from .library import Library
+from ....runtime.common.soap.names import XSD, Node, child, children, local, qualified
+from ....runtime.contract.soap import DataSet
+from ..library import Library
 from .particles import is_true
 
 _COLUMN_TYPES = [

@@ -1,0 +1,1 @@
+"""Reads XML Schema into the contract's types, and writes those as JSON Schema."""
