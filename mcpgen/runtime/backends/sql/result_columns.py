@@ -11,7 +11,7 @@ from .session import Rows
 
 def query_reply(rows: Rows, expected: list[Column], context: Context) -> Reply:
     """`expected` is what the statement's text says about its columns; it may say little."""
-    if not _line_up(expected, rows.names):
+    if not _in_same_order(expected, rows.names):
         expected = [_by_name(name, rows.names, expected, context) for name in rows.names]
     columns: dict[str, Column] = {}
     for index, (name, column) in enumerate(zip(rows.names, expected, strict=True)):
@@ -29,7 +29,7 @@ def query_reply(rows: Rows, expected: list[Column], context: Context) -> Reply:
     return unpaged_reply(rows, list(columns.values()), context)
 
 
-def _line_up(expected: list[Column], names: list[str]) -> bool:
+def _in_same_order(expected: list[Column], names: list[str]) -> bool:
     """The database's columns may stand in another order than the DDL's."""
     return len(expected) == len(names) and all(
         column.name.casefold() in ("", name.casefold())

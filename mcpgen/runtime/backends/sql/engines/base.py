@@ -3,16 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from ....common.sql.address import Address
 from ....contract.sql import Column, Kind
 from ....model.backend import Source
-from ..fields import Field
+from ..expressions.fields import Field
+from ..expressions.syntax import Syntax
 from ..statements import Expression
-from ..syntax import Syntax
 
 # Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
 _RENEW_SECONDS = 240
@@ -20,6 +20,13 @@ WITHHELD = "its text is withheld, since it may quote a hidden value"
 Execute = Callable[..., Any]
 """`Session.execute`."""
 Returned = Sequence[tuple[Expression, Column]]
+
+
+class Inserted(NamedTuple):
+    counted: bool
+    """False if the database says that it added no row."""
+    key: list[Any] | None
+    """The generated part, or None if the database cannot tell it."""
 
 
 @dataclass
@@ -131,14 +138,12 @@ class Engine(Syntax, ABC):
         """The positions of the columns whose values name another cursor."""
         return []
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
-        """Adds a row and returns its generated key, or None if the database cannot tell it."""
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         if not returned:
-            execute(insert)
-            return []
+            return Inserted(execute(insert).rowcount != 0, [])
         keys = (self.selected(expression, column) for expression, column in returned)
         rows = execute(insert.returning(*keys)).fetchall()
-        return list(rows[0]) if rows else None
+        return Inserted(bool(rows), list(rows[0]) if rows else None)
 
     def message(self, error: Exception) -> str:
         """The error's text, without the parts that quote a row."""

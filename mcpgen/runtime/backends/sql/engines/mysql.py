@@ -11,7 +11,7 @@ from ....common.sql.values import as_json
 from ....common.values import MAX_REPLY_BYTES
 from ....contract.sql import Column
 from ..statements import Binds, Expression
-from .base import WITHHELD, Engine, Execute, Returned, Work
+from .base import WITHHELD, Engine, Execute, Inserted, Returned, Work
 
 _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
 # About deprecated syntax, the choice of an index, replication, or the end of a procedure's loop.
@@ -93,10 +93,11 @@ class Mysql(Engine):
             cursor.execute("ROLLBACK")
             return not any(row[1] == _NOT_ROLLED_BACK for row in connection.show_warnings())
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         cursor = execute(insert)
         known = all(column.identity for _, column in returned)
-        return [cursor.lastrowid for _ in returned] if known else None
+        key = [cursor.lastrowid for _ in returned] if known else None
+        return Inserted(cursor.rowcount != 0 or bool(key), key)
 
     def message(self, error: Exception) -> str:
         text = str(error.args[-1]) if error.args else ""

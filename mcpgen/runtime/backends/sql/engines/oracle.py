@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from ....common.sql.values import TEMPORAL
 from ....contract.sql import Column
 from ..statements import Binds, Expression
-from .base import Engine, Execute, Out, Returned, Work
+from .base import Engine, Execute, Inserted, Out, Returned, Work
 
 _SECONDS = 'YYYY-MM-DD"T"HH24:MI:SS'
 _MOMENT = re.compile(r"(?P<day>.{10})[T ]?(?P<time>[\d:]{8})?(?P<fraction>\.\d+)?(?P<offset>.*)")
@@ -99,13 +99,14 @@ class Oracle(Engine):
         with contextlib.suppress(self.driver.InterfaceError):
             yield from cursor.getimplicitresults()
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
-        row_id = execute(insert).lastrowid
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
+        cursor = execute(insert)
+        row_id = cursor.lastrowid
         if not returned or row_id is None:
-            return None if returned else []
+            return Inserted(cursor.rowcount != 0, None if returned else [])
         keys = sa.select(*(self.selected(expression, column) for expression, column in returned))
         same_row = sa.literal_column("ROWID") == Binds().add("row_id", row_id)
-        return list(execute(keys.where(same_row)).fetchone())
+        return Inserted(True, list(execute(keys.where(same_row)).fetchone()))
 
     def message(self, error: Exception) -> str:
         # ORA-03301 lists the values of a duplicate key.

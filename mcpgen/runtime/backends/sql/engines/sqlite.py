@@ -13,7 +13,7 @@ from ....common.sql.values import TEMPORAL, Undecoded, invalid
 from ....common.values import MAX_REPLY_BYTES
 from ....contract.sql import Column
 from ....model.backend import Source
-from ..fields import Field
+from ..expressions.fields import Field
 from ..sqlite_values import FIELDS
 from ..sqlite_values.loose import stored_number
 from ..sqlite_values.moments import sql_moment

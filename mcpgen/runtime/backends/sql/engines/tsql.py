@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from ....common.sql.connectors import pymssql_details
 from ....contract.sql import Column
 from ..statements import Binds, Expression
-from .base import Engine, Execute, Returned, Work
+from .base import Engine, Execute, Inserted, Returned, Work
 
 _MAX_VARCHAR = 8000
 _MAX_NVARCHAR = 4000
@@ -32,14 +32,14 @@ class Tsql(Engine):
         connection._conn.cancel()
         return True
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         if len(returned) != 1 or not returned[0][1].identity:
             execute(insert)
-            return None if returned else []
+            return Inserted(True, None if returned else [])  # The count may be a trigger's.
         # OUTPUT fails on a table with a trigger.
         cursor = execute(insert, suffix="; SELECT SCOPE_IDENTITY()")
         rows = [each.fetchall() for each in self.result_sets(cursor)]
-        return [int(rows[-1][0][0])]
+        return Inserted(True, [int(rows[-1][0][0])])
 
     def message(self, error: Exception) -> str:
         detail = pymssql_details(error)[-1]

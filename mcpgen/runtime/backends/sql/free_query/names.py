@@ -10,7 +10,7 @@ from ....common.errors import ToolError
 from ....common.sql.values import invalid
 from ....contract.sql import Catalog, Dialect, suggestion
 
-_ESCAPES: dict[type[exp.Expr], str] = {
+_UNCHECKED: dict[type[exp.Expr], str] = {
     # PostgreSQL reads `(x).f` as the call f(x).
     exp.Dot: "a field selection or a qualified call",
     exp.Hint: "an optimizer hint",
@@ -30,10 +30,10 @@ _FUNCTION_COLUMNS = {"key", "value", "type", "path", "fullkey", "ordinality"}
 _ROW_FUNCTIONS = (exp.Unnest, exp.Lateral, exp.Table)
 
 
-def refuse_escapes(tree: exp.Expr) -> None:
+def refuse_unchecked_syntax(tree: exp.Expr) -> None:
     """Refuses syntax that can reach beyond the tables in FROM."""
     for node in tree.walk():
-        what = _ESCAPES.get(type(node))
+        what = _UNCHECKED.get(type(node))
         if isinstance(node, exp.In) and node.args.get("field"):
             what = "IN without parentheses"  # In SQLite, that names a table.
         elif isinstance(node, exp.Table) and node.args.get("only"):

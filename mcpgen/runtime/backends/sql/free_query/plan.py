@@ -24,7 +24,7 @@ from ..plans import Context, Plan
 from ..result_columns import query_reply
 from ..statements import Binds, Parts, Spliced, joined
 from ..tables.access import TableAccess
-from .names import check_names, cte_for, refuse_escapes
+from .names import check_names, cte_for, refuse_unchecked_syntax
 
 _MAX_ROUNDS = 4
 
@@ -54,7 +54,7 @@ def plan_free_query(sql: str, context: Context) -> Plan:
 
 def _rewrite(sql: str, context: Context) -> tuple[Spliced, list[Column]]:
     dialect = context.engine.name
-    tree = _settled_tree(sql, dialect)
+    tree = _stable_tree(sql, dialect)
     catalog = {key: table for key, table in context.catalog.items() if table.queryable}
     references = [
         (node, cte_for(node, dialect))
@@ -98,7 +98,7 @@ def _rewrite(sql: str, context: Context) -> tuple[Spliced, list[Column]]:
     return Spliced(parts), expected
 
 
-def _settled_tree(sql: str, dialect: Dialect) -> exp.Expr:
+def _stable_tree(sql: str, dialect: Dialect) -> exp.Expr:
     """A tree whose text parses to the same tree.
 
     sqlglot writes some strings, such as a date's unit, without their quotes. What they would turn
@@ -129,7 +129,7 @@ def _parse(sql: str, dialect: Dialect) -> exp.Expr:
     cause = why_not_read_only(trees[0], dialect) if len(trees) == 1 else "is followed by another"
     if cause:
         raise ToolError("forbidden", f"The statement {cause}. Send one SELECT that only reads.")
-    refuse_escapes(trees[0])
+    refuse_unchecked_syntax(trees[0])
     return trees[0]
 
 

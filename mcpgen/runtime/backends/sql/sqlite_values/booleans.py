@@ -5,7 +5,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....contract.sql import Column
-from ..fields import COMPARISONS
+from ..expressions.fields import COMPARISONS
 from ..statements import Expression
 from .loose import LooseField
 

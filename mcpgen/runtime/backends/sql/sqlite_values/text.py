@@ -13,7 +13,7 @@ import sqlalchemy as sa
 
 from ....common.sql.values import invalid, with_decimals
 from ....contract.sql import Column
-from ..fields import COMPARISONS
+from ..expressions.fields import COMPARISONS
 from ..statements import Expression
 from .booleans import spelt_boolean
 from .loose import LooseField, shown_alike, unescaped

@@ -11,7 +11,7 @@ import sqlalchemy as sa
 from ....common.errors import ToolError
 from ....common.sql.values import TEMPORAL, checked, invalid
 from ....contract.sql import Column
-from ..fields import COMPARISONS
+from ..expressions.fields import COMPARISONS
 from ..statements import Expression
 from . import moments
 from .loose import LooseField

@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ....common.errors import ToolError
 from ....common.sql.values import checked, conditions_of, invalid
 from ....contract.sql import OPERATORS, Column, spelling, suggestion
-from ..fields import Field
+from ..expressions.fields import Field
 from ..plans import Context
 from ..statements import Binds, Expression
 
@@ -69,6 +69,11 @@ class TableAccess:
     def fixed_values(self) -> dict[str, Any]:
         """What the overlay's filter says of every row."""
         return {column.name: operand for column, op, operand in self._filter if op == "eq"}
+
+    @property
+    def filters_beyond_fixed_values(self) -> bool:
+        """Whether a row that has those values may still lie outside the filter."""
+        return any(op != "eq" for _, op, _ in self._filter)
 
     def row_filter(self) -> list[Expression]:
         """The overlay's conditions."""

@@ -37,27 +37,19 @@ def _create(access: TableAccess, arguments: Arguments) -> _Planned:
 
     def run(session: Session) -> Reply:
         returned = [(access[column], column) for column in generated]
-        counts: list[int] = []
         may_be_routed = access.engine.routes_inserts and access.relation.key and not generated
         was_absent = may_be_routed and not _count(access, session, access.one_row(values))
-
-        def execute(*parts: Any, **options: Any) -> Any:
-            cursor = session.execute(*parts, **options)
-            counts.append(cursor.rowcount)
-            return cursor
-
-        key = access.engine.insert(execute, statement, returned)
-        # A returned key shows a new row, also where the driver counts it only once it is fetched.
-        if access.engine.counts_rows and counts[0] == 0 and not key:
+        counted, key = access.engine.insert(session.execute, statement, returned)
+        if not counted:
             if was_absent and _count(access, session, access.one_row(values)):
                 return _written_row(access, session, values)
-            if len(access.row_filter()) > len(access.fixed_values):
+            if access.filters_beyond_fixed_values:
                 raise ToolError("upstream_error", f"The database added no row to {access.key}.")
             return _no_row_changed(access)
         if key is not None and access.relation.key:
             known = {c.name: as_json(value, c) for c, value in zip(generated, key, strict=True)}
             return _written_row(access, session, values | known)
-        if len(access.row_filter()) > len(access.fixed_values):
+        if access.filters_beyond_fixed_values:
             raise _outside_filter(access)
         return Reply({"rows_affected": 1})
 

@@ -5,9 +5,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...common.sql.connectors import CONNECTORS, Connector
-from ...contract.sql import Column, Dialect
-from .statements import Binds, Expression
+from ....common.sql.connectors import CONNECTORS, Connector
+from ....contract.sql import Column, Dialect
+from ..statements import Binds, Expression
 
 
 class Syntax:

@@ -8,10 +8,10 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...common.sql.values import as_single, checked
-from ...contract.sql import Catalog, Column, Relation
+from ....common.sql.values import as_single, checked
+from ....contract.sql import Catalog, Column, Relation
+from ..statements import Binds, Expression
 from .rounding import refuse_loss, rounding_warning
-from .statements import Binds, Expression
 from .syntax import Syntax
 
 COMPARISONS: dict[str, Callable[[Expression, Expression], Expression]] = {
