@@ -2,28 +2,73 @@
 
 import json
 import re
+import textwrap
+import unicodedata
 from typing import Any
 
 import msgspec
 
+from ...runtime.contract.requests import unindented
+
 _MARKDOWN_MARK = re.compile(r"[\\`*_\[\]<>|&!#~$]")
-_NOT_PLAIN = re.compile(r'["\\]|[^ -~]')
-_LINE = 100
+# A quote is safe in a docstring unless it could join others, or black would pad it.
+_NOT_PLAIN = re.compile(r'^"|"(?="|$)|\\|[^ -~]')
+_CLAUSE = re.compile(
+    r"(?<= )(?=(?:FROM|WHERE|SET|VALUES|HAVING|LIMIT|UNION|RETURNING|(?:GROUP|ORDER) BY) )", re.I
+)
+LINE = 100
+INDENT = "    "
 
 
-def python_literal(text: str) -> str:
-    """Text of several lines becomes one literal for each line."""
-    lines = re.findall(r"[^\n]*\n|[^\n]+", text)
-    return repr(text) if len(lines) < 2 else "(\n{}\n)".format("\n".join(map(repr, lines)))
+def display_width(text: str) -> int:
+    """Never less than black counts."""
+    if text.isascii():
+        return len(text)
+    return sum(1 if unicodedata.east_asian_width(char) == "Na" else 2 for char in text)
 
 
-def python_docstring(text: str) -> str:
-    """The start of a text, on one line."""
+def python_string(text: str) -> str:
+    """In the quotes that need fewer escapes, and double ones if it makes no difference."""
+    quote = "'" if text.count('"') > text.count("'") else '"'
+    escaped = (f"\\{char}" if char == quote else repr(char)[1:-1] for char in text)
+    return quote + "".join(escaped) + quote
+
+
+def python_statement(sql: str) -> str:
+    """A block where `Query` gets exactly this text back from it, and else a literal per line."""
+    is_plain = sql.replace("\n", "").isprintable() and "\\" not in sql and '"""' not in sql
+    if "\n" in sql and is_plain and unindented(f"\n{sql}\n") == sql:
+        return f'"""\n{sql}\n"""'
+    lines = re.findall(r"[^\n]*\n|[^\n]+", sql)
+    if len(lines) < 2 and display_width(sql) > LINE - 12:
+        lines = _CLAUSE.split(sql)
+    return "\n".join(map(python_string, lines or [""]))
+
+
+def python_docstring(text: str, indent: str = "") -> str:
+    """Wrapped, with its paragraphs kept. Lines after the first carry `indent`."""
+    room = LINE - len(indent) - len('""""""')
+    paragraphs = (
+        "\n".join(_escaped(part) for line in paragraph.split("\n") for part in _wrap(line, room))
+        for paragraph in re.split(r"\n\s*\n", text)
+    )
+    body = "\n\n".join(filter(None, paragraphs))
+    if "\n" in body:
+        return '"""' + textwrap.indent(f'{body}\n"""', indent).lstrip()
+    return f'"""{body} """' if body.endswith('"') else f'"""{body}"""'
+
+
+def _wrap(text: str, room: int) -> list[str]:
     line = " ".join(text.split())
-    line = line if len(line) <= _LINE - 12 else line[: _LINE - 13].rstrip() + "…"
-    escaped = _NOT_PLAIN.sub(lambda char: '\\"' if char[0] == '"' else repr(char[0])[1:-1], line)
-    # As black pads it.
-    return f'"""{escaped} """' if line.endswith('"') else f'"""{escaped}"""'
+    width = display_width(line)
+    if width <= room:
+        return [line] if line else []
+    lines = textwrap.wrap(line, room * len(line) // width, break_on_hyphens=False)
+    return [each.strip() for each in lines]
+
+
+def _escaped(line: str) -> str:
+    return _NOT_PLAIN.sub(lambda char: '\\"' if char[0] == '"' else repr(char[0])[1:-1], line)
 
 
 def markdown_text(text: str) -> str:
@@ -37,7 +82,7 @@ def toml_string(text: str) -> str:
 
 def json_file(value: Any, *, depth: int) -> bytes:
     """Indented down to `depth` and on one line below, which keeps files small and diffs short."""
-    return _indented(value, depth, b"\n") + b"\n"
+    return _indented(msgspec.to_builtins(value), depth, b"\n") + b"\n"
 
 
 def _indented(value: Any, depth: int, newline: bytes) -> bytes:
@@ -45,7 +90,7 @@ def _indented(value: Any, depth: int, newline: bytes) -> bytes:
         return msgspec.json.encode(value)
     if depth <= 3 or not value:
         flat = msgspec.json.format(msgspec.json.encode(value), indent=0)
-        if depth == 0 or len(flat) + len(newline) < _LINE - 20:
+        if depth == 0 or len(flat) + len(newline) < LINE - 20:
             return flat
     inner = newline + b"  "
     if isinstance(value, dict):

@@ -6,7 +6,7 @@ from typing import Any
 
 import jinja2
 
-from .encoders import markdown_text, python_docstring, python_literal, toml_string
+from .encoders import markdown_text, python_docstring, toml_string
 
 _PACKAGE = Path(__file__).parents[2]
 
@@ -22,9 +22,7 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(
-        python=python_literal, docstring=python_docstring, markdown=markdown_text, toml=toml_string
-    )
+    environment.filters.update(docstring=python_docstring, markdown=markdown_text, toml=toml_string)
     return environment
 
 

@@ -1,19 +1,21 @@
 """tools/: for each group, a module of functions and a JSON file of their schemas."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
 
 from ...model import Server, Tool
 from ...naming import python_name, unique
 from ...runtime.common.schemas import reachable
-from .encoders import json_file, python_docstring
+from ...runtime.contract.base import Record
+from ...runtime.contract.details import ToolDetails
+from .annotations import BUILTIN_TYPES
+from .encoders import json_file
 from .templating import render_text
+from .tool_functions import Function, function_of
 
 _MAX_MODULE_NAME = 48
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
+_STANDARD_IMPORTS = {"decimal": {"Decimal"}, "typing": {"Any", "Literal"}}
 
 
 @dataclass
@@ -38,12 +40,14 @@ def group_tools(server: Server) -> list[ToolModule]:
             modules[key] = ToolModule(name, ": ".join(key))
         functions = modules[key].functions
         function = python_name(tool.name.removeprefix(f"{server.prefix}_"))
+        # As a function's name, one of these would hide the type from the annotations after it.
+        function = f"{function}_" if function in BUILTIN_TYPES else function
         functions[unique(function, functions)] = tool
     return list(modules.values())
 
 
 def tool_files(
-    server: Server, modules: list[ToolModule], format_python: Callable[[str, str], str]
+    server: Server, modules: list[ToolModule], format_python: object = None
 ) -> dict[str, bytes]:
     files = {"tools/__init__.py": render_text("tools_package.py.jinja").encode()}
     definition_files = {}
@@ -57,31 +61,39 @@ def tool_files(
         if definitions := reachable(schemas, source.spec.definitions):
             name = definition_files[source.name] = f"{source.name}.defs.json"
             files[f"tools/{name}"] = json_file(dict(sorted(definitions.items())), depth=3)
+    definitions_of = {source.name: source.spec.definitions for source in server.sources}
     for module in modules:
-        tools = module.functions.values()
-        path = f"tools/{module.name}.py"
-        files[path] = _code(module, partial(format_python, path)).encode()
-        details = {tool.name: _details(tool, definition_files.get(tool.source)) for tool in tools}
+        functions, details = [], {}
+        for name, tool in module.functions.items():
+            functions.append(function := function_of(name, tool, definitions_of[tool.source]))
+            details[tool.name] = _details(tool, function, definition_files.get(tool.source))
+        files[f"tools/{module.name}.py"] = _code(module, functions).encode()
         files[f"tools/{module.name}.json"] = json_file(details, depth=4)
     return files
 
 
-def _code(module: ToolModule, format_python: Callable[[str], str]) -> str:
-    """Docstrings go in after formatting, so that a reworded description does not run black."""
-    tools = module.functions.values()
-    kinds = sorted({"Arguments", *(tool.operation.request.kind for tool in tools)})
-    blank = python_docstring("_")
-    code = render_text("tool_module.py.jinja", module=module, imports=kinds, blank_docstring=blank)
-    docstrings = (f"    {python_docstring(tool.purpose)}" for tool in tools)
-    return re.sub(f"(?m)^    {blank}$", lambda _: next(docstrings), format_python(code))
+def _code(module: ToolModule, functions: list[Function]) -> str:
+    needed = {name for function in functions for name in function.imports}
+    standard = [
+        f"from {package} import {', '.join(sorted(names & needed))}"
+        for package, names in _STANDARD_IMPORTS.items()
+        if names & needed
+    ]
+    own = needed.difference(*_STANDARD_IMPORTS.values())
+    # Constants first, as isort has them.
+    names = ", ".join(sorted(own, key=lambda name: (not name.isupper(), name)))
+    imports = [standard, [f"from _runtime import {names}"]]
+    return render_text(
+        "tool_module.py.jinja", title=module.title, imports=imports, functions=functions
+    )
 
 
-def _details(tool: Tool, definitions_file: str | None) -> dict[str, Any]:
-    details = {
-        "schema": tool.schema if tool.schema != tool.listed_schema else None,
-        "definitions": definitions_file,
-        "rules": tool.argument_rules,
-        "binding": tool.operation.binding,
-        "reply": tool.reply_options,
-    }
-    return {key: value for key, value in details.items() if value}
+def _details(tool: Tool, function: Function, definitions_file: str | None) -> ToolDetails[Record]:
+    return ToolDetails(
+        schema=tool.schema if tool.schema != tool.listed_schema else None,
+        definitions=definitions_file,
+        parameters=function.aliases,
+        rules=tool.argument_rules,
+        binding=tool.operation.binding,
+        reply=tool.reply_rules,
+    )

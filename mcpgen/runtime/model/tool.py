@@ -13,6 +13,7 @@ from ..common.schemas import Definitions, Schema
 from ..contract.catalog import CATALOG_FILE, ToolCatalog, ToolEntry
 from ..contract.details import ToolDetails
 from ..contract.requests import Arguments
+from .functions import ToolFunction
 from .validation import Validator
 
 
@@ -84,13 +85,14 @@ def load_tools(folder: Path) -> list[Tool]:
 
     def load(entry: ToolEntry) -> Implementation:
         assert entry.function, "a withheld operation is never called"
-        module, function = entry.function.split(".")
+        module, name = entry.function.split(".")
+        function = getattr(import_module(f"tools.{module}"), name)
         raw = read_beside_code(f"{module}.json")[entry.name]
         details = msgspec.convert(raw, ToolDetails[Any])
         return Implementation(
             schema=details.schema or entry.input_schema,
             definitions=read_beside_code(details.definitions) if details.definitions else {},
-            request=getattr(import_module(f"tools.{module}"), function),
+            request=ToolFunction(function, details.parameters),
             details=details,
             binding=raw.get("binding", {}),
             rules=raw.get("rules", {}),

@@ -4,6 +4,7 @@ from ...diagnostics import Diagnostic, InputError, unusable
 from ...documents import load_document
 from ...model import Operation, Skipped, Spec
 from ...naming import variable_name
+from ...runtime.contract.web import WebBinding
 from ..context import SourceContext
 from .conformance import warn_of_repeated_paths, warn_of_violations
 from .nodes import Files, Node, Unusable
@@ -85,8 +86,10 @@ def _nothing_callable(root: Node, skipped: tuple[Skipped, ...]) -> InputError:
 def _address_without_servers(
     root: Node, operations: tuple[Operation, ...], context: SourceContext
 ) -> str:
-    if all("server" in operation.binding for operation in operations):
-        return str(operations[0].binding["server"])
+    bindings = (operation.binding for operation in operations)
+    servers = [binding.server for binding in bindings if isinstance(binding, WebBinding)]
+    if all(servers):
+        return str(servers[0])
     variable = variable_name(context.name, "url")
     base_paths = [url for url in addresses(root) if url.startswith("/") and url.strip("/")]
     if base_paths and context.config.url is None:

@@ -1,9 +1,10 @@
 """A request body as arguments, and how the backend is to write it."""
 
 from dataclasses import dataclass
-from typing import Any
 
-from ...model import Schema
+from msgspec.structs import replace
+
+from ...model import NamedArguments
 from ...runtime.common.web.media import (
     BINARY,
     FORM,
@@ -14,6 +15,8 @@ from ...runtime.common.web.media import (
     is_text,
     is_xml,
 )
+from ...runtime.contract.base import Schema
+from ...runtime.contract.rest import BodyFormat, BodyKind, FieldEncoding
 from .nodes import Node
 from .parameters import Parameter, Unsent, second_body, style_of
 from .schemas.converter import Schemas
@@ -34,7 +37,7 @@ class Body:
     schema: Node
     owner: Node
     """What holds `required` and `description`."""
-    encodings: dict[str, dict[str, Any]]
+    encodings: dict[str, FieldEncoding]
 
 
 def offered_bodies(
@@ -65,13 +68,13 @@ def bodies_of(name: str, owner: Node, unsent: list[Unsent]) -> list[Body]:
     return [Body(label, media["schema"], owner, _encodings(media)) for label, media in content]
 
 
-def _encodings(media: Node) -> dict[str, dict[str, Any]]:
-    encodings: dict[str, dict[str, Any]] = {}
+def _encodings(media: Node) -> dict[str, FieldEncoding]:
+    encodings: dict[str, FieldEncoding] = {}
     for name, node in media["encoding"].entries():
         if any(key in node for key in ("style", "explode", "allowReserved")):
-            encodings[name] = {"styled": style_of(node, "query")}
+            encodings[name] = FieldEncoding(styled=style_of(node, "query"))
         elif media_type := node.text("contentType").partition(",")[0].strip():
-            encodings[name] = {} if "*" in media_type else {"media_type": media_type}
+            encodings[name] = FieldEncoding(media_type=None if "*" in media_type else media_type)
     return encodings
 
 
@@ -83,7 +86,7 @@ def _form_body(operation: Node, form: list[Parameter], consumes: list[str]) -> B
         for parameter in form
     }
     encodings = {
-        parameter.name: {"styled": style_of(parameter.node, "query")}
+        parameter.name: FieldEncoding(styled=style_of(parameter.node, "query"))
         for parameter in form
         if parameter.node.text("type") == "array"
     }
@@ -95,24 +98,26 @@ def _form_body(operation: Node, form: list[Parameter], consumes: list[str]) -> B
 
 def add_body(
     offered: list[Body], method: str, signature: Signature, schemas: Schemas, place: str = "body"
-) -> dict[str, Any]:
-    """Adds the arguments of the most convenient body, and returns its binding."""
+) -> tuple[BodyFormat, NamedArguments | str]:
+    """Adds the arguments of the most convenient body. Returns its format and those arguments."""
     body = min(offered, key=lambda body: _rank(body, method))
     schema = schemas.convert(body.schema)
     fields = fields_of(schema, schemas)
     kind, media_type = _settle(body.media_type, schemas.resolve(schema), fields, schemas)
-    binding: dict[str, Any] = {"kind": kind, "media_type": media_type}
-    if kind in ("form", "multipart") and body.encodings:
-        binding["encodings"] = body.encodings
-    if kind == "xml":
-        binding["xml"] = xml_layout(body.schema)
+    form = BodyFormat(
+        kind=kind,
+        media_type=media_type,
+        encodings=body.encodings if kind in ("form", "multipart") else {},
+        xml=xml_layout(body.schema) if kind == "xml" else (),
+    )
     stated = body.owner.flag("required")
     if fields and kind not in ("text", "binary"):
         # Generators leave `required` out for bodies that the service does need.
         is_needed = stated or (stated is None and method in ("POST", "PUT", "PATCH"))
         if kind == "multipart":
-            fields, binding["files"] = with_files(fields, schemas)
-        return binding | _add_fields(fields, signature, place, is_needed=is_needed)
+            fields, files = with_files(fields, schemas)
+            form = replace(form, files=tuple(files))
+        return _add_fields(form, fields, signature, place, is_needed=is_needed)
     description = body.owner.text("description") or schemas.resolve(schema).get("description")
     notes = {"description": description} if description else {}
     if kind == "binary":
@@ -126,10 +131,11 @@ def add_body(
         schema = {"type": "object"} | schema | notes
     else:
         schema = schema | notes
-    return binding | {"argument": signature.add(place, place, schema, required=bool(stated))}
+    argument = signature.add(place, place, schema, required=bool(stated))
+    return replace(form, argument=argument), argument
 
 
-def _kind(media_type: str) -> str:
+def _kind(media_type: str) -> BodyKind:
     if is_json(media_type) or bare(media_type) in ("*/*", "application/*", ""):
         return "json"
     if bare(media_type) == FORM:
@@ -152,7 +158,7 @@ def _rank(body: Body, method: str) -> tuple[bool, bool, bool, int]:
 
 def _settle(
     media_type: str, schema: Schema, fields: Fields | None, schemas: Schemas
-) -> tuple[str, str]:
+) -> tuple[BodyKind, str]:
     """The kind of body and its Content-Type, where the schema corrects the media type."""
     kind, is_vague = _kind(media_type), "*" in media_type or not media_type
     if kind in ("json", "form", "multipart") and is_file(schema, schemas):
@@ -174,24 +180,27 @@ def _settle(
 
 
 def _add_fields(
-    fields: Fields, signature: Signature, place: str, *, is_needed: bool
-) -> dict[str, Any]:
+    form: BodyFormat, fields: Fields, signature: Signature, place: str, *, is_needed: bool
+) -> tuple[BodyFormat, NamedArguments]:
     arguments = {}
     for name, schema in fields.properties.items():
         if name in fields.required and not is_needed and len(fields.properties) > 1:
             schema = with_note(schema, "Required if any other field of the body is given.")
         required = is_needed and name in fields.required
-        arguments[signature.add(name, place, schema, required=required)] = name
-    binding: dict[str, Any] = {"fields": arguments}
-    if is_needed:
-        binding["always"] = True
-    elif fields.required:
-        binding["needs"] = [key for key, name in arguments.items() if name in fields.required]
+        arguments[name] = signature.add(name, place, schema, required=required)
+    others = None
     if fields.others:
-        others = {
+        schema = {
             "type": "object",
             "description": "Further fields of the body, beyond those that are arguments.",
             "additionalProperties": fields.others,
         }
-        binding["others"] = signature.add("other_fields", place, others, required=False)
-    return binding
+        others = signature.add("other_fields", place, schema, required=False)
+    form = replace(
+        form,
+        always=is_needed,
+        needs=() if is_needed else tuple(name for name in arguments if name in fields.required),
+        others=others,
+        renamed={name: argument for name, argument in arguments.items() if name != argument},
+    )
+    return form, NamedArguments(arguments, others)

@@ -2,26 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-import msgspec
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from ...model import Operation, RequestCode, Skipped
 from ...naming import snake_case
+from ...runtime.contract.rest import DeclaredReply, RestBinding
 from ..context import SourceContext
 from ..risk import http_risk
-from .bodies import add_body, bodies_of, offered_bodies
 from .headers import settle_managed_headers
 from .nodes import Node, Unusable
 from .parameters import Parameter, Unsent, extra_parameters, parameters_of
 from .paths import fit_path
+from .placement import Placement
 from .replies import Replies
 from .schemas.converter import Schemas
-from .schemas.keywords import without_echo
 from .security import Security, stated_security
 from .servers import addresses, first_usable
-from .signature import Signature
 
 _METHODS = {"get", "put", "post", "delete", "options", "head", "patch", "trace", "query"}
 _METHOD_NAME = re.compile(r"[A-Z][A-Z_-]*")
@@ -87,14 +84,22 @@ class OperationReader:
         declared = parameters_of([item, node], unsent)
         declared += list(extra_parameters(others, declared, unsent))
         path, parameters = fit_path(written_path, declared, node, unsent)
-        signature = Signature()
-        binding = self._binding(method, node, parameters, signature, unsent)
+        security, sent = self._security_of(node, parameters)
+        placement = Placement(self.schemas, unsent)
+        placement.add_all(method, node, sent)
         reply = self._replies.describe(node)
         server = first_usable(addresses(node) or addresses(item), self.url)
-        binding |= {"accept": reply.accept, "server": server if server != self.url else None}
-        binding["reply"] = msgspec.to_builtins(reply.declared) or None
         managed = [found for found in parameters if found.is_managed and not self._fills(found)]
-        binding |= settle_managed_headers(managed, binding, unsent)
+        binding = RestBinding(
+            security=None if security is None else tuple(map(tuple, security)),
+            server=server if server != self.url else None,
+            styles=placement.styles,
+            renamed=placement.renamed,
+            query_string=placement.query_string,
+            body=placement.body,
+            accept=settle_managed_headers(managed, reply.accept, placement.body, unsent),
+            reply=reply.declared if reply.declared != DeclaredReply() else None,
+        )
         operation_id, tags = node.text("operationId"), node.texts("tags")
         short_name = _short_name(method, written_path, operation_id)
         is_distinct = self._short_names[snake_case(short_name)] == 1
@@ -108,9 +113,9 @@ class OperationReader:
             summary=node.text("summary") or item.text("summary"),
             description="\n".join(filter(None, [description, reply.legend])),
             guess=http_risk(method, path, operation_id),
-            schema=signature.schema,
-            request=RequestCode("Http", (method, path)),
-            binding={key: value for key, value in binding.items() if value is not None},
+            schema=placement.signature.schema,
+            request=RequestCode("Http", (method, path), placement.places),
+            binding=binding,
             reply_fields=reply.fields,
             tags=tuple(tags),
             method=method,
@@ -132,44 +137,17 @@ class OperationReader:
         """Whether the overlay's `auth` or `headers` gives it."""
         return (parameter.place, parameter.name.lower()) in self._supplied
 
-    def _binding(
-        self,
-        method: str,
-        node: Node,
-        listed: list[Parameter],
-        signature: Signature,
-        unsent: list[Unsent],
-    ) -> dict[str, Any]:
-        binding: dict[str, Any] = {}
+    def _security_of(
+        self, node: Node, listed: list[Parameter]
+    ) -> tuple[Sequence[Sequence[str]] | None, list[Parameter]]:
+        """The sets of schemes that the operation accepts, and the parameters left to arguments."""
         declared = [parameter for parameter in listed if not parameter.is_managed]
         parameters = [parameter for parameter in declared if not self._fills(parameter)]
         if self.security:
-            binding["security"], parameters = self.security.requirements(node, parameters)
-        elif self._states_security and stated_security(node).value == [] and parameters == declared:
-            # Some editors write `security: []` everywhere, which must not turn `auth` off.
-            binding["security"] = []
-        for parameter in parameters:
-            if parameter.place == "querystring":
-                name = parameter.name or "the query"
-                if "querystring" in binding:
-                    reason, fix = "another parameter is the whole query", "merge the two"
-                    unsent.append(Unsent(name, reason, parameter.node, fix))
-                elif offered := bodies_of(name, parameter.node, unsent):
-                    binding["querystring"] = add_body(offered, "", signature, self.schemas, "query")
-            elif parameter.place not in ("body", "formdata") and not parameter.is_extra:
-                self._add(parameter, signature, binding)
-        if offered := offered_bodies(node, parameters, unsent):
-            binding["body"] = add_body(offered, method, signature, self.schemas)
-        for parameter in parameters:
-            if parameter.is_extra:
-                self._add(parameter, signature, binding)
-        return binding
-
-    def _add(self, parameter: Parameter, signature: Signature, binding: dict[str, Any]) -> None:
-        name, place = parameter.name, parameter.place
-        schema = without_echo(parameter.schema(self.schemas), name)
-        argument = signature.add(name, place, schema, required=parameter.required)
-        binding.setdefault("parameters", {})[argument] = parameter.binding()
+            return self.security.requirements(node, parameters)
+        # Some editors write `security: []` everywhere, which must not turn `auth` off.
+        is_public = self._states_security and stated_security(node).value == []
+        return () if is_public and parameters == declared else None, parameters
 
 
 def _entries(root: Node) -> Iterator[_Entry | Skipped]:

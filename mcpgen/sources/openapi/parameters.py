@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
-from ...model import Schema
+import msgspec
+
 from ...runtime.common.web.media import is_json
+from ...runtime.contract.base import Schema
+from ...runtime.contract.rest import Style
 from .nodes import Node, Unusable
 from .schemas.converter import Schemas
 from .schemas.keywords import annotations, with_fitted_samples
@@ -82,29 +84,27 @@ class Parameter:
             schema = schema | {least: resolved.get(least) or 1}  # A path segment is never empty.
         return with_fitted_samples(schema | annotations(node), resolved)
 
-    def binding(self) -> dict[str, Any]:
-        binding: dict[str, Any] = {"name": self.name, "in": self.place}
-        if self.spans_segments:
-            binding["slashes"] = True
+    @property
+    def style(self) -> Style:
         if "content" in self.node:
-            return binding | {"json": any(map(is_json, self.node["content"].mapping))}
-        return binding | style_of(self.node, self.place)
+            style = Style(explode=False, json=any(map(is_json, self.node["content"].mapping)))
+        else:
+            style = style_of(self.node, self.place)
+        return msgspec.structs.replace(style, slashes=self.spans_segments)
 
 
-def style_of(node: Node, place: str) -> dict[str, Any]:
-    """How a value is written. Left out are the place's usual style and `explode: false`."""
+def style_of(node: Node, place: str) -> Style:
     style, explode = node.text("style"), node.flag("explode")
     if "collectionFormat" in node or ("swagger" in node.files.root and "schema" not in node):
         collection = node.text("collectionFormat")
         style, explode = _COLLECTION_STYLES.get(collection, ""), collection == "multi"
     if explode is None:
         explode = place not in ("path", "header") and style in ("", "form", "cookie")
-    found = {
-        "style": style if style in _STYLES else None,
-        "explode": explode,
-        "allow_reserved": node.flag("allowReserved"),
-    }
-    return {key: value for key, value in found.items() if value}
+    return Style(
+        style=style if style in _STYLES else None,
+        explode=explode,
+        allow_reserved=bool(node.flag("allowReserved")),
+    )
 
 
 def parameters_of(owners: list[Node], unsent: list[Unsent]) -> list[Parameter]:

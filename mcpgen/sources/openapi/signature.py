@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from ...model import Schema
+from ...runtime.contract.base import Schema
 
 
 @dataclass

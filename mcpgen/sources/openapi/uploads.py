@@ -1,7 +1,7 @@
 """Files in a request. They are given in base64, never as a path on the server."""
 
-from ...model import Schema
 from ...runtime.common.web.media import JSON, is_text
+from ...runtime.contract.base import Schema
 from .schemas.converter import Schemas
 from .schemas.fields import Fields, with_note
 from .schemas.keywords import types_of

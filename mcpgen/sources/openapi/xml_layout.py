@@ -1,12 +1,13 @@
 """The names, namespaces and order with which a body is written as XML."""
 
-from typing import Any
+from msgspec.structs import replace
 
+from ...runtime.contract.rest import XmlShape
 from .nodes import Node
 from .schemas.composition import branches_of, parts_of, properties_of, schema_name, target_if_any
 
 
-def xml_layout(schema: Node) -> list[dict[str, Any]]:
+def xml_layout(schema: Node) -> tuple[XmlShape, ...]:
     """One shape for each schema, the root first. They refer to each other by index."""
     queue = [[schema]]
     indexes: dict[tuple[int, ...], int] = {}
@@ -23,26 +24,24 @@ def xml_layout(schema: Node) -> list[dict[str, Any]]:
         parts = parts_of(nodes, target_if_any)
         shape = _hints(parts)
         parts += parts_of([node for part in parts for node in branches_of(part)], target_if_any)
-        if properties := properties_of(parts):
-            # Pairs, because the order of elements matters.
-            shape["fields"] = [[name, index(found)] for name, found in properties.items()]
-        if items := [part["items"] for part in parts if "items" in part]:
-            shape["items"] = index(items)
-        shapes.append(shape)
+        fields = tuple((name, index(found)) for name, found in properties_of(parts).items())
+        items = [part["items"] for part in parts if "items" in part]
+        shapes.append(replace(shape, fields=fields, items=index(items) if items else None))
+    root, *others = shapes
     target = target_if_any(schema) if schema.reference is not None else None
-    shapes[0].setdefault("name", schema_name(target) if target else "request")
-    return shapes
+    return replace(root, name=root.name or (schema_name(target) if target else "request")), *others
 
 
-def _hints(parts: list[Node]) -> dict[str, Any]:
-    hints: dict[str, Any] = {}
+def _hints(parts: list[Node]) -> XmlShape:
+    shape = XmlShape()
     for xml in (part["xml"] for part in parts if "xml" in part):
-        hints |= {key: xml.text(key) for key in ("name", "namespace", "prefix") if xml.text(key)}
         node_type = xml.text("nodeType")
-        if xml.flag("attribute") or node_type == "attribute":
-            hints["attribute"] = True
-        if xml.flag("wrapped") or node_type == "element":
-            hints["wrapped"] = True
-        if xml.flag("x-text") or node_type in ("text", "cdata"):
-            hints["text"] = True
-    return hints
+        shape = XmlShape(
+            name=xml.text("name") or shape.name,
+            namespace=xml.text("namespace") or shape.namespace,
+            prefix=xml.text("prefix") or shape.prefix,
+            attribute=xml.flag("attribute") or node_type == "attribute" or shape.attribute,
+            wrapped=xml.flag("wrapped") or node_type == "element" or shape.wrapped,
+            text=xml.flag("x-text") or node_type in ("text", "cdata") or shape.text,
+        )
+    return shape

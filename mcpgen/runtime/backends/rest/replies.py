@@ -7,8 +7,6 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
 
-import msgspec
-
 from ...common.field_names import may_be_credential
 from ...common.values import encode_json, json_safe
 from ...common.web.charsets import Encodings
@@ -28,7 +26,9 @@ _UNDECLARED_PAGE = (
 )
 
 
-def read_reply(response: WebResponse, method: str, encodings: Encodings, call: Call) -> Reply:
+def read_reply(
+    response: WebResponse, method: str, declared: DeclaredReply, encodings: Encodings, call: Call
+) -> Reply:
     reply = Reply(None, response.status, response.headers, warnings=response.warnings)
     decoder = Decoder(response, encodings)
     if response.body:
@@ -38,7 +38,6 @@ def read_reply(response: WebResponse, method: str, encodings: Encodings, call: C
             _attach(reply, response)
     if not response.succeeded:
         raise failure(response, reply.data)
-    declared = msgspec.convert(call.binding.get("reply", {}), DeclaredReply)
     # Where the spec offers both, the service must say that this one is the file.
     is_file = declared.file and (not declared.data or _has_disposition(response))
     if not response.body:

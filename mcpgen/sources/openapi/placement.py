@@ -1,0 +1,69 @@
+"""An operation's parameters and body as arguments, and where each argument is sent."""
+
+from ...model import NamedArguments
+from ...runtime.contract.rest import USUAL_STYLES, BodyFormat, Place, Style
+from .bodies import add_body, bodies_of, offered_bodies
+from .nodes import Node
+from .parameters import Parameter, Unsent
+from .schemas.converter import Schemas
+from .schemas.keywords import without_echo
+from .signature import Signature
+
+_PLACES: dict[str, Place] = {
+    "path": "path",
+    "query": "query",
+    "header": "headers",
+    "cookie": "cookies",
+}
+
+
+class Placement:
+    def __init__(self, schemas: Schemas, unsent: list[Unsent]) -> None:
+        self.signature = Signature()
+        self.styles: dict[Place, dict[str, Style]] = {}
+        self.renamed: dict[Place, dict[str, str]] = {}
+        self.query_string: BodyFormat | None = None
+        self.body: BodyFormat | None = None
+        self._schemas = schemas
+        self._unsent = unsent
+        self._parameters: dict[Place, dict[str, str]] = {place: {} for place in USUAL_STYLES}
+        self._bodies: dict[str, NamedArguments | str] = {}
+
+    @property
+    def places(self) -> dict[str, NamedArguments | str]:
+        """By the keywords of `Http`."""
+        found = self._parameters.items()
+        return {**{place: NamedArguments(names) for place, names in found if names}, **self._bodies}
+
+    def add_all(self, method: str, operation: Node, parameters: list[Parameter]) -> None:
+        """In the order in which they get to keep a name that two of them share."""
+        for parameter in parameters:
+            if parameter.place == "querystring":
+                self._add_query_string(parameter)
+            elif parameter.place in _PLACES and not parameter.is_extra:
+                self._add(parameter)
+        if offered := offered_bodies(operation, parameters, self._unsent):
+            added = add_body(offered, method, self.signature, self._schemas)
+            self.body, self._bodies["body"] = added
+        for parameter in parameters:
+            if parameter.is_extra:
+                self._add(parameter)
+
+    def _add(self, parameter: Parameter) -> None:
+        name, place = parameter.name, _PLACES[parameter.place]
+        schema = without_echo(parameter.schema(self._schemas), name)
+        argument = self.signature.add(name, parameter.place, schema, required=parameter.required)
+        self._parameters[place][name] = argument
+        if argument != name:
+            self.renamed.setdefault(place, {})[name] = argument
+        if (style := parameter.style) != USUAL_STYLES[place]:
+            self.styles.setdefault(place, {})[name] = style
+
+    def _add_query_string(self, parameter: Parameter) -> None:
+        name = parameter.name or "the query"
+        if self.query_string:
+            reason, fix = "another parameter is the whole query", "merge the two"
+            self._unsent.append(Unsent(name, reason, parameter.node, fix))
+        elif offered := bodies_of(name, parameter.node, self._unsent):
+            added = add_body(offered, "", self.signature, self._schemas, "query")
+            self.query_string, self._bodies["query_string"] = added
