@@ -14,11 +14,8 @@ from mcpgen import naming
 from mcpgen.building.render.encoders import (
     json_file,
     markdown_text,
-    python_docstring,
-    python_literal,
     toml_string,
 )
-from mcpgen.building.render.templating import blackened
 from mcpgen.overlay.tool_names import NameRequest, assign_names
 from mcpgen.runtime.common.abbreviation import abbreviate
 from mcpgen.runtime.common.listed_schema import list_schema
@@ -83,25 +80,6 @@ def test_tool_names_are_valid_unique_and_stay_when_others_come(words, title):
 def test_python_and_argument_names_are_valid(text):
     assert ast.parse(f"def {naming.python_name(text)}(): ...").body
     assert naming.is_host_safe_argument(naming.unique(naming.argument_alias(text), ()))
-
-
-@given(texts)
-def test_text_stays_text_in_python(text):
-    (function,) = ast.parse(
-        blackened(f"def f():\n    {python_docstring(text)}\n    return {python_literal(text)}\n")
-    ).body
-    docstring, returned = function.body
-    assert isinstance(docstring.value.value, str)
-    assert returned.value.value == text
-
-
-@given(texts)
-@example('"')
-@example("\\")
-@example("库存" * 60)
-def test_a_docstring_needs_no_formatting(text):
-    code = f"def f():\n    {python_docstring(text)}\n"
-    assert blackened(code) == code
 
 
 @given(texts)

@@ -242,9 +242,9 @@ def test_reply_fields_leave_out_list_levels(tmp_path):
 def test_the_choice_of_media_type(tmp_path, schema, offered, kind, sent):
     content = {name: {"schema": schema} for name in offered.split()}
     change = operation("x", requestBody={"content": content})
-    binding = read(tmp_path, openapi({"/x": {"patch": change}})).first.binding["body"]
-    assert binding["kind"] == kind
-    assert binding["media_type"].endswith(sent)
+    binding = read(tmp_path, openapi({"/x": {"patch": change}})).first.binding.body
+    assert binding.kind == kind
+    assert binding.media_type.endswith(sent)
 
 
 @pytest.mark.parametrize(
@@ -257,6 +257,4 @@ def test_the_choice_of_media_type(tmp_path, schema, offered, kind, sent):
 )
 def test_ways_to_declare_an_upload(tmp_path, fields):
     upload = with_body("x", record(**fields), "multipart/form-data")
-    assert read(tmp_path, openapi({"/x": {"post": upload}})).first.binding["body"]["files"] == [
-        "file"
-    ]
+    assert read(tmp_path, openapi({"/x": {"post": upload}})).first.binding.body.files == ("file",)

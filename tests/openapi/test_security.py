@@ -67,7 +67,7 @@ def test_each_operation_sends_what_it_needs(tmp_path, upstream):
 def test_an_authorization_parameter_counts_as_a_scheme(tmp_path, required, security):
     header = parameter("authorization", "header", required=required)
     result = read(tmp_path, openapi({"/x": {"get": operation("x", header)}}))
-    assert (result.arguments, result.first.binding["security"]) == ({}, security)
+    assert (result.arguments, result.first.binding.security) == ({}, tuple(map(tuple, security)))
     assert result.spec.auth["Authorization"]["value"] == "${SHOP_AUTHORIZATION}"
 
 
@@ -75,7 +75,7 @@ def test_a_scheme_that_nothing_applies_is_sent_if_it_is_set(tmp_path):
     schemes = {"securityDefinitions": {"login": {"type": "basic"}}}
     paths = {"/x": {"get": operation("x")}}
     result = read(tmp_path, {"swagger": "2.0", "info": INFO, "paths": paths} | schemes)
-    assert result.first.binding["security"] == [["login"], []]
+    assert result.first.binding.security == (("login",), ())
 
 
 def built(tmp_path, spec, **keys):
@@ -145,10 +145,10 @@ def test_the_overlays_credentials_replace_the_specs(tmp_path):
     spec = secured(operations, security=[{"jwt": []}])
     result = read(tmp_path, spec, auth=auth, headers={"x-tenant": "7"})
     assert (list(result.arguments), result.spec.auth) == (["q"], None)
-    assert [found.binding.get("security") for found in result.spec.operations] == [None, []]
+    assert [found.binding.security for found in result.spec.operations] == [None, ()]
 
 
 def test_empty_security_everywhere_does_not_turn_the_overlays_credentials_off(tmp_path):
     spec = openapi({"/x": {"get": OPERATIONS["public"]}})
     result = read(tmp_path, spec, auth={"type": "bearer", "token": "${TOKEN}"})
-    assert "security" not in result.first.binding
+    assert result.first.binding.security is None

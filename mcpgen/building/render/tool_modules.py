@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass, field
 
+import msgspec
+
 from ...model import Server, Tool
 from ...naming import python_name, unique
 from ...runtime.common.schemas import reachable
 from ...runtime.contract.base import Record
-from ...runtime.contract.details import ToolDetails
+from ...runtime.contract.details import ReplyRules, ToolDetails
 from .annotations import BUILTIN_TYPES
 from .encoders import json_file
 from .templating import render_text
@@ -95,5 +97,5 @@ def _details(tool: Tool, function: Function, definitions_file: str | None) -> To
         parameters=function.aliases,
         rules=tool.argument_rules,
         binding=tool.operation.binding,
-        reply=tool.reply_rules,
+        reply=msgspec.convert(tool.reply_options, ReplyRules),
     )

@@ -27,7 +27,7 @@ class Implementation:
     definitions: Definitions = field(default_factory=dict)
     request: Callable[[Arguments], Any] = dict
     """Calls the function under tools/ with arguments under the spec's names."""
-    details: ToolDetails[Any] = ToolDetails()
+    details: ToolDetails[Any] = field(default_factory=ToolDetails)
     binding: Mapping[str, Any] = field(default_factory=dict)
     rules: Mapping[str, Any] = field(default_factory=dict)
     reply: Mapping[str, Any] = field(default_factory=dict)

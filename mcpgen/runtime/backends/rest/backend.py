@@ -9,6 +9,7 @@ from ...common.web.charsets import Encodings
 from ...common.web.media import JSON
 from ...contract.requests import Http
 from ...contract.rest import BodyFormat, DeclaredReply, RestBinding
+from ...contract.sources import WebSource
 from ...model.backend import Admitted, Call, Reply, Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
@@ -45,7 +46,8 @@ class HttpBackend:
 
     def __init__(self, source: Source) -> None:
         self._transport = Transport(source)
-        self._encodings = Encodings.of(source.raw_settings)
+        assert isinstance(source.settings, WebSource)
+        self._encodings = Encodings.of(source.settings)
 
     async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
         try:
