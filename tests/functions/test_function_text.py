@@ -76,7 +76,7 @@ def test_any_name_reaches_its_place(path, fields, purpose):
 def test_a_statement_is_run_exactly_as_written(sql, fields):
     given_ = dict.fromkeys(list(fields)[1:])
     request = compiled(RequestCode("Query", (sql,)), fields)(given_)
-    assert (request.sql, request.arguments) == (sql, given_)
+    assert (request.sql, request.arguments) == (sql.lstrip("\n"), given_)
 
 
 @given(texts)
@@ -124,7 +124,7 @@ def test_a_function_reads_as_if_written_by_hand(tmp_path):
 
 
 def test_the_example_is_formatted_and_passes_mypy(tmp_path):
-    (overlay,) = (ROOT / "specs").glob("*.mcpgen.yaml")
+    overlay = ROOT / "specs" / "erp" / "erp.mcpgen.yaml"
     assert mcpgen("build", overlay, "-o", tmp_path).exit_code == 0
     server = tmp_path / "erp"
     assert_folder_formatted(server)

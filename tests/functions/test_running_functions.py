@@ -92,8 +92,8 @@ def test_a_hook_works_with_the_names_of_the_spec(shop, upstream, given, target, 
 
 
 def test_a_hook_sets_and_removes_arguments_of_soap_and_sql(shop):
-    assert ">orderNo<" in shop.dry_run("shop_query_order", {"orderNo": "seen"})["body"]
-    assert "orderNo" not in shop.dry_run("shop_query_order", {"orderNo": "removed"})["body"]
+    assert ">orderNo<" in shop.dry_run("shop_query_order", {"orderNo": "seen"})["data"]["body"]
+    assert "orderNo" not in shop.dry_run("shop_query_order", {"orderNo": "removed"})["data"]["body"]
     assert "hook" in str(shop.dry_run("shop_notes_create", {"text": "a"}))
 
 

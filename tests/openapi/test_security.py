@@ -68,7 +68,7 @@ def test_an_authorization_parameter_counts_as_a_scheme(tmp_path, required, secur
     header = parameter("authorization", "header", required=required)
     result = read(tmp_path, openapi({"/x": {"get": operation("x", header)}}))
     assert (result.arguments, result.first.binding.security) == ({}, tuple(map(tuple, security)))
-    assert result.spec.auth["Authorization"]["value"] == "${SHOP_AUTHORIZATION}"
+    assert result.spec.auth["Authorization"].value == "${SHOP_AUTHORIZATION}"
 
 
 def test_a_scheme_that_nothing_applies_is_sent_if_it_is_set(tmp_path):

@@ -34,15 +34,18 @@ def python_string(text: str) -> str:
     return quote + "".join(escaped) + quote
 
 
-def python_statement(sql: str) -> str:
-    """A block where `Query` gets exactly this text back from it, and else a literal per line."""
+def python_statement(text: str) -> str:
+    """A block if `Query` gets exactly this SQL back from it. Otherwise, literals side by side."""
+    sql = text.lstrip("\n")
     is_plain = sql.replace("\n", "").isprintable() and "\\" not in sql and '"""' not in sql
     if "\n" in sql and is_plain and unindented(f"\n{sql}\n") == sql:
         return f'"""\n{sql}\n"""'
-    lines = re.findall(r"[^\n]*\n|[^\n]+", sql)
-    if len(lines) < 2 and display_width(sql) > LINE - 12:
-        lines = _CLAUSE.split(sql)
-    return "\n".join(map(python_string, lines or [""]))
+    literal = python_string(sql)
+    # black joins literals that fit on one line, and gives some other characters no width.
+    if sum(map(str.isascii, f"{INDENT * 2}{literal},")) <= LINE:
+        return literal
+    lines = re.findall(r"[^\n]*\n|[^\n]+", sql) if "\n" in sql else _CLAUSE.split(sql)
+    return "\n".join(map(python_string, lines))
 
 
 def python_docstring(text: str, indent: str = "") -> str:

@@ -28,12 +28,26 @@ def warn_of_repeated_paths(root: Node, diagnostics: Diagnostics) -> None:
 
 
 def warn_of_violations(root: Node, diagnostics: Diagnostics) -> None:
-    if len(root.document.text) > _MAX_CHARACTERS or len(root.files.paths) > 1:
-        return
-    try:
-        causes = [_cause(error) for error in islice(_violations(root), _COUNTED)]
-    except ValueError:  # Text that is not Unicode, such as half a surrogate pair.
-        return
+    if len(root.document.text) > _MAX_CHARACTERS:
+        _note_unchecked(root, f"it has more than {_MAX_CHARACTERS:,} characters", diagnostics)
+    elif len(root.files.paths) > 1:
+        _note_unchecked(root, "it refers to other files", diagnostics)
+    else:
+        try:
+            _warn_of(list(islice(_violations(root), _COUNTED)), root, diagnostics)
+        except ValueError:  # Such as half a surrogate pair.
+            _note_unchecked(root, "it holds text that is not Unicode", diagnostics)
+
+
+def _note_unchecked(root: Node, reason: str, diagnostics: Diagnostics) -> None:
+    message = f"the spec was not checked against the OpenAPI standard, since {reason}"
+    diagnostics.note("unchecked-spec", message, root.location)
+
+
+def _warn_of(
+    errors: list[jsonschema_rs.ValidationError], root: Node, diagnostics: Diagnostics
+) -> None:
+    causes = [_cause(error) for error in errors]
     for number, cause in enumerate(causes[:_SHOWN], 1):
         message = cause.message
         if len(message) > _MAX_MESSAGE:

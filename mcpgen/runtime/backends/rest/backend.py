@@ -5,11 +5,9 @@ from functools import partial
 from typing import Any
 
 from ...common.errors import ToolError
-from ...common.web.charsets import Encodings
 from ...common.web.media import JSON
 from ...contract.requests import Http
 from ...contract.rest import BodyFormat, DeclaredReply, RestBinding
-from ...contract.sources import WebSource
 from ...model.backend import Admitted, Call, Reply, Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
@@ -46,8 +44,6 @@ class HttpBackend:
 
     def __init__(self, source: Source) -> None:
         self._transport = Transport(source)
-        assert isinstance(source.settings, WebSource)
-        self._encodings = Encodings.of(source.settings)
 
     async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
         try:
@@ -58,7 +54,7 @@ class HttpBackend:
             raise ToolError("invalid_arguments", message) from None
 
     def _prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
-        charset = self._encodings.request
+        charset = self._transport.settings.request_encoding
         path, _, fixed_query = filled_path(request, binding, charset).partition("?")
         base, _, base_query = self._transport.base_url(binding.server).partition("?")
         fixed = [pair for pair in f"{base_query}&{fixed_query}".split("&") if pair]
@@ -83,7 +79,7 @@ class HttpBackend:
         prepared, call = admitted.prepared, admitted.call
         response = await self._transport.send(prepared.request, call, prepared.binding)
         method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()
-        read = partial(read_reply, response, method, declared, self._encodings, call)
+        read = partial(read_reply, response, method, declared, self._transport.settings, call)
         reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
         reply.url = prepared.request.url
         return reply

@@ -11,9 +11,9 @@ from ...common.errors import ToolError
 from ...common.web.charsets import url_codec
 from ...contract.requests import UNSET, Arguments, Http, without_unset
 from ...contract.rest import Place, RestBinding, Style
+from ..web.messages import CONTROL_CHARACTER
 from .styles import Escape, Pairs, encoded_keeping, pairs, percent_encoded, single, unchanged
 
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # Some proxies decode %2F before they resolve dots.
 _DOTS_BETWEEN_SLASHES = re.compile(r"(?:^|/|%2F|%5C)\.\.(?:$|/|%2F|%5C|%3B)|(?:^|/)\.(?:$|/)")
 _LITERAL = re.compile(r"('|%27).*?\1")
@@ -130,7 +130,7 @@ def _own_pairs(parameter: _Parameter, escape: Escape, beside: Arguments, fixed: 
 
 
 def header_text(argument: str, text: str) -> str:
-    if _CONTROL.search(text):
+    if CONTROL_CHARACTER.search(text):
         raise refusal(argument, "goes in a header, so it cannot hold a line break or control code")
     return text
 

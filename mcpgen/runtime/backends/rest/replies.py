@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from ...common.field_names import may_be_credential
 from ...common.values import encode_json, json_safe
-from ...common.web.charsets import Encodings
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
 from ...contract.rest import DeclaredReply
+from ...contract.sources import WebSource
 from ...model.backend import Attachment, Call, Reply, ReplyFile
 from ..web.failures import failure
 from ..web.messages import WebResponse
@@ -27,10 +27,10 @@ _UNDECLARED_PAGE = (
 
 
 def read_reply(
-    response: WebResponse, method: str, declared: DeclaredReply, encodings: Encodings, call: Call
+    response: WebResponse, method: str, declared: DeclaredReply, settings: WebSource, call: Call
 ) -> Reply:
     reply = Reply(None, response.status, response.headers, warnings=response.warnings)
-    decoder = Decoder(response, encodings)
+    decoder = Decoder(response, settings)
     if response.body:
         reply.data = decoder.data()
         reply.warnings += tuple(decoder.warnings)
