@@ -15,6 +15,7 @@ from ...runtime.contract.details import Paging
 from .argument_changes import Comparisons, argument_changes
 from .builds import BuiltTool
 from .pairing import Pair
+from .placement import placement_of
 from .server_changes import policy
 
 
@@ -51,7 +52,7 @@ def tool_limit_changes(pairs: Iterable[Pair]) -> Iterator[Change]:
 
 
 def _placement(tool: BuiltTool) -> object:
-    return (tool.details.binding or {}) | {"reply": None}
+    return placement_of(tool.call, tool.details.binding or {}, tool.details.parameters)
 
 
 def _request_changes(old: BuiltTool, new: BuiltTool) -> Iterator[Change]:

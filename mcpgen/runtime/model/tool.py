@@ -53,7 +53,7 @@ class Tool:
     def raw_entry(self) -> Any:
         return msgspec.json.decode(msgspec.json.encode(self.entry))
 
-    @property
+    @cached_property
     def limits(self) -> Any:
         return self.raw_entry["limits"]
 
