@@ -193,7 +193,7 @@ def test_a_server_without_jobs_neither_lists_nor_imports_them(tmp_path, depot):
     script = (
         "import pathlib, sys; from _runtime.serve.mcp.server import McpServer, Service;"
         "service = Service(pathlib.Path.cwd()); McpServer(service, None);"
-        "print(*service.toolbox.tools, *(name for name in sys.modules if '_runtime' in name))"
+        "print(*service.registry.tools, *(name for name in sys.modules if '_runtime' in name))"
     )
     names = subprocess.check_output(
         [sys.executable, "-c", script], cwd=folder, env=server_environment(folder), text=True

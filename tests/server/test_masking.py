@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from mcpgen.runtime.contract.settings import Mask
 from mcpgen.runtime.results.masking import Masker
 from tests.support import Upstream, build, operation, rest_spec, serve
 from tests.support.serving import audit_lines, log_file
@@ -125,7 +126,7 @@ def test_fields_are_masked_in_any_case_and_at_any_depth(shop, upstream):
 
 @pytest.mark.parametrize("listed", ["id_card", "idCard", "ID-CARD", "*Card"])
 def test_each_spelling_of_a_field_covers_the_others(listed):
-    masker = Masker({"fields": [listed], "reveal": [], "patterns": []}, set())
+    masker = Masker(Mask(fields=(listed,)), set())
     reply = dict.fromkeys(["id_card", "idCard", "ID-CARD"], "1")
     assert masker.data(reply | {"id": "1"}) == dict.fromkeys(reply, "[masked]") | {"id": "1"}
 
@@ -191,11 +192,11 @@ def test_a_write_that_would_store_a_mask_is_refused(shop, upstream):
     ],
 )
 def test_patterns(pattern, hidden, kept):
-    masker = Masker({"fields": [], "reveal": [], "patterns": [pattern]}, set())
+    masker = Masker(Mask(patterns=(pattern,)), set())
     assert masker.data([f"号{text}。" for text in hidden]) == ["号[masked]。"] * len(hidden)
     assert masker.data(kept) == kept
 
 
 def test_a_password_like_field_can_be_revealed():
-    masker = Masker({"fields": [], "reveal": ["secret"], "patterns": []}, set())
+    masker = Masker(Mask(reveal=("secret",)), set())
     assert masker.data({"secret": 1, "pwd": 2}) == {"secret": 1, "pwd": "[masked]"}

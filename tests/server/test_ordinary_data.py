@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcpgen.runtime.contract.settings import Mask
 from mcpgen.runtime.results.masking import Masker
 
 PATTERNS = ["email", "phone", "id_card", "card", "secret"]
@@ -9,7 +10,7 @@ PATTERNS = ["email", "phone", "id_card", "card", "secret"]
 
 @pytest.fixture
 def mask():
-    return Masker({"fields": [], "reveal": [], "patterns": PATTERNS}, set()).data
+    return Masker(Mask(patterns=tuple(PATTERNS)), set()).data
 
 
 @pytest.mark.parametrize(

@@ -3,14 +3,18 @@
 import asyncio
 import contextlib
 import hashlib
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from functools import cache, partial
-from typing import Any, Protocol
+from typing import Protocol
 
-from ..common.caller_variables import _places, misplaced_credentials
+import msgspec
+
+from ..common.caller_variables import fillable_variables, misplaced_credentials
 from ..common.errors import ToolError
 from ..common.variables import variables_in
+from ..contract.settings import Settings
 from ..model.context import Host
+from ..model.stages import AdmittedCall, Validated
 from ..model.tool import Tool
 from ..model.tool_call import ToolCall
 from ..state import Store
@@ -34,6 +38,11 @@ class Page(Protocol):
         """Has the host open the link, if it can, and then awaits `entered`."""
 
 
+class _Record(msgspec.Struct):
+    user: str
+    values: Values
+
+
 class CredentialStore:
     """One sealed record for each user."""
 
@@ -48,7 +57,7 @@ class CredentialStore:
         while True:
             old = await self._store.get(_KIND, _key(user))
             values = edit(await self._unsealed(user, old))
-            new = await self._sealer.seal({"user": user, "values": values})
+            new = await self._sealer.seal(_Record(user, values))
             if await self._store.swap(_KIND, _key(user), old, new, _KEPT_SECONDS):
                 return
 
@@ -57,52 +66,54 @@ class CredentialStore:
 
     async def _unsealed(self, user: str, sealed: str | None) -> Values:
         try:
-            record = await self._sealer.unseal(sealed) if sealed else None
+            unsealed = await self._sealer.unseal(sealed) if sealed else None
         except ToolError as error:
             if error.code != "not_found":
                 raise
             return {}  # Sealed under an earlier key, so the user is asked again.
         # The name is sealed too, so that a record copied to another user's key is of no use.
-        return record["values"] if record and record["user"] == user else {}
+        record = msgspec.convert(unsealed, _Record | None)
+        return record.values if record and record.user == user else {}
 
 
 class UserCredentials:
-    def __init__(self, settings: Mapping[str, Any], credential_store: CredentialStore) -> None:
+    def __init__(self, settings: Settings, credential_store: CredentialStore) -> None:
         if problems := misplaced_credentials(settings):
             raise ToolError("not_configured", " ".join(problems))
-        self.declared: Mapping[str, Mapping[str, Any]] = settings["access"]["credentials"]
+        self.declared = settings.access.credentials if settings.access else {}
         self.credential_store = credential_store
         self.page: Page | None = None
         self.process_owner: str | None = None
         """On stdio, the user whose own variables the process was given."""
         self.by_source = {
-            name: [variable for variable in self.declared if variable in _places(source).open]
-            for name, source in settings["sources"].items()
+            name: [variable for variable in self.declared if variable in fillable_variables(source)]
+            for name, source in settings.sources.items()
         }
-        self._timeout = settings["policy"]["confirm_timeout"]
+        self._timeout = settings.policy.confirm_timeout
 
-    async def outfit(self, tool_call: ToolCall) -> None:
-        tool, user = tool_call.tool, tool_call.context.caller.user
+    async def variables_for(self, validated: Validated) -> Values:
+        tool_call, tool = validated.tool_call, validated.tool
+        user = tool_call.context.caller.user
         # An extra tool may have called another source from this task.
         caller_secrets.running.set(None)
         if user == self.process_owner:
-            return
+            return {}
         if in_params := self.declared.keys() & _variables_in_params(tool):
             message = f"{min(in_params)} is each caller's own, so it cannot be a parameter's value."
             raise ToolError("not_configured", f"{message} Ask the user to correct the overlay.")
         names = self.by_source.get(tool.source)
-        if not names or tool.raw_entry.get("describes_tables"):
-            return
+        if not names or tool.entry.describes_tables:
+            return {}
         values = await self._stored(user, names)
         if not values and not tool_call.context.dry_run:
-            values = await self._ask(tool_call, names)
-        secret = (value for name, value in values.items() if self.declared[name]["secret"])
+            values = await self._ask(tool_call, tool.source, names)
+        secret = (value for name, value in values.items() if self.declared[name].secret)
         caller_secrets.begin(tool_call.request_id).update(secret)
-        tool_call.call.variables = values
+        return values
 
-    async def rejected(self, tool_call: ToolCall, error: ToolError) -> None:
+    async def rejected(self, admitted: AdmittedCall, error: ToolError) -> None:
         """Drops what the upstream refused: trying it again and again could lock the account."""
-        used, user = tool_call.call.variables, tool_call.context.caller.user
+        used, user = admitted.call.variables, admitted.call.caller.user
         if not used:
             return
 
@@ -113,11 +124,11 @@ class UserCredentials:
 
         await self.credential_store.change(user, without_used)
         raise self._needed(
-            f"{tool_call.tool.source} refused the user's credentials.", user
+            f"{admitted.tool.source} refused the user's credentials.", user
         ) from error
 
-    async def _ask(self, tool_call: ToolCall, names: list[str]) -> Values:
-        user, need = tool_call.context.caller.user, f"{tool_call.tool.source} needs"
+    async def _ask(self, tool_call: ToolCall, source: str, names: list[str]) -> Values:
+        user, need = tool_call.context.caller.user, f"{source} needs"
         if self.page:
             message = f"{need} your own credentials. Enter them on this page, not in the chat."
             entered = partial(self._entered, user, names)
@@ -148,7 +159,7 @@ class UserCredentials:
 
 @cache
 def _variables_in_params(tool: Tool) -> frozenset[str]:
-    return frozenset(variables_in([tool.implementation.rules, tool.implementation.binding]))
+    return frozenset(variables_in([tool.details.rules, tool.details.binding]))
 
 
 def _key(user: str) -> str:

@@ -1,6 +1,5 @@
 """The tool that shows what a listing leaves out of another tool's schema."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ..call.builtin import Builtin
@@ -11,8 +10,10 @@ from ..common.listed_schema import list_schema
 from ..common.schemas import COMBINATORS, Definitions, Schema, branches, resolve
 from ..common.values import json_text
 from ..contract.requests import Arguments
+from ..contract.settings import Settings
 from ..model.context import Result
-from ..model.tool_call import Page, ToolCall
+from ..model.stages import Page
+from ..model.tool_call import ToolCall
 from ..results.stored import Results
 
 _PROPERTIES = {
@@ -24,7 +25,7 @@ _PROPERTIES = {
 }
 
 
-def describe_tool(settings: Mapping[str, Any], registry: ToolRegistry, results: Results) -> Builtin:
+def describe_tool(settings: Settings, registry: ToolRegistry, results: Results) -> Builtin:
     async def describe(arguments: Arguments, tool_call: ToolCall) -> Result:
         tool = registry.find(arguments["tool"], tool_call.context.caller)
         definitions, pointer = tool.implementation.definitions, arguments.get("pointer", "")
@@ -36,9 +37,9 @@ def describe_tool(settings: Mapping[str, Any], registry: ToolRegistry, results: 
             data = {
                 "tool": tool.name,
                 "risk": tool.risk,
-                "description": tool.raw_entry["description"],
+                "description": tool.entry.description,
             }
-        max_chars = tool_call.tool.limits["max_chars"]
+        max_chars = settings.tool_limits.max_chars
         room = max(max_chars - len(json_text({"data": data})) - 20, 500)
         listed = list_schema(schema, definitions, room).schema
         # The listing drops an enum that is too long, and this is the only place to read it.
@@ -49,7 +50,7 @@ def describe_tool(settings: Mapping[str, Any], registry: ToolRegistry, results: 
         return (
             whole
             if len(whole.text) <= max_chars
-            else await results.present(tool_call, Page(described))
+            else await results.trim(tool_call, Page(described), settings.tool_limits)
         )
 
     return Builtin(

@@ -1,19 +1,19 @@
 """Search mode's call tools. Reads have their own, so that a host can auto-approve only those."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
 from ..call.builtin import Builtin
 from ..call.gateway import Gateway
 from ..call.registry import ToolRegistry
-from ..common.consent_arguments import CONSENT_ARGUMENTS
+from ..common.consent_arguments import CONSENT_ARGUMENTS, split_consent
 from ..common.errors import ToolError
 from ..common.values import parse_json
-from ..contract.base import GATED_POLICIES, RISKS
-from ..contract.names import builtin_name
+from ..contract.base import GATED_POLICIES, RISKS, Risk
+from ..contract.names import builtin_name, call_tool_name
 from ..contract.requests import Arguments
-from ..guards.consent import split_consent
+from ..contract.settings import Settings
 from ..model.context import Result
 from ..model.tool import Tool
 from ..model.tool_call import ToolCall
@@ -29,14 +29,10 @@ _PROPERTIES = {
 }
 
 
-def call_tool_name(prefix: str, risk: str) -> str:
-    return builtin_name(prefix, "call_read_tool" if risk == "read" else "call_write_tool")
-
-
 def call_tools(
-    settings: Mapping[str, Any], offered: Sequence[Tool], registry: ToolRegistry, gateway: Gateway
+    settings: Settings, offered: Sequence[Tool], registry: ToolRegistry, gateway: Gateway
 ) -> list[Builtin]:
-    worst = max((tool.risk for tool in offered), key=RISKS.index, default="read")
+    worst = RISKS[max((RISKS.index(tool.risk) for tool in offered), default=0)]
     gated_reads = any(tool.risk == "read" and tool.policy in GATED_POLICIES for tool in offered)
     reader = _CallTool(settings, "read", gated_reads, registry, gateway)
     if worst == "read":
@@ -47,13 +43,13 @@ def call_tools(
 class _CallTool(Builtin):
     def __init__(
         self,
-        settings: Mapping[str, Any],
-        risk: str,
+        settings: Settings,
+        risk: Risk,
         gated: bool,
         registry: ToolRegistry,
         gateway: Gateway,
     ) -> None:
-        self._prefix = settings["prefix"]
+        self._prefix = settings.prefix
         self._registry = registry
         self._gateway = gateway
         found_by = f"Calls a tool found with {builtin_name(self._prefix, 'search_tools')}"
@@ -84,12 +80,12 @@ class _CallTool(Builtin):
         tool_call.arguments = {**given, "arguments": {}}
         tool_call.arguments["arguments"] = _unpacked(given.get("arguments"))
         call = self._unpacked_validator.check(tool_call.arguments)
-        tool_call.name, tool_call.risk = call["tool"], None
+        tool_call.name = call["tool"]
         tool_call.arguments = {**call["arguments"], **consent}
-        if tool := self._registry.tools.get(tool_call.name):
-            tool_call.enter(tool)
+        tool = tool_call.tool = self._registry.tools.get(tool_call.name)
+        if tool:
             self._refuse_if_out_of_reach(self._registry.find(tool.name, tool_call.context.caller))
-        return await self._gateway.answer(tool_call)
+        return await self._gateway.route(tool_call)
 
     def _refuse_if_out_of_reach(self, tool: Tool) -> None:
         if isinstance(tool, _CallTool):

@@ -2,24 +2,24 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..call.builtin import Builtin
 from ..call.gateway import Gateway
 from ..call.registry import ToolRegistry
 from ..common.abbreviation import abbreviate
+from ..common.search.cards import card
+from ..common.search.ranking import Index
 from ..common.values import json_text
-from ..contract.names import builtin_name
+from ..contract.names import builtin_name, call_tool_name
 from ..contract.requests import Arguments
+from ..contract.settings import Settings
 from ..model.context import Result
 from ..model.tool import Tool
 from ..model.tool_call import ToolCall
-from .forwarding import call_tool_name, call_tools
-
-if TYPE_CHECKING:
-    from ..common.search.ranking import Index
+from .forwarding import call_tools
 
 _PROPERTIES = {
     "query": {
@@ -36,29 +36,23 @@ _ABOUT_BYTES = 300
 _GROUPS_BYTES = 500
 
 
-def search_tools(
-    settings: Mapping[str, Any], registry: ToolRegistry, gateway: Gateway
-) -> list[Builtin]:
+def search_tools(settings: Settings, registry: ToolRegistry, gateway: Gateway) -> list[Builtin]:
     operations = (tool for tool in registry.tools.values() if not isinstance(tool, Builtin))
-    offered = [tool for tool in operations if tool.raw_entry["enabled"]]
+    offered = [tool for tool in operations if tool.entry.enabled]
     return [_Search(settings, offered, registry), *call_tools(settings, offered, registry, gateway)]
 
 
 class _Search(Builtin):
-    def __init__(
-        self, settings: Mapping[str, Any], offered: list[Tool], registry: ToolRegistry
-    ) -> None:
-        self._prefix = settings["prefix"]
+    def __init__(self, settings: Settings, offered: list[Tool], registry: ToolRegistry) -> None:
+        self._prefix = settings.prefix
         self._offered = offered
         self._registry = registry
         description = _description(settings, offered)
         super().__init__(settings, "search_tools", description, _PROPERTIES, self._search)
 
     @cached_property
-    def _index(self) -> "Index":
-        from ..common.search.ranking import Index
-
-        return Index([tool.raw_entry for tool in self._offered], self._prefix)
+    def _index(self) -> Index:
+        return Index([tool.entry for tool in self._offered], self._prefix)
 
     async def _search(self, arguments: Arguments, tool_call: ToolCall) -> Result:
         own = self._registry.operations(tool_call.context.caller)
@@ -72,12 +66,10 @@ class _Search(Builtin):
             return self._page(found, arguments)
         missed = "Nothing matches. Try other words, in the service's own language, or a group."
         note = missed if query or group else "Give a query, a group or both."
-        groups = _fitting(_groups(own), self.limits["max_chars"] // 2)
+        groups = _fitting(_groups(own), self.entry.limits.max_chars // 2)
         return Result({"data": {"tools": [], "note": note, "groups": groups}})
 
     def _page(self, found: list[Tool], arguments: Arguments) -> Result:
-        from ..common.search.cards import card
-
         start = arguments.get("offset", 0)
 
         def result(cards: list[Any]) -> Result:
@@ -86,10 +78,10 @@ class _Search(Builtin):
             return Result({"data": {"tools": cards}, **({"more": more} if found[end:] else {})})
 
         cards = [
-            card(tool.raw_entry, call_tool_name(self._prefix, tool.risk))
+            card(tool.entry, call_tool_name(self._prefix, tool.risk))
             for tool in found[start : start + _PAGE]
         ]
-        room = self.limits["max_chars"]
+        room = self.entry.limits.max_chars
         while len(cards) > 1 and len(result(cards).text) > room:
             cards.pop()
         if len(result(cards).text) > room:
@@ -99,16 +91,16 @@ class _Search(Builtin):
         return result(cards)
 
 
-def _description(settings: Mapping[str, Any], offered: Sequence[Tool]) -> str:
-    about = " ".join(settings["description"].split()).encode()[:_ABOUT_BYTES]
+def _description(settings: Settings, offered: Sequence[Tool]) -> str:
+    about = " ".join(settings.description.split()).encode()[:_ABOUT_BYTES]
     lines = [
-        f"Finds the tools of {settings['name']}, which are not listed. Search first, read the "
-        f"arguments with {builtin_name(settings['prefix'], 'describe_tool')}, then call the tool "
+        f"Finds the tools of {settings.name}, which are not listed. Search first, read the "
+        f"arguments with {builtin_name(settings.prefix, 'describe_tool')}, then call the tool "
         "through its `call_with`. Without arguments, it lists the groups of tools.",
         about and f"The service: {about.decode(errors='ignore')}",
     ]
     # One description serves every caller, so it must not name what a role hides.
-    if not settings["roles"]:
+    if not settings.roles:
         groups = _groups(offered)
         shown = _fitting(groups, _GROUPS_BYTES)
         rest = f" and {len(groups) - len(shown)} more" if len(shown) < len(groups) else ""
@@ -117,7 +109,7 @@ def _description(settings: Mapping[str, Any], offered: Sequence[Tool]) -> str:
 
 
 def _group(tool: Tool) -> str:
-    return str(tool.raw_entry.get("group") or tool.source)
+    return tool.entry.group or tool.source
 
 
 def _groups(tools: Iterable[Tool]) -> list[str]:

@@ -112,7 +112,7 @@ class Reply:
     """The headers that the result shows beside `data`."""
     file: ReplyFile | None = None
     failure: ToolError | None = None
-    """Why this is no success. The pipeline raises it, so a session can read the reply first."""
+    """Why this is no success. A later step raises it, so a session can read the reply first."""
     incomplete: str | None = None
     """The one among `warnings` that says rows are left out."""
 

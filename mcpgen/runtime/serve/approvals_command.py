@@ -4,8 +4,8 @@ import argparse
 import io
 import json
 import sys
-from typing import Any
 
+from ..features.approvals import Approval, Approvals
 from .local_caller import login_name
 from .logs import printable
 from .service import Service
@@ -16,11 +16,12 @@ _SHOWN = ("id", "status", "requested", "user", "tool", "risk", "checklist", "pre
 async def run_approvals(service: Service, options: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    approvals = service.pipeline.consent.approvals
+    approvals = Approvals(service.store, service.settings.policy.approval_timeout, service.audit)
     try:
         if options.action == "list":
-            records = [{key: record[key] for key in _SHOWN} for record in await approvals.pending()]
-            listing = "\n\n".join(map(_as_text, records)) or "Nothing waits for approval."
+            pending = await approvals.pending()
+            records = [{key: getattr(record, key) for key in _SHOWN} for record in pending]
+            listing = "\n\n".join(map(_as_text, pending)) or "Nothing waits for approval."
             print(
                 printable(
                     json.dumps(records, ensure_ascii=False, indent=2) if options.json else listing
@@ -32,17 +33,12 @@ async def run_approvals(service: Service, options: argparse.Namespace) -> None:
             record = await approvals.decide(
                 options.id, approver, approved=options.action == "approve"
             )
-            service.audit.decided(record)
-            print(
-                printable(
-                    f"{record['id']} is {record['status']}: {record['tool']} for {record['user']}"
-                )
-            )
+            print(printable(f"{record.id} is {record.status}: {record.tool} for {record.user}"))
     finally:
         await service.store.close()
 
 
-def _as_text(record: dict[str, Any]) -> str:
-    head = "{id}  {requested}  {user} wants {tool} ({risk})".format_map(record)
-    preview = json.dumps(record["preview"], ensure_ascii=False, indent=2)
-    return "\n".join(filter(None, [head, record["checklist"], preview]))
+def _as_text(record: Approval) -> str:
+    head = f"{record.id}  {record.requested}  {record.user} wants {record.tool} ({record.risk})"
+    preview = json.dumps(record.preview, ensure_ascii=False, indent=2)
+    return "\n".join(filter(None, [head, record.checklist, preview]))

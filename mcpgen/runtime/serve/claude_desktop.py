@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from ..model.tool import Tool
 
 HOST = "claude_desktop"
@@ -13,6 +15,7 @@ _LATEST_ANSWER_SECONDS = WAIT_SECONDS - 5
 def answer_in_time(tools: Iterable[Tool]) -> None:
     """Lets a `long` call's error arrive. A longer timeout stays, since some versions do wait."""
     for tool in tools:
-        is_too_close = _LATEST_ANSWER_SECONDS < tool.limits["timeout"] <= WAIT_SECONDS
+        limits = tool.entry.limits
+        is_too_close = _LATEST_ANSWER_SECONDS < limits.timeout <= WAIT_SECONDS
         if is_too_close and not tool.entry.job:
-            tool.limits = {**tool.limits, "timeout": _LATEST_ANSWER_SECONDS}
+            tool.entry = replace(tool.entry, limits=replace(limits, timeout=_LATEST_ANSWER_SECONDS))

@@ -1,47 +1,49 @@
-"""Adds jobs and exports to a server. Only a server that has them imports this."""
+"""Puts jobs and exports together. Only a server that has them imports this."""
 
-from functools import partial
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..call.builtin import Builtin
+from ..call.reporting import Reporter
+from ..call.steps import Steps
+from ..contract.settings import Settings
 from ..features.jobs.queue import JobQueue
 from ..features.jobs.tools import job_tools
+from ..results.masking import Masker
+from ..state import Store
+from ..state.sealing import Sealer
 
 if TYPE_CHECKING:
-    from .service import Service
+    from ..features.exports.assembly import Exports
 
 
-def add_jobs(service: "Service") -> JobQueue:
-    queue = JobQueue(
-        service.raw_settings,
-        registry=service.registry,
-        gateway=service.gateway,
-        pipeline=service.pipeline,
-        results=service.results,
-        store=service.store,
-        sealer=service.sealer,
-    )
-    service.registry.add(*job_tools(service.raw_settings, queue))
-    service.background.append(queue.worker.running)
-    if "exports" in service.raw_settings:
-        _add_exports(service, queue)
-    return queue
+class LongWork:
+    def __init__(
+        self,
+        settings: Settings,
+        folder: Path,
+        steps: Steps,
+        reporter: Reporter,
+        store: Store,
+        sealer: Sealer,
+    ) -> None:
+        self._settings = settings
+        self._exports: Exports | None = None
+        if settings.exports:
+            from ..features.exports import assembly
 
+            self._exports = assembly.Exports(settings, settings.exports, folder, steps, store)
+        builtin_work = self._exports.work if self._exports else {}
+        self.queue = JobQueue(settings, steps, reporter, store, sealer, builtin_work)
 
-def _add_exports(service: "Service", queue: JobQueue) -> None:
-    from ..features.exports.cleaning import clean_up_tool, sweeping
-    from ..features.exports.export_tool import export_tool
-    from ..features.exports.folder import ExportFolder
-    from ..features.exports.reports import report_tool
+    def tools(self, masker: Masker) -> list[Builtin]:
+        of_exports = self._exports.tools(self.queue, masker) if self._exports else []
+        return job_tools(self._settings, self.queue) + of_exports
 
-    settings, registry = service.raw_settings, service.registry
-    # A package has no overlay beside it, and its own folder is no place for lasting files.
-    overlay_folder = settings.get("overlay_folder")
-    start = service.folder / overlay_folder if overlay_folder else service.state_folder
-    export_folder = ExportFolder(
-        settings, start, service.state_folder / "exports", service.environment
-    )
-    registry.add(export_tool(settings, registry, service.pipeline, queue, export_folder))
-    if settings["exports"]["reports"]:
-        registry.add(report_tool(settings, export_folder, service.masker))
-    registry.add(clean_up_tool(settings, export_folder, service.store, queue.job_store))
-    service.background.append(partial(sweeping, export_folder, settings["exports"]["ttl"]))
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        sweeping = self._exports.sweeping() if self._exports else nullcontext()
+        async with self.queue.worker.running(), sweeping:
+            yield

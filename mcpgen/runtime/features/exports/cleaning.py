@@ -3,14 +3,14 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator
 from functools import partial
-from typing import Any
 
 from ...call.builtin import Builtin
 from ...common.abbreviation import abbreviate
 from ...common.errors import ToolError
 from ...contract.requests import Arguments
+from ...contract.settings import Settings
 from ...model.context import Result
 from ...model.tool_call import ToolCall
 from ...results import stored as results
@@ -33,7 +33,7 @@ _log = logging.getLogger("mcpgen")
 
 
 def clean_up_tool(
-    settings: Mapping[str, Any], export_folder: ExportFolder, store: Store, job_store: JobStore
+    settings: Settings, export_folder: ExportFolder, store: Store, job_store: JobStore
 ) -> Builtin:
     def removable(user: str, name: str | None, open_jobs: list[str]) -> list[Entry]:
         return [
@@ -60,7 +60,7 @@ def clean_up_tool(
             kept = await on_disk(partial(_remove, entries))
         data = {"results_removed": len(keys), "files_removed": len(entries) - len(kept)}
         warning = f"Not removed, perhaps because another program has them open: {', '.join(kept)}"
-        room = tool_call.tool.limits["max_chars"] // 2
+        room = settings.tool_limits.max_chars // 2
         return Result({"data": data} | (abbreviate({"warnings": [warning]}, room) if kept else {}))
 
     return Builtin(

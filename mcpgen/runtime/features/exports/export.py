@@ -4,10 +4,8 @@ CSV is made from the draft at the end, since any row may bring a new column.
 """
 
 import contextlib
-import copy
 import os
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,8 +14,12 @@ from typing import Any
 import msgspec
 
 from ...common.errors import ToolError
+from ...contract.details import Paging
+from ...contract.settings import Settings
+from ...contract.sources import SqlSource
+from ...model.stages import Fetched
 from ...model.tool import Tool
-from ...model.tool_call import Page, ToolCall
+from ...model.tool_call import Admission, Continuation, ToolCall
 from ..jobs.run import Run
 from .folder import Entry, ExportFolder, on_disk
 from .rows import WHOLE, place_of_rows, rows_at
@@ -64,19 +66,22 @@ class Export:
 
     def __init__(
         self,
-        settings: Mapping[str, Any],
+        settings: Settings,
         export_folder: ExportFolder,
         run: Run,
         tool_call: ToolCall,
         tool: Tool,
+        admission: Admission,
     ) -> None:
         self._export_folder = export_folder
         self._run = run
-        self._passage = tool_call
-        self._tool = copy.copy(tool)
-        self._is_database = settings["sources"].get(tool.source, {}).get("backend") == "sql"
+        self._tool_call = tool_call
+        self._tool = tool
+        self._admission = admission
+        self._is_database = isinstance(settings.sources.get(tool.source), SqlSource)
         usual = _DATABASE_PAGE if self._is_database else _WEB_PAGE
-        self._page_size = settings["exports"]["page_size"] or max(usual, tool.limits["max_items"])
+        stated = settings.exports.page_size if settings.exports else None
+        self._page_size = stated or max(usual, tool.entry.limits.max_items)
 
     async def write(self, name: str) -> Written:
         saved = msgspec.convert(await self._run.checkpoint(), _Checkpoint | None)
@@ -142,12 +147,12 @@ class Export:
             self._entry.abandon()
 
     async def _fetch_rows(self) -> None:
-        state, arguments = self._state, self._passage.arguments.get("arguments") or {}
-        self._tool.limits = {**self._tool.limits, "max_items": state.page_size}
+        state, arguments = self._state, self._tool_call.arguments.get("arguments") or {}
         await self._save()
         while not state.has_all_rows:
-            read, page = await self._run.read(self._passage, self._tool, arguments, state.cursor)
-            rows = self._rows_of(read, page)
+            continues = Continuation(self._admission, state.cursor, state.page_size)
+            fetched = await self._run.read(self._tool_call, self._tool.name, arguments, continues)
+            page, rows = fetched.page, self._rows_of(fetched)
             lines = _ENCODER.encode_lines(rows)
             state.size = await on_disk(
                 partial(self._export_folder.append, self._draft(), state.size, lines)
@@ -161,8 +166,8 @@ class Export:
         self._run.progress = f"{self._state.rows} rows written."
         await self._run.save(self._state)
 
-    def _rows_of(self, read: ToolCall, page: Page) -> list[Any]:
-        state = self._state
+    def _rows_of(self, fetched: Fetched) -> list[Any]:
+        state, page = self._state, fetched.page
         if self._is_database and page.incomplete:
             raise ToolError(
                 "upstream_error",
@@ -172,8 +177,8 @@ class Export:
         files = ["The reply's files are not in the export."] if page.attachments else []
         state.warnings = [*dict.fromkeys([*state.warnings, *page.warnings, *files])]
         del state.warnings[_MOST_WARNINGS:]
-        stated = self._passage.arguments.get("rows")
-        state.place = state.place or stated or place_of_rows(read, page)
+        stated = self._tool_call.arguments.get("rows")
+        state.place = state.place or stated or place_of_rows(fetched)
         rows = rows_at(state.place, page.data, must_exist=bool(stated) and not state.pages)
         if not self._is_csv:
             return rows
@@ -222,7 +227,7 @@ class Export:
     def _closing_warnings(self) -> list[str]:
         state, tool = self._state, self._tool
         warnings = []
-        is_paged = bool(tool.implementation.reply.get("paging"))
+        is_paged = isinstance(tool.details.reply.paging, Paging)
         is_paged |= state.pages > 1 and not self._is_database
         names = () if self._is_database else tool.implementation.schema.get("properties", ())
         if not is_paged and (name := next(filter(_PAGING_ARGUMENT.search, names), None)):
@@ -231,7 +236,7 @@ class Export:
                 "but has no `paging` in the overlay. Tell the user."
             )
         if state.place != WHOLE:
-            if not is_paged and not self._passage.arguments.get("rows"):
+            if not is_paged and not self._tool_call.arguments.get("rows"):
                 warnings.append(
                     f"The rows are the list at {state.place}; other fields are left out. "
                     f"With rows set to {WHOLE}, the whole reply is one row."

@@ -1,28 +1,21 @@
 """export_result: checks the call that is to be exported, and starts a job for it."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from ...call.builtin import Builtin
-from ...call.pipeline import Pipeline
-from ...call.registry import ToolRegistry
-from ...common.abbreviation import abbreviate
-from ...common.consent_arguments import CONSENT_ARGUMENTS
+from ...call.steps import Steps
+from ...common.consent_arguments import CONSENT_ARGUMENTS, split_consent
 from ...common.errors import ToolError
 from ...contract.base import GATED_POLICIES
+from ...contract.catalog import PolledJob
 from ...contract.requests import Arguments
-from ...guards.consent import split_consent
+from ...contract.settings import Settings
 from ...model.context import Result
 from ...model.tool import Tool
 from ...model.tool_call import ToolCall
-from ..jobs.polling import is_polled_job
 from ..jobs.queue import JobQueue
-from ..jobs.run import Run
-from .export import Export
-from .folder import ExportFolder
 from .names import checked_name
 from .rows import check_expression
 
+NAME = "export_result"
 _FORMATS = ("csv", "jsonl")
 _PROPERTIES = {
     "tool": {"type": "string", "description": "The read tool to export, such as a table's list."},
@@ -40,40 +33,28 @@ _PROPERTIES = {
 }
 
 
-def export_tool(
-    settings: Mapping[str, Any],
-    registry: ToolRegistry,
-    pipeline: Pipeline,
-    queue: JobQueue,
-    export_folder: ExportFolder,
-) -> Builtin:
+def export_tool(settings: Settings, steps: Steps, queue: JobQueue) -> Builtin:
+    registry = steps.registry
+
     async def start(arguments: Arguments, tool_call: ToolCall) -> Result:
         arguments, consent = split_consent(arguments)
         tool = _exportable(registry.find_callable(arguments["tool"], tool_call.context.caller))
         name = _file_name(arguments)
         if arguments.get("rows"):
             check_expression(arguments["rows"])
-        admitted = tool_call.follow_up(tool, arguments.get("arguments", {}) | consent)
-        await pipeline.admit(admitted)
+        exported = tool_call.follow_up(tool.name, arguments.get("arguments", {}) | consent)
         if tool_call.context.dry_run:
-            return Result({"data": pipeline.preview(admitted)})
-        tool_call.arguments = arguments | {"arguments": admitted.arguments, "name": name}
-        return await queue.accept(tool_call, admitted)
-
-    async def work(run: Run, tool_call: ToolCall) -> Result:
-        export = Export(settings, export_folder, run, tool_call, registry.tools[run.job.reaches])
-        written = await export.write(tool_call.arguments["name"])
-        notes = {"warnings": written.warnings, "incomplete": written.incomplete}
-        notes = {key: note for key, note in notes.items() if note}
-        room = tool_call.tool.limits["max_chars"] // 3
-        return Result({"data": written.file} | abbreviate(notes, room))
+            return Result({"data": steps.preparer.preview(await steps.prepare(exported))})
+        admitted = await steps.admit(exported)
+        tool_call.arguments = arguments | {"arguments": exported.arguments, "name": name}
+        return await queue.accept(admitted, tool_call)
 
     has_gated_reads = any(
         tool.risk == "read" and tool.policy in GATED_POLICIES for tool in registry.tools.values()
     )
-    builtin = Builtin(
+    return Builtin(
         settings,
-        "export_result",
+        NAME,
         "Writes the whole result of a read tool to a CSV or JSON Lines file, however many pages it "
         "has. Use it when the user wants all the rows, or a file. It starts a job, whose result "
         "names the file; the rows themselves are not returned.",
@@ -82,12 +63,10 @@ def export_tool(
         required=("tool",),
         risk="write",
     )
-    queue.work_of[builtin.name] = work
-    return builtin
 
 
 def _exportable(tool: Tool) -> Tool:
-    if isinstance(tool, Builtin) or tool.risk != "read" or is_polled_job(tool):
+    if isinstance(tool, Builtin) or tool.risk != "read" or isinstance(tool.entry.job, PolledJob):
         message = f"{tool.name} cannot be exported. Name a tool that only reads data."
         raise ToolError("invalid_arguments", message)
     return tool

@@ -11,12 +11,13 @@ import itertools
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ...common.errors import ToolError
+from ...contract.settings import ExportSettings
 from ...system.environment import Environment
 from ...system.threads import run_blocking
 from .names import folder_name
@@ -91,11 +92,16 @@ class Entry:
 
 class ExportFolder:
     def __init__(
-        self, settings: Mapping[str, Any], start: Path, default: Path, environment: Environment
+        self,
+        server: str,
+        options: ExportSettings,
+        start: Path,
+        default: Path,
+        environment: Environment,
     ) -> None:
         """`start` is what a relative folder starts from."""
-        self._options = settings["exports"]
-        self._work_folder = f".{settings['name']}.work"
+        self._options = options
+        self._work_folder = f".{server}.work"
         self._start = start
         self._default = default
         self._environment = environment
@@ -125,18 +131,18 @@ class ExportFolder:
         return offset + len(data)
 
     def check_room(self, size: int) -> None:
-        most = self._options["max_megabytes"]
+        most = self._options.max_megabytes
         used = sum(stat.st_size for entry in self.entries() for stat in entry.stats())
         if used + size > most * 1_000_000:
             raise ToolError("busy", f"The export folder is limited to {most:g} MB. {_CLEAN_UP}")
 
     def remove_expired(self) -> None:
-        oldest = time.time() - self._options["ttl"]
+        oldest = time.time() - self._options.ttl
         for entry in self.entries():
             with contextlib.suppress(OSError):  # Open in Excel, or just removed by another process.
                 if max(stat.st_mtime for stat in (entry.drafts.stat(), *entry.stats())) < oldest:
                     entry.remove()
 
     def _root(self) -> Path:
-        folder = self._environment.expand(self._options["folder"] or "")
+        folder = self._environment.expand(self._options.folder or "")
         return (self._start / Path(folder).expanduser()).resolve() if folder else self._default

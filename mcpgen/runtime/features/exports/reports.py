@@ -4,7 +4,6 @@ import asyncio
 import csv
 import hashlib
 import io
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -14,6 +13,7 @@ from ...call.builtin import Builtin
 from ...common.errors import ToolError
 from ...common.values import MAX_REPLY_BYTES
 from ...contract.requests import Arguments
+from ...contract.settings import Settings
 from ...model.context import Result
 from ...model.tool_call import ToolCall
 from ...results.masking import Masker
@@ -108,9 +108,7 @@ class _Report:
         return ToolError("invalid_arguments", f"{message} Choose another name.")
 
 
-def report_tool(
-    settings: Mapping[str, Any], export_folder: ExportFolder, masker: Masker
-) -> Builtin:
+def report_tool(settings: Settings, export_folder: ExportFolder, masker: Masker) -> Builtin:
     one_at_a_time = asyncio.Lock()
 
     async def write_report(arguments: Arguments, tool_call: ToolCall) -> Result:

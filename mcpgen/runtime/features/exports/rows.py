@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from ...common.errors import ToolError
-from ...model.tool_call import Page, ToolCall
+from ...model.stages import Fetched
 from ...results.expressions import evaluate
 from ...results.paging.lists import likeliest_list
 from ...results.trimming import lists_in
@@ -14,19 +14,19 @@ WHOLE = "@"
 _PLAIN_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-def place_of_rows(tool_call: ToolCall, page: Page) -> str:
+def place_of_rows(fetched: Fetched) -> str:
     """A JMESPath. It is chosen on the first page, since a short last one could mislead."""
-    data = page.data
+    data = fetched.page.data
     if not isinstance(data, dict):
         return WHOLE
-    options = tool_call.tool.implementation.reply
-    paging = options.get("paging")
-    if paging and (items := paging.get("items")):
+    rules = fetched.admitted.tool.details.reply
+    paging = None if isinstance(rules.paging, bool) else rules.paging
+    if paging and (items := paging.items):
         # `select` or a hook may have moved the list. Otherwise a page without it is empty.
-        may_have_moved = "select" in options or evaluate(items, tool_call.reply.data) is not None
+        may_have_moved = rules.select or evaluate(items, fetched.reply.data) is not None
         if evaluate(items, data) is not None or not may_have_moved:
-            return str(items)
-    if paging or (tool_call.walk and page.cursor is not None):
+            return items
+    if paging or (fetched.admitted.page and fetched.page.cursor is not None):
         paged = likeliest_list([data])
         paths = [paged.path] if paged else []
     else:

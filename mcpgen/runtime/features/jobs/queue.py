@@ -9,25 +9,28 @@ from typing import Any
 
 import msgspec
 
-from ...call.gateway import Gateway, Step
-from ...call.pipeline import Pipeline
-from ...call.registry import ToolRegistry
+from ...call.reporting import Reporter
+from ...call.steps import Steps
 from ...common.abbreviation import abbreviate
 from ...common.errors import ToolError, outcome_unknown
+from ...contract.base import Policy
+from ...contract.catalog import PolledJob
 from ...contract.job_status import Status
 from ...contract.names import builtin_name
+from ...contract.settings import Settings
 from ...model.backend import Attachment, Caller
 from ...model.context import CallContext, Result
-from ...model.tool_call import ToolCall
-from ...results.stored import Results, stored_key
+from ...model.stages import AdmittedCall
+from ...model.tool_call import Admission, Continuation, ToolCall
+from ...results.stored import stored_key
 from ...state import Store
 from ...state.sealing import Sealer
-from .polling import is_polled_job, submit_and_poll
+from .polling import Polling
 from .run import Run, persistently
 from .store import Job, JobStore, new_job_id
 from .worker import Worker
 
-Work = Callable[[Run, ToolCall], Awaitable[Result]]
+Work = Callable[[Run, ToolCall, Admission], Awaitable[Result]]
 MOST_INTERRUPTIONS = 5
 _ATTACHMENTS = "job_attachments"
 # What `get_job` puts around an outcome, the tool's name aside.
@@ -43,6 +46,9 @@ class _Call(msgspec.Struct):
     session: str | None
     trace_headers: dict[str, str]
     consent: str | None
+    admission: Admission | None = None
+    """The first records of this format have none."""
+    poll_admission: Admission | None = None
 
 
 class Accepted(Result):
@@ -57,56 +63,59 @@ class Accepted(Result):
 class JobQueue:
     def __init__(
         self,
-        settings: Mapping[str, Any],
-        *,
-        registry: ToolRegistry,
-        gateway: Gateway,
-        pipeline: Pipeline,
-        results: Results,
+        settings: Settings,
+        steps: Steps,
+        reporter: Reporter,
         store: Store,
         sealer: Sealer,
+        builtin_work: Mapping[str, Work],
     ) -> None:
-        options = self.options = settings["jobs"]
-        self.poll_tool = builtin_name(settings["prefix"], "get_job")
-        self._default_limits = settings["tool_limits"]
-        self._registry = registry
-        self._gateway = gateway
-        self._results = results
+        """`builtin_work` is what the jobs of built-in tools do, by the tool's name."""
+        assert settings.jobs
+        options = self.options = settings.jobs
+        self.poll_tool = builtin_name(settings.prefix, "get_job")
+        self._registry = steps.registry
+        self._results = steps.results
+        self._reporter = reporter
         self._store = store
         self._sealer = sealer
+        self._builtin_work = builtin_work
         self.job_store = JobStore(store, options)
         run_for = partial(
-            Run, options=options, job_store=self.job_store, sealer=sealer, pipeline=pipeline
+            Run, options=options, job_store=self.job_store, sealer=sealer, steps=steps
         )
-        self.worker = Worker(options, self.job_store, registry, run_for, self._carry_out)
-        self.work_of: dict[str, Work] = {}
-        """For built-in tools that start jobs, by name."""
-        self._other_runner = gateway.runner_for
-        gateway.runner_for = self._runner_for
+        self.worker = Worker(options, self.job_store, steps.registry, run_for, self._carry_out)
 
-    async def accept(self, tool_call: ToolCall, admitted: ToolCall | None = None) -> Result:
-        """`admitted` is the call that passed the guards, if a built-in tool made it."""
-        admitted, call_context, now = admitted or tool_call, tool_call.context, time.time()
+    async def accept(self, admitted: AdmittedCall, builtin: ToolCall | None = None) -> Result:
+        """`builtin` is the call of a built-in tool that is to work with the admitted one."""
+        tool_call, now = builtin or admitted.tool_call, time.time()
+        call_context, polled = tool_call.context, admitted.tool.entry.job
         call = _Call(
             call_context.caller,
             tool_call.arguments,
             call_context.session,
             dict(call_context.trace_headers),
-            admitted.consent,
+            admitted.tool_call.consent,
+            admitted.admission,
+            (
+                self._poll_admission(admitted.tool.name, polled)
+                if isinstance(polled, PolledJob)
+                else None
+            ),
         )
         job = Job(
             id=new_job_id(),
             user=call_context.caller.user,
             tool=tool_call.name,
-            reaches=admitted.name,
-            is_write=admitted.risk != "read",
+            reaches=admitted.tool.name,
+            is_write=admitted.tool.risk != "read",
             call=await self._sealer.seal(call),
             created=now,
             updated=now,
         )
         async with self.job_store.place_for(job):
-            for spend in admitted.before_sending:
-                await spend()
+            if admitted.spend:
+                await admitted.spend()
         try:
             await self.job_store.add(job)
         except ToolError as error:
@@ -153,18 +162,19 @@ class JobQueue:
             return Result(value | {"incomplete": "Its files are no longer stored."})
         return Result(value, msgspec.convert(stored, tuple[Attachment, ...]))
 
-    def _runner_for(self, tool_call: ToolCall) -> Step:
-        return self.accept if "job" in tool_call.tool.raw_entry else self._other_runner(tool_call)
+    def _poll_admission(self, submitting: str, polled: PolledJob) -> Admission:
+        """Whoever may start the work may poll for it, whatever the poll's own policy then is."""
+        return Admission(submitting, "read", self._registry.tools[polled.poll].policy)
 
     async def _carry_out(self, run: Run) -> None:
         job = run.job
         tool_call = ToolCall(job.tool, {}, CallContext(caller=Caller(job.user)), request_id=job.id)
-        result = await self._gateway.guarded(tool_call, partial(self._resume, run))
+        result = await self._reporter.answer(tool_call, partial(self._resume, run))
         outcome = result.value
         status: Status = "completed"
         if result.is_error:
-            limits = tool_call.tool.limits if tool_call.risk else self._default_limits
-            room = limits["max_chars"] - _FRAME_CHARS - len(job.tool)
+            limits = self._reporter.limits_of(tool_call)
+            room = limits.max_chars - _FRAME_CHARS - len(job.tool)
             outcome = {"error": abbreviate(outcome["error"], room)}
             is_unknown = outcome["error"]["code"] == "outcome_unknown"
             status = "outcome_unknown" if is_unknown else "failed"
@@ -172,7 +182,7 @@ class JobQueue:
             files = msgspec.to_builtins(result.attachments)
             await persistently(run.update)  # Waits for the store.
             with contextlib.suppress(ToolError):  # `outcome` says that they are missing.
-                await self._store.put(_ATTACHMENTS, job.key, files, self.options["ttl"], bulky=True)
+                await self._store.put(_ATTACHMENTS, job.key, files, self.options.ttl, bulky=True)
         has_attachments = bool(result.attachments)
         await persistently(
             partial(run.update, status=status, outcome=outcome, has_attachments=has_attachments)
@@ -180,11 +190,10 @@ class JobQueue:
 
     async def _resume(self, run: Run, tool_call: ToolCall) -> Result:
         job = run.job
-        if known := self._registry.tools.get(job.tool):
-            tool_call.enter(known)
+        tool_call.tool = self._registry.tools.get(job.tool)
         was_sent = job.sending
         try:
-            await self._restore(job, tool_call)
+            call = await self._restore(job, tool_call)
             if run.is_in_flight:
                 raise outcome_unknown("The server stopped while this was being sent.")
             if job.interruptions > MOST_INTERRUPTIONS:
@@ -194,9 +203,13 @@ class JobQueue:
             if was_sent and error.code != "outcome_unknown":
                 raise outcome_unknown(f"The job was sent, and cannot go on: {error}") from error
             raise
-        return await self.work_of.get(job.tool, self._call_upstream)(run, tool_call)
+        admission = call.admission or _implied_admission(job, call.consent)
+        if work := self._builtin_work.get(job.tool):
+            return await work(run, tool_call, admission)
+        tool_call.continues = Continuation(admission)
+        return await self._call_upstream(run, tool_call, call.poll_admission)
 
-    async def _restore(self, job: Job, tool_call: ToolCall) -> None:
+    async def _restore(self, job: Job, tool_call: ToolCall) -> _Call:
         unsealed = await persistently(partial(self._sealer.unseal, job.call or ""))
         call = msgspec.convert(unsealed, _Call)
         tool_call.arguments, tool_call.consent = call.arguments, call.consent
@@ -206,23 +219,38 @@ class JobQueue:
         # The server may have been built anew since the job was accepted.
         for name in (job.tool, job.reaches):
             self._registry.find_callable(name, call.caller)
-        if not job.is_write and self._registry.tools[job.reaches].risk != "read":
-            message = f"{job.reaches} is no longer a read, so nothing more was sent. Call it again."
-            raise ToolError("forbidden", message)
+        return call
 
-    async def _call_upstream(self, run: Run, tool_call: ToolCall) -> Result:
-        if is_polled_job(tool_call.tool):
-            poll = self._registry.tools[tool_call.tool.raw_entry["job"]["poll"]]
-            page = await submit_and_poll(run, tool_call, poll)
+    async def _call_upstream(
+        self, run: Run, tool_call: ToolCall, poll_admission: Admission | None
+    ) -> Result:
+        entry = self._registry.tools[tool_call.name].entry
+        if isinstance(entry.job, PolledJob):
+            admission = poll_admission or self._poll_admission(entry.name, entry.job)
+            page = await Polling(run, tool_call, entry.job, admission).submit_and_poll()
         else:
-            page = await run.send(tool_call)
-        spare = _FRAME_CHARS + len(tool_call.name)
-        present = partial(self._results.present, spare=spare, ttl=self.options["ttl"])
-        result = await present(tool_call, page)
+            fetched = await run.send(tool_call)
+            page, admission = fetched.page, fetched.admitted.admission
+        trim = partial(
+            self._results.trim,
+            limits=entry.limits,
+            admission=admission,
+            spare=_FRAME_CHARS + len(tool_call.name),
+            ttl=self.options.ttl,
+        )
+        result = await trim(tool_call, page)
         # Unlike a plain call, a job can wait until the store is back to take the rest.
         if "incomplete" in result.value and await persistently(run.update):
-            return await present(tool_call, page)
+            return await trim(tool_call, page)
         return result
+
+
+def _implied_admission(job: Job, consent: str | None) -> Admission:
+    """For a record that says only how its call was agreed to, and whether it is a read."""
+    policy: Policy = "allow"
+    if consent:
+        policy = "approve" if consent.startswith("approved") else "confirm"
+    return Admission(job.reaches, "danger" if job.is_write else "read", policy)
 
 
 def poll_seconds(job: Job) -> int:

@@ -3,14 +3,15 @@
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
-from ...call.pipeline import Pipeline
+from ...call.steps import Steps
 from ...common.errors import ToolError, UpstreamDown, outcome_unknown
 from ...contract.requests import Arguments
-from ...model.tool import Tool
-from ...model.tool_call import Page, ToolCall
+from ...contract.settings import JobSettings
+from ...model.stages import AdmittedCall, Fetched, LastCheck
+from ...model.tool_call import Continuation, ToolCall
 from ...state.sealing import Sealer
 from .store import Job, JobStore
 
@@ -36,10 +37,10 @@ class Run:
     def __init__(
         self,
         job: Job,
-        options: Mapping[str, Any],
+        options: JobSettings,
         job_store: JobStore,
         sealer: Sealer,
-        pipeline: Pipeline,
+        steps: Steps,
     ) -> None:
         self.job = job
         """As last read from the store."""
@@ -50,7 +51,7 @@ class Run:
         self._options = options
         self._job_store = job_store
         self._sealer = sealer
-        self._pipeline = pipeline
+        self._steps = steps
         self._updating = asyncio.Lock()
 
     @property
@@ -62,7 +63,7 @@ class Run:
         """Renews the lease and stores the changes. False if the job is no longer this run's."""
 
         def if_held(job: Job) -> dict[str, Any]:
-            renewed = {"lease_ends": time.time() + self._options["lease"]}
+            renewed = {"lease_ends": time.time() + self._options.lease}
             progress = " ".join(filter(None, [self.progress, self._waiting])) or None
             own = renewed | {"progress": progress} | changes
             return own if job.holder == self._holder else {}
@@ -82,19 +83,18 @@ class Run:
         if not await persistently(lambda: self.update(checkpoint=sealed, interruptions=0)):
             raise _no_longer_held()
 
-    async def send(self, tool_call: ToolCall) -> Page:
+    async def send(self, tool_call: ToolCall) -> Fetched:
         """The job's own request. While only a limit holds it back, it waits."""
         if self.job.sending:
             raise outcome_unknown("The job was sent, and the server no longer polls for its end.")
-        give_up_at = self.job.created + self._options["max_wait"]
+        give_up_at = self.job.created + self._options.max_wait
         if self.job.is_write and time.time() > give_up_at:
-            message = f"The job did not start within {self._options['max_wait']:g} s,"
+            message = f"The job did not start within {self._options.max_wait:g} s,"
             raise ToolError("busy", f"{message} so nothing was sent. Ask the user before retrying.")
         while True:
             try:
-                await self._pipeline.prepare(tool_call)
-                tool_call.before_sending = [self._step_before(tool_call)]
-                return await self._pipeline.fetch(tool_call)
+                admitted = await self._steps.admit(tool_call)
+                return await self._steps.fetch(admitted, self._last_check(admitted))
             except ToolError as error:
                 if not _is_held_back(tool_call, error) or time.time() > give_up_at:
                     raise
@@ -102,19 +102,15 @@ class Run:
                 await self._wait_after(error, 1)
 
     async def read(
-        self, outer: ToolCall, tool: Tool, arguments: Arguments, cursor: Any = None
-    ) -> tuple[ToolCall, Page]:
+        self, outer: ToolCall, name: str, arguments: Arguments, continues: Continuation
+    ) -> Fetched:
         """A further read. It waits for limits, and for an upstream that is down for a while."""
-        give_up_at, backoff = time.time() + self._options["max_wait"], 0.25
+        give_up_at, backoff = time.time() + self._options.max_wait, 0.25
         while True:
             # Not a follow-up, whose arguments would pile up in `outer` page after page.
-            tool_call = ToolCall(tool.name, arguments, outer.context, outer.request_id)
-            tool_call.enter(tool)
+            tool_call = ToolCall(name, arguments, outer.context, continues, outer.request_id)
             try:
-                if cursor is not None:
-                    return tool_call, await self._pipeline.fetch_more(tool_call, cursor)
-                await self._pipeline.prepare(tool_call)
-                return tool_call, await self._pipeline.fetch(tool_call)
+                return await self._steps.fetch(await self._steps.admit(tool_call))
             except ToolError as error:
                 is_limited = error.code == "rate_limited" or _is_held_back(tool_call, error)
                 is_worth_a_try = may_pass(error) and backoff <= _LONGEST_BACKOFF
@@ -124,12 +120,12 @@ class Run:
                 await self._wait_after(error, backoff)
                 backoff = min(backoff * 2, _LONGEST_BACKOFF) if is_limited else backoff * 2
 
-    def _step_before(self, tool_call: ToolCall) -> Callable[[], Awaitable[None]]:
+    def _last_check(self, admitted: AdmittedCall) -> LastCheck:
         queued_at = time.monotonic()
 
         async def mark_as_sending() -> None:
             # The timeout covers the queue too, and work that takes minutes needs most of it.
-            if time.monotonic() - queued_at > max(tool_call.tool.limits["timeout"] / 4, 1):
+            if time.monotonic() - queued_at > max(admitted.tool.entry.limits.timeout / 4, 1):
                 raise ToolError("busy", "No slot was free, so nothing was sent.", retry_after=0.1)
             if self.job.is_write and not await self.update(sending=True):
                 raise _no_longer_held()
@@ -142,7 +138,7 @@ class Run:
             # The mark may have been stored before a later step refused the write.
             await persistently(lambda: self.update(sending=False))
         wait = error.details.get("retry_after") or seconds
-        await asyncio.sleep(min(wait, self._options["max_wait"]) * random.uniform(1, 1.2))
+        await asyncio.sleep(min(wait, self._options.max_wait) * random.uniform(1, 1.2))
         self._waiting = None
 
 
@@ -157,7 +153,7 @@ def may_pass(error: ToolError) -> bool:
 def _is_held_back(tool_call: ToolCall, error: ToolError) -> bool:
     if tool_call.sending is None:
         return error.code in _REFUSED_FOR_NOW
-    return error.code == "busy" and not tool_call.call.sent
+    return error.code == "busy" and not tool_call.sending.call.sent
 
 
 def _no_longer_held() -> ToolError:

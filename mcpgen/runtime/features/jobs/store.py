@@ -3,13 +3,14 @@
 import contextlib
 import secrets
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 import msgspec
 
 from ...common.errors import ToolError
 from ...contract.job_status import OPEN, Status
+from ...contract.settings import JobSettings
 from ...results.stored import stored_key
 from ...state import LaterFormat, Store
 
@@ -70,10 +71,10 @@ def keys_of(user: str, keys: list[str]) -> list[str]:
 
 
 class JobStore:
-    def __init__(self, store: Store, options: Mapping[str, Any]) -> None:
+    def __init__(self, store: Store, options: JobSettings) -> None:
         self._store = store
-        self._ttl = options["ttl"]
-        self._most_open = options["per_caller"]
+        self._ttl = options.ttl
+        self._most_open = options.per_caller
 
     @contextlib.asynccontextmanager
     async def place_for(self, job: Job) -> AsyncIterator[None]:

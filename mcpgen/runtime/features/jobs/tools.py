@@ -2,13 +2,13 @@
 
 import asyncio
 import time
-from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
 from ...call.builtin import Builtin
 from ...common.values import json_text
 from ...contract.requests import Arguments
+from ...contract.settings import Settings
 from ...model.context import Result
 from ...model.tool_call import ToolCall
 from .queue import JobQueue
@@ -31,7 +31,7 @@ def iso_time(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
-def job_tools(settings: Mapping[str, Any], queue: JobQueue) -> list[Builtin]:
+def job_tools(settings: Settings, queue: JobQueue) -> list[Builtin]:
     async def report(job: Job) -> Result:
         data = queue.status(job) | {"tool": job.tool}
         if job.outcome is None:
@@ -51,15 +51,15 @@ def job_tools(settings: Mapping[str, Any], queue: JobQueue) -> list[Builtin]:
             pause = min(pause * 1.5, _LONGEST_PAUSE)
 
     async def list_jobs(arguments: Arguments, tool_call: ToolCall) -> Result:
-        limits = tool_call.tool.limits
+        limits = settings.tool_limits
         listed: list[dict[str, Any]] = []
         async for job in queue.job_store.jobs_of(
             tool_call.context.caller.user, arguments.get("before")
         ):
             row = {"job_id": job.id, "tool": job.tool, "status": job.status}
             row["created"] = iso_time(job.created)
-            is_full = len(json_text([*listed, row])) > limits["max_chars"] - _LIST_FRAME_CHARS
-            if is_full or len(listed) == limits["max_items"]:
+            is_full = len(json_text([*listed, row])) > limits.max_chars - _LIST_FRAME_CHARS
+            if is_full or len(listed) == limits.max_items:
                 more = {"tool": tool_call.name, "arguments": {"before": listed[-1]["job_id"]}}
                 return Result({"data": listed, "more": more})
             listed.append(row)

@@ -5,11 +5,12 @@ import contextlib
 import logging
 import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from ...call.registry import ToolRegistry
 from ...common.errors import ToolError
+from ...contract.settings import JobSettings
 from ...state import LaterFormat
 from .run import Run
 from .store import Job, JobStore
@@ -25,7 +26,7 @@ _log = logging.getLogger("mcpgen")
 class Worker:
     def __init__(
         self,
-        options: Mapping[str, Any],
+        options: JobSettings,
         job_store: JobStore,
         registry: ToolRegistry,
         run_for: Callable[[Job], Run],
@@ -73,7 +74,7 @@ class Worker:
                 await self._look()
             except ToolError:
                 # Nobody could renew a lease during the outage, so the living get time to.
-                self._patient_until = time.time() + _LOOK_SECONDS + self._options["lease"] / 2
+                self._patient_until = time.time() + _LOOK_SECONDS + self._options.lease / 2
             except Exception:
                 _log.exception("Looking for jobs failed")
 
@@ -81,7 +82,7 @@ class Worker:
         keys = await self._job_store.open_keys()
         self._leased_until = {key: self._leased_until.get(key, 0) for key in keys}
         for key in keys:
-            if len(self._runs) >= self._options["workers"]:
+            if len(self._runs) >= self._options.workers:
                 return
             if key not in self._runs and self._leased_until[key] <= time.time():
                 with contextlib.suppress(LaterFormat):  # Left to a replica of that version.
@@ -96,12 +97,12 @@ class Worker:
                 return {}
             # During a rollout, a replica of the other version may have the tool.
             is_known = {job.tool, job.reaches} <= self._registry.tools.keys()
-            if not is_known and now < job.created + self._options["max_wait"]:
+            if not is_known and now < job.created + self._options.max_wait:
                 return {}
             return {
                 "status": "running",
                 "holder": holder,
-                "lease_ends": now + self._options["lease"],
+                "lease_ends": now + self._options.lease,
                 "interruptions": job.interruptions + is_orphan,
             }
 
@@ -117,7 +118,7 @@ class Worker:
             self._leased_until[key] = job.lease_ends
 
     def _forget(self, key: str) -> None:
-        if len(self._runs) >= self._options["workers"]:
+        if len(self._runs) >= self._options.workers:
             self.wake()
         del self._runs[key]
 
@@ -132,7 +133,7 @@ class Worker:
 
     async def _renew(self, run: Run) -> None:
         while True:
-            await asyncio.sleep(self._options["lease"] / 5)
+            await asyncio.sleep(self._options.lease / 5)
             with contextlib.suppress(ToolError):
                 if not await run.update():
                     break

@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from ...common.errors import ToolError
 from ...common.public_address import Address
 from ...contract.base import RISKS
-from ...features.forwarding import call_tool_name
+from ...contract.names import call_tool_name
 from ...model.backend import Caller
 from ...model.context import CallContext
 from ...model.tool_call import ToolCall
@@ -58,7 +58,7 @@ class Challenges:
         """A 403, if the JSON-RPC message needs scopes that the caller's token lacks."""
         held, needed = caller.scopes or frozenset(), self._identities.scopes
         tool_call = self._call_in(message, CallContext(caller=caller, session=session))
-        if tool_call:
+        if tool_call and tool_call.tool:
             needed = needed.union(tool_call.tool.entry.scopes)
         if needed <= held:
             return None
@@ -79,7 +79,7 @@ class Challenges:
             name, arguments = str(arguments.get("tool")), arguments.get("arguments")
         tool_call = ToolCall(name, arguments if isinstance(arguments, dict) else {}, call_context)
         try:
-            tool_call.enter(self._service.registry.find(name, call_context.caller))
+            tool_call.tool = self._service.registry.find(name, call_context.caller)
         except ToolError:
             return None  # No scope would help, and the gateway says why.
         return tool_call

@@ -20,7 +20,6 @@ from ...common.public_address import (
     public_address,
 )
 from ...contract.access import Access
-from ..own_credentials import use_own_credentials
 from ..service import Service
 from .endpoint import Endpoint
 from .identity import Identities
@@ -52,7 +51,7 @@ async def serve_http(service: Service, options: argparse.Namespace) -> None:
             "`tokens` or `oauth` under `access` in the overlay, or pass --behind-gateway if a "
             "gateway authenticates callers.",
         )
-    credentials = use_own_credentials(service) if access.credentials else None
+    credentials = service.credentials
     address = _address(service, options, is_linked_to=bool(access.oauth or credentials))
     is_exposed = not is_loopback(host_name(address.authority))
     if is_exposed and not (signs_in or options.behind_gateway):

@@ -25,9 +25,7 @@ def serve_resources(
     """Declares each capability only if the server has something for it."""
     settings = service.settings
     handlers = _Handlers(
-        PromptsAndResources(
-            service.raw_settings, service.registry, service.pipeline, service.gateway
-        ),
+        PromptsAndResources(settings, service.steps, service.reporter),
         context_of,
     )
     listing = types.PaginatedRequestParams
@@ -62,11 +60,11 @@ class _Handlers:
         prompts = [
             types.Prompt(
                 name=name,
-                title=prompt.get("title"),
-                description=prompt.get("description", prompt.get("title", name)),
+                title=prompt.title,
+                description=prompt.description or prompt.title or name,
                 arguments=[
                     types.PromptArgument(name=argument, description=description, required=True)
-                    for argument, description in prompt["arguments"].items()
+                    for argument, description in prompt.arguments.items()
                 ],
             )
             for name, prompt in self._offered.prompts(self._context_of(context).caller).items()

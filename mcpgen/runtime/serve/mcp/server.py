@@ -9,6 +9,7 @@ import mcp_types as types
 from mcp.server import Server
 
 from ...contract.names import DRY_RUN, SEMANTIC_KERNEL
+from ...contract.sources import SqlSource
 from ...model.backend import Caller
 from ...model.context import CallContext, Result
 from ..service import Service
@@ -16,7 +17,6 @@ from . import semantic_kernel
 from .exact_arguments import exact_arguments
 from .host import Context, InputNeeded, McpHost
 from .progress import reporting_progress
-from .resources import serve_resources
 from .wire import listed_tool, tool_result
 
 if TYPE_CHECKING:
@@ -42,13 +42,17 @@ class McpServer:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        serve_resources(self.sdk, service, self.context_of)
+        has_tables = any(isinstance(source, SqlSource) for source in settings.sources.values())
+        if settings.prompts or settings.resources or has_tables:
+            from .resources import serve_resources
+
+            serve_resources(self.sdk, service, self.context_of)
         self._tasks: Tasks | None = None
         self._summaries: Summaries | None = None
         if service.jobs:
             from . import tasks
 
-            self._tasks = tasks.Tasks(self.sdk, service.jobs, service.gateway, self.context_of)
+            self._tasks = tasks.Tasks(self.sdk, service.jobs, service.reporter, self.context_of)
         if any(tool.entry.summarize for tool in service.registry.tools.values()):
             from . import summaries
 
@@ -96,9 +100,9 @@ class McpServer:
         return tool_result(result, context)
 
     async def _answer(self, call_context: CallContext, host: McpHost) -> Result:
-        if self._summaries and (summary := await self._summaries.resume(call_context, host)):
-            return summary
         arguments = host.params.arguments
         if self._for_semantic_kernel:
             arguments = semantic_kernel.own_arguments(arguments)
+        if self._summaries:
+            return await self._summaries.call(arguments, call_context, host)
         return await self._service.gateway.call(host.params.name, arguments, call_context)

@@ -6,6 +6,7 @@ The call itself is made once, before any of this. What follows only reads the st
 import contextlib
 import secrets
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import anyio
@@ -15,11 +16,12 @@ from mcp.shared.exceptions import MCPError
 from mcp.shared.message import ServerMessageMetadata
 from pydantic import ValidationError
 
-from ...call.gateway import Step
 from ...common.abbreviation import abbreviate
 from ...common.errors import ToolError
 from ...common.values import json_text
+from ...contract.requests import Arguments
 from ...model.context import CallContext, Result
+from ...model.tool import Tool
 from ...model.tool_call import ToolCall
 from ...results.stored import stored_key
 from ..service import Service
@@ -53,55 +55,49 @@ class _Talk(msgspec.Struct):
 class Summaries:
     def __init__(self, service: Service) -> None:
         self._service = service
-        self._paging_tool = service.results.tool
-        self._other_runner = service.gateway.runner_for
-        service.gateway.runner_for = self._runner_for
+        self._paging_tool = service.registry.tools[service.steps.results.more_tool]
 
-    async def resume(self, call_context: CallContext, host: McpHost) -> Result | None:
-        """None unless the host repeats its call to bring what its model said."""
-        state = host.params.request_state or ""
-        if not state.startswith(_STATE_PREFIX):
-            return None
+    async def call(
+        self, arguments: Arguments | None, call_context: CallContext, host: McpHost
+    ) -> Result:
+        """As `Gateway.call`, with a summary where the tool and the host allow one."""
+        # A host may repeat its call to bring what its model said.
+        is_repeat = (host.params.request_state or "").startswith(_STATE_PREFIX)
+        tool_call = ToolCall(host.params.name, arguments or {}, call_context)
+        work = partial(self._resume if is_repeat else self._begin, host)
+        return await self._service.reporter.answer(tool_call, work)
 
-        async def go_on(tool_call: ToolCall) -> Result:
-            key = stored_key(call_context.caller.user, state.rpartition(":")[2].replace("/", ""))
-            if (stored := await self._service.store.take(_KIND, key)) is None:
-                raise ToolError("not_found", "This summary has expired. Make the call again.")
-            talk = msgspec.convert(stored, _Talk)
-            answer = (host.params.input_responses or {}).get(_KIND)
-            if not isinstance(answer, _Answer):
-                return Result(talk.first_page)
-            return await self._take(talk, answer, call_context) or await self._converse(
-                talk, call_context, host
-            )
-
-        tool_call = ToolCall(host.params.name, host.params.arguments or {}, call_context)
-        return await self._service.gateway.guarded(tool_call, go_on)
-
-    def _runner_for(self, tool_call: ToolCall) -> Step:
-        step, host = self._other_runner(tool_call), tool_call.context.host
-        if not (tool_call.tool.raw_entry.get("summarize") and isinstance(host, McpHost)):
-            return step
+    async def _begin(self, host: McpHost, tool_call: ToolCall) -> Result:
+        result = await self._service.gateway.route(tool_call)
+        tool = tool_call.tool
+        if not (tool and tool.entry.summarize) or "more" not in result.value or result.attachments:
+            return result
         # A host that must repeat the call shows an error if its user refuses to sample. The
         # model would take a write that was made for one that failed, and make it again.
-        if not _can_sample(host) or (host.repeats_calls and tool_call.risk != "read"):
-            return step
+        if not _can_sample(host) or (host.repeats_calls and tool.risk != "read"):
+            return result
+        talk = await self._open_talk(tool_call, tool, result, host)
+        return await self._converse(talk, tool_call.context, host)
 
-        async def summarized(tool_call: ToolCall) -> Result:
-            result = await step(tool_call)
-            if "more" not in result.value or result.attachments:
-                return result
-            talk = await self._open_talk(tool_call, result, host)
-            return await self._converse(talk, tool_call.context, host)
+    async def _resume(self, host: McpHost, tool_call: ToolCall) -> Result:
+        call_context, state = tool_call.context, host.params.request_state or ""
+        key = stored_key(call_context.caller.user, state.rpartition(":")[2].replace("/", ""))
+        if (stored := await self._service.store.take(_KIND, key)) is None:
+            raise ToolError("not_found", "This summary has expired. Make the call again.")
+        talk = msgspec.convert(stored, _Talk)
+        answer = (host.params.input_responses or {}).get(_KIND)
+        if not isinstance(answer, _Answer):
+            return Result(talk.first_page)
+        summary = await self._take(talk, answer, call_context)
+        return summary or await self._converse(talk, call_context, host)
 
-        return summarized
-
-    async def _open_talk(self, tool_call: ToolCall, result: Result, host: McpHost) -> _Talk:
-        tool = tool_call.tool
-        talk = _Talk(result.value, tool.limits["max_chars"], result.value["more"]["arguments"])
+    async def _open_talk(
+        self, tool_call: ToolCall, tool: Tool, result: Result, host: McpHost
+    ) -> _Talk:
+        talk = _Talk(result.value, tool.entry.limits.max_chars, result.value["more"]["arguments"])
         arguments = self._service.masker.message(tool_call.arguments, tool_call.quoted)
         call = abbreviate({"tool": tool.name, "arguments": arguments}, 1000)
-        parts = [tool.raw_entry["description"], f"Call: {json_text(call)}", result.text]
+        parts = [tool.entry.description, f"Call: {json_text(call)}", result.text]
         while not _has_tools(host) and talk.unread and talk.pages < _MOST_ROUNDS:
             page = await self._page(talk, talk.unread, tool_call.context)
             parts.append(page.text)
@@ -125,7 +121,7 @@ class Summaries:
     async def _ask(self, talk: _Talk, call_context: CallContext, host: McpHost) -> _Answer | None:
         request = self._request(talk, _has_tools(host))
         if host.repeats_calls:
-            ticket, ttl = secrets.token_hex(16), self._service.raw_settings["result_ttl"]
+            ticket, ttl = secrets.token_hex(16), self._service.settings.result_ttl
             key = stored_key(call_context.caller.user, ticket)
             await self._service.store.put(_KIND, key, msgspec.to_builtins(talk), ttl, bulky=True)
             state = f"{_STATE_PREFIX}{ticket}"
@@ -146,9 +142,15 @@ class Summaries:
             "maxTokens": talk.max_chars // 2,
         }
         if with_tools:
-            entry = self._paging_tool.raw_entry
+            entry = self._paging_tool.entry
             may_read = talk.rounds < _MOST_ROUNDS and talk.pages < _MOST_PAGES
-            params["tools"] = [{key: entry[key] for key in ("name", "description", "inputSchema")}]
+            params["tools"] = [
+                {
+                    "name": entry.name,
+                    "description": entry.description,
+                    "inputSchema": entry.input_schema,
+                }
+            ]
             params["toolChoice"] = {"mode": "auto" if may_read else "none"}
         return types.CreateMessageRequest.model_validate({"params": params})
 

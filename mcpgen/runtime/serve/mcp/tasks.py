@@ -9,7 +9,7 @@ from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from ...call.gateway import Gateway
+from ...call.reporting import Reporter
 from ...features.jobs.queue import MOST_INTERRUPTIONS, Accepted, JobQueue, poll_seconds
 from ...features.jobs.store import Job
 from ...features.jobs.tools import iso_time
@@ -44,11 +44,11 @@ class Tasks:
         self,
         sdk: Server[Any],
         queue: JobQueue,
-        gateway: Gateway,
+        reporter: Reporter,
         call_context: Callable[[Context], CallContext],
     ) -> None:
         self._queue = queue
-        self._gateway = gateway
+        self._reporter = reporter
         self._context_of = call_context
         sdk.extensions[EXTENSION] = {}
         sdk.add_method(Method("tasks/get", _TaskParams, _Task, name_param="taskId"), self._get)
@@ -93,7 +93,7 @@ class Tasks:
             return Result({"data": self._queue.status(job)})
 
         tool_call = ToolCall(context.method, {"job_id": params.task_id}, self._context_of(context))
-        result = await self._gateway.guarded(tool_call, step)
+        result = await self._reporter.answer(tool_call, step)
         if error := result.value.get("error"):
             is_unknown = error["code"] in ("not_found", "forbidden")
             code = types.INVALID_PARAMS if is_unknown else types.INTERNAL_ERROR
@@ -101,7 +101,7 @@ class Tasks:
 
     def _task(self, context: Context, job: Job, outcome: Result | None = None) -> _Task:
         # A task's time counts from its creation, a job's from its end.
-        ttl = job.updated - job.created + self._queue.options["ttl"]
+        ttl = job.updated - job.created + self._queue.options.ttl
         task = _Task(
             task_id=job.id,
             status="working" if job.is_open else "cancelled",

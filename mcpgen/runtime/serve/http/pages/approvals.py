@@ -11,6 +11,7 @@ from starlette.routing import Route
 
 from ....common.errors import ToolError
 from ....contract.access import Approvers
+from ....features.approvals import Approval, Approvals
 from ...service import Service
 from .markup import Child, Site, hidden, tag
 from .sessions import Session, Sessions
@@ -24,8 +25,9 @@ class ApprovalPage:
         self, service: Service, approvers: Approvers, sessions: Sessions, site: Site
     ) -> None:
         self._approvers = approvers
-        self._approvals = service.pipeline.consent.approvals
-        self._audit = service.audit
+        self._approvals = Approvals(
+            service.store, service.settings.policy.approval_timeout, service.audit
+        )
         self._sessions = sessions
         self._site = site
 
@@ -54,8 +56,7 @@ class ApprovalPage:
             raise ToolError("invalid_arguments", "Choose Approve or Reject.")
         approved = form["decision"] == "approve"
         record = await self._approvals.decide(form.get("id", ""), session.user, approved=approved)
-        self._audit.decided(record)
-        return self._site.redirect(_ROUTE, f"?{urlencode({'decided': record['id']})}")
+        return self._site.redirect(_ROUTE, f"?{urlencode({'decided': record.id})}")
 
     def _check_approver(self, session: Session) -> None:
         approvers = self._approvers
@@ -64,29 +65,29 @@ class ApprovalPage:
 
     async def _outcome(self, approval_id: str | None) -> Child:
         record = await self._approvals.get(approval_id) if approval_id else None
-        if not record or record["status"] == "pending":
+        if not record or record.status == "pending":
             return None
-        return tag("p", f"Request {record['id']} is {record['status']}.", class_="notice")
+        return tag("p", f"Request {record.id} is {record.status}.", class_="notice")
 
-    def _card(self, record: dict[str, Any], session: Session) -> Child:
-        risk, checklist = record["risk"], record["checklist"]
-        asked = datetime.fromisoformat(record["requested"])
-        ends = datetime.fromtimestamp(record["expires"], UTC)
-        is_own = record["user"] == session.user
+    def _card(self, record: Approval, session: Session) -> Child:
+        risk, checklist = record.risk, record.checklist
+        asked = datetime.fromisoformat(record.requested)
+        ends = datetime.fromtimestamp(record.expires, UTC)
+        is_own = record.user == session.user
         approve = tag("button", "Approve", name="decision", value="approve", class_="primary")
         return tag(
             "article",
             tag(
                 "h2",
-                tag("bdi", record["user"]),
-                f" wants {record['tool']} ",
+                tag("bdi", record.user),
+                f" wants {record.tool} ",
                 tag("span", risk, class_=f"risk {risk}"),
             ),
-            tag("small", f"Request {record['id']}, made {_time(asked)}, open until {_time(ends)}"),
+            tag("small", f"Request {record.id}, made {_time(asked)}, open until {_time(ends)}"),
             tag("h3", "Check first") if checklist else None,
             tag("div", checklist.strip(), class_="checklist") if checklist else None,
             tag("h3", "This will be sent"),
-            *_preview(record["preview"]),
+            *_preview(record.preview),
             (
                 tag("p", "This is your own request, so someone else must approve it.")
                 if is_own
@@ -95,11 +96,11 @@ class ApprovalPage:
             self._site.form(
                 _ROUTE,
                 session,
-                hidden("id", record["id"]),
+                hidden("id", record.id),
                 None if is_own else approve,
                 tag("button", "Reject", name="decision", value="reject"),
             ),
-            id=record["id"],
+            id=record.id,
         )
 
 

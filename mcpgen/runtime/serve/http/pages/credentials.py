@@ -112,17 +112,17 @@ class CredentialsPage:
     def _field(self, name: str, stored: Values) -> Child:
         options = self._credentials.declared[name]
         sources = [source for source, names in self._credentials.by_source.items() if name in names]
-        hint = f"For {', '.join(sources)}. {options['description']}"
+        hint = f"For {', '.join(sources)}. {options.description}"
         field = tag(
             "input",
             # With a sign in front, so that no variable has the name of the form's own fields.
             name=f"${name}",
-            type="password" if options["secret"] else "text",
-            value=None if options["secret"] else stored.get(name),
+            type="password" if options.secret else "text",
+            value=None if options.secret else stored.get(name),
             placeholder="Stored. Type here to replace it." if name in stored else None,
-            autocomplete="new-password" if options["secret"] else "off",
+            autocomplete="new-password" if options.secret else "off",
         )
         return tag("label", self._label(name), tag("small", hint), field)
 
     def _label(self, name: str) -> str:
-        return self._credentials.declared[name]["label"] or name
+        return self._credentials.declared[name].label or name

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ...common.values import encode_json
+from ..common.values import encode_json
 
 _DIGEST_CHARS = 12
 _RECENT_DIGESTS = 200
