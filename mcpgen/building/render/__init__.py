@@ -5,7 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ...model import Server
+from ...runtime.contract.settings import Settings
 from .contract_files import catalog_of, settings_of
 from .encoders import json_file
 from .requirements import requirements_of
@@ -27,10 +30,11 @@ def render(server: Server, target: Path, format_python: Callable[[str, str], str
     """`target` is where the files will stand; `format_python(path, code)` is black, or as good."""
     modules = group_tools(server)
     catalog, settings = catalog_of(server, modules), settings_of(server, target)
+    runtime = runtime_files(server, msgspec.convert(settings, Settings))
     values = {
         "server": server,
         "variables": settings["variables"],
-        "requirements": requirements_of(server),
+        "requirements": requirements_of(server, runtime),
     }
     files = {
         "catalog.json": json_file(catalog, depth=5),
@@ -41,7 +45,7 @@ def render(server: Server, target: Path, format_python: Callable[[str, str], str
         ".gitignore": render_text("gitignore.jinja").encode(),
         ".gitattributes": render_text("gitattributes.jinja").encode(),
         **tool_files(server, modules, format_python),
-        **runtime_files(server),
+        **{f"_runtime/{path}": data for path, data in runtime.items()},
     }
     for source in server.sources:
         files |= {f"sources/{source.name}/{path}": data for path, data in source.spec.files.items()}

@@ -1,0 +1,89 @@
+"""The parts of the runtime that a server imports only if its settings call for them.
+
+Each is imported by name or inside a function. Whatever else the runtime imports is always copied,
+which covers all that is decided later: `--http`, hooks.py's tools, telemetry and Windows.
+"""
+
+from ...model import Server, Tool
+from ...runtime.common.sql.address import reachable_dialects
+from ...runtime.contract.access import Access
+from ...runtime.contract.auth import OAuth2Auth, SessionAuth
+from ...runtime.contract.settings import Settings
+from ...runtime.contract.sources import SqlSource, WebSource
+from ...sources.kinds import kind_of
+
+
+def optional_modules(server: Server, settings: Settings) -> dict[str, bool]:
+    """Whether the server needs each module. A package stands for all that is in it."""
+    tools = [tool for tool in server.tools if tool.withheld is None or tool.is_polled]
+    return {
+        **{f"backends.{kind_of(each.config).backend_package}": True for each in server.sources},
+        **_features(settings, tools),
+        **_access(settings.access or Access()),
+        **_web(settings, tools),
+        **_sql(settings, tools),
+    }
+
+
+def _features(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
+    # A tool that is added to hooks.py after the build takes the policy of its risk.
+    policies = {settings.policy.write, settings.policy.danger, *(tool.policy for tool in tools)}
+    has_approvers = bool(settings.access and settings.access.approvers)
+    has_tables = any(isinstance(source, SqlSource) for source in settings.sources.values())
+    has_jobs, exports = settings.jobs is not None, settings.exports
+    return {
+        "features.approvals": "approve" in policies or has_approvers,
+        "features.describing": settings.describe,
+        "features.exports": exports is not None,
+        "features.exports.reports": exports is not None and exports.reports,
+        "features.jobs": has_jobs,
+        "features.resources": bool(settings.prompts or settings.resources or has_tables),
+        "features.search": settings.listing == "search",
+        "serve.long_work": has_jobs,
+        "serve.mcp.summaries": any(tool.config.summarize for tool in tools),
+        "serve.mcp.tasks": has_jobs,
+        "state.redis": bool(settings.state),
+    }
+
+
+def _access(access: Access) -> dict[str, bool]:
+    return {
+        "features.caller_credentials": bool(access.credentials),
+        "serve.http.issuer": access.oauth is not None,
+        "serve.http.pages": access.authenticates and bool(access.approvers or access.credentials),
+    }
+
+
+def _web(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
+    sources = [source for source in settings.sources.values() if isinstance(source, WebSource)]
+    auth_types = {
+        type(auth)
+        for source in sources
+        for auth in (*(source.auth or ()), *(source.spec_auth or {}).values())
+    }
+    return {
+        "backends.web.auth.oauth": OAuth2Auth in auth_types,
+        "backends.web.auth.session": SessionAuth in auth_types,
+        "results.paging.pager": bool(sources),
+    }
+
+
+def _sql(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
+    dialects = {
+        dialect
+        for source in settings.sources.values()
+        if isinstance(source, SqlSource)
+        for dialect in (
+            source.spec.dialect,
+            *reachable_dialects(source.url or source.spec_url or ""),
+        )
+    }
+    requests = [tool.operation.request for tool in tools]
+    kinds = {request.kind for request in requests}
+    verbs = {request.literals[1] for request in requests if request.kind == "Table"}
+    return {
+        **{f"backends.sql.engines.{dialect}": True for dialect in dialects},
+        "backends.sql.free_query": "FreeQuery" in kinds,
+        "backends.sql.queries": "Query" in kinds,
+        "backends.sql.tables.writes": not verbs <= {"list", "get", "count"},
+    }
