@@ -2,6 +2,7 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -48,6 +49,9 @@ def call(
     yes: Annotated[
         bool, typer.Option("--yes", help="Confirm a change. It approves nothing.")
     ] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="Show each request and reply, with secrets masked.")
+    ] = False,
 ) -> None:
     """Call one tool through MCP, and print its result."""
     from ..commands.calling import Confirm, call_tool, hint_for, job_in
@@ -60,7 +64,8 @@ def call(
     elif folder.settings.policy.fallback == "host":
         # The server would trust this host's own prompt, and there is nobody to answer one.
         confirm = lambda _: False  # noqa: E731
-    result = call_tool(folder, tool, arguments, dry_run=dry_run, confirm=confirm)
+    show_log = partial(typer.echo, err=True, nl=False) if verbose else None
+    result = call_tool(folder, tool, arguments, dry_run=dry_run, confirm=confirm, show_log=show_log)
     typer.echo(json.dumps(result.structured_content, ensure_ascii=False, indent=2))
     if len(result.content) > 1:
         typer.echo(f"Not shown: {len(result.content) - 1} attached images or files.", err=True)

@@ -15,16 +15,23 @@ from ..diagnostics import Location, unusable
 from ..folder import ServerFolder
 from ..runtime.common.values import parse_json
 from ..runtime.contract.job_status import OPEN
-from ..runtime.contract.names import ARGUMENTS_TEXT, DRY_RUN, RISK, builtin_name
+from ..runtime.contract.names import ARGUMENTS_TEXT, DRY_RUN, LOG_VARIABLE, RISK, builtin_name
 
 T = TypeVar("T")
 Confirm = Callable[[str], bool]
+ShowLog = Callable[[str], None]
 
 
 def with_client(
-    server: ServerFolder, work: Callable[[Client], Awaitable[T]], confirm: Confirm | None = None
+    server: ServerFolder,
+    work: Callable[[Client], Awaitable[T]],
+    confirm: Confirm | None = None,
+    show_log: ShowLog | None = None,
 ) -> T:
-    """Without `confirm`, the client is one that cannot ask its user."""
+    """Without `confirm`, the client is one that cannot ask its user.
+
+    `show_log` gets the server's debug log once the server has ended.
+    """
 
     async def answer(context: object, params: types.ElicitRequestParams) -> types.ElicitResult:
         assert confirm
@@ -35,9 +42,8 @@ def with_client(
             else types.ElicitResult(action="decline")
         )
 
-    command = StdioServerParameters(
-        command=sys.executable, args=[str(server.script)], env=dict(os.environ)
-    )
+    env = {**os.environ, LOG_VARIABLE: "debug"} if show_log else dict(os.environ)
+    command = StdioServerParameters(command=sys.executable, args=[str(server.script)], env=env)
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
 
         async def run() -> T:
@@ -55,6 +61,10 @@ def with_client(
             message = f"the server stopped: {last_words[0]}"
             fix = f"run `mcpgen doctor {server.path}`"
             raise unusable("server-failed", message, Location(server.script), fix) from error
+        finally:
+            if show_log:
+                log.seek(0)
+                show_log(log.read())
 
 
 def list_tools(server: ServerFolder) -> list[types.Tool]:
@@ -78,6 +88,7 @@ def call_tool(
     *,
     dry_run: bool,
     confirm: Confirm | None,
+    show_log: ShowLog | None = None,
 ) -> types.CallToolResult:
     """`arguments` is a JSON object. It travels as text, since the SDK would round its numbers."""
     name = _full_name(server, tool)
@@ -91,7 +102,7 @@ def call_tool(
             result = await client.call_tool(poll, {"job_id": job["job_id"], "wait": 20})
         return result
 
-    return with_client(server, call, confirm)
+    return with_client(server, call, confirm, show_log)
 
 
 def hint_for(server: ServerFolder, tool: str, result: types.CallToolResult) -> str:

@@ -5,10 +5,14 @@ import subprocess
 import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
+from msgspec import convert
 
 from mcpgen.runtime.common.caller_variables import misplaced_credentials
+from mcpgen.runtime.contract.access import Access, Credential
+from mcpgen.runtime.contract.sources import SourceSettings
 from tests.support import ERAS, build, connect, mcpgen, serve_http, write_files
 from tests.support.serving import audit_lines, free_port, server_environment, wait_until
 
@@ -87,21 +91,25 @@ def test_a_faulty_access_section_does_not_build(tmp_path, access, said):
     assert said in " ".join(result.output.split())
 
 
-WEB = {"backend": "http", "url": None, "auth": None, "spec_auth": None, "headers": {}}
+BASE = {"budgets": {}, "breaker": {"failures": 5, "cooldown": 30}}
+WEB = BASE | {"backend": "http"}
+SQL = BASE | {"backend": "sql", "spec": {"dialect": "postgres", "max_rows": 1}}
+OAUTH2 = {"type": "oauth2", "client_id": "a", "client_secret": "b"}
 
 
 @pytest.mark.parametrize(
     ("source", "said"),
     [
-        (WEB | {"auth": [{"token": "${OWN}"}]}, None),
-        ({"backend": "sql", "url": "postgresql://app:${OWN}@db/shop"}, None),
-        ({"backend": "sql", "url": "postgresql://app:x@${OWN}/shop"}, "only in `auth`"),
-        ({"backend": "sql", "url": "${OWN:-postgresql://a@db/shop}"}, "only in `auth`"),
+        (WEB | {"auth": [{"type": "bearer", "token": "${OWN}"}]}, None),
+        (SQL | {"url": "postgresql://app:${OWN}@db/shop"}, None),
+        (SQL | {"url": "postgresql://app:x@${OWN}/shop"}, "only in `auth`"),
+        (SQL | {"url": "${OWN:-postgresql://a@db/shop}"}, "only in `auth`"),
         (WEB | {"url": "http://${OWN}/", "headers": {"X": "${OWN}"}}, "only in `auth`"),
-        (WEB | {"auth": [{"token_url": "${OWN}"}]}, "only in `auth`"),
-        (WEB | {"auth": [{"token": "${OTHER}"}]}, "which no source uses"),
+        (WEB | {"auth": [OAUTH2 | {"token_url": "${OWN}"}]}, "only in `auth`"),
+        (WEB | {"auth": [{"type": "bearer", "token": "${OTHER}"}]}, "which no source uses"),
     ],
 )
 def test_a_callers_variable_is_a_credential_and_never_an_address(source, said):
-    settings = {"access": {"credentials": {"OWN": {}}}, "sources": {"shop": source}}
+    access = Access(credentials={"OWN": Credential(secret=True)})
+    settings = SimpleNamespace(access=access, sources={"shop": convert(source, SourceSettings)})
     assert [said in problem for problem in misplaced_credentials(settings)] == [True] * bool(said)

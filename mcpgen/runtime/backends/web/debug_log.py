@@ -59,7 +59,7 @@ class ExchangeLog:
     def _url(self, text: str) -> str:
         def masked(match: re.Match[str]) -> str:
             is_hidden = match[1].strip() != "charset" and self._hides(unquote_plus(match[1]))
-            return f"{match[1]}={MASK}" if is_hidden else match[0]
+            return f"{match[1]}={MASK}" if is_hidden else _readable(match[0])
 
         return _PARAMETER.sub(masked, text)
 
@@ -89,9 +89,15 @@ def _form(text: str, masks_field: Callable[[str], bool]) -> str:
         name = pair.partition("=")[0]
         # A nested field is named as in `user[phone]` or `user.phone`.
         is_masked = any(map(masks_field, re.split(r"[\[\].]", unquote_plus(name))))
-        return f"{name}={MASK}" if is_masked else pair
+        return f"{name}={MASK}" if is_masked else _readable(pair)
 
     return "&".join(map(shown, text.split("&")))
+
+
+def _readable(pair: str) -> str:
+    """JSON or XML in a parameter is decoded, so that the masks find the fields in it."""
+    text = unquote_plus(pair)
+    return text if text.partition("=")[2].startswith(("{", "[", "<")) else pair
 
 
 def _xml(root: etree._Element, masks_field: Callable[[str], bool]) -> str:
@@ -112,4 +118,7 @@ def _xml(root: etree._Element, masks_field: Callable[[str], bool]) -> str:
         # WS-Security's digest is made from the password, whatever the masks reveal.
         if masks_field(name) or name == "Password":
             mask(element)
+        elif (element.text or "").lstrip().startswith("<"):
+            # Many services put a whole document into one string.
+            element.text = _body(str(element.text).encode(), "text/xml; charset=utf-8", masks_field)
     return etree.tostring(root, encoding="unicode")
