@@ -25,6 +25,9 @@ from typing import Any
 
 from dry_runs import Findings, exercise
 
+from mcpgen.folder import ServerFolder
+from mcpgen.runtime.contract.catalog import ToolCatalog
+
 TARGET = 0.99
 SHOWN_PER_FILE = 5
 MCPGEN = [sys.executable, "-m", "mcpgen"]
@@ -43,12 +46,9 @@ def check_file(corpus: Path, work: Path, row: Row) -> Findings:
     with socket.create_server(("127.0.0.1", 0)) as upstream:
         built = build(folder, source_for(row, spec, upstream.getsockname()[1], folder))
         if built.returncode == 0:
-            server = folder / "out" / "corpus"
-            catalog = read_catalog(folder)
-            findings.misses += accounting_misses(row, spec, catalog)
-            asyncio.run(
-                exercise(server, catalog, spec if row["kind"] == "wsdl" else None, findings)
-            )
+            server = built_server(folder)
+            findings.misses += accounting_misses(row, spec, server.catalog)
+            asyncio.run(exercise(server, spec if row["kind"] == "wsdl" else None, findings))
         elif built.returncode == 2 and may_be_refused(row) and "Traceback" not in built.stderr:
             findings.refusal = " ".join(built.stderr.replace(f"{corpus}{os.sep}", "").split())
         else:
@@ -87,20 +87,20 @@ def build(folder: Path, source: dict[str, Any]) -> subprocess.CompletedProcess[s
     if built.returncode or "sql" not in source or "tools" in source:
         return built
     # A SQL write is enabled only by its exact key, which the first build tells.
-    off = [tool["operation"] for tool in read_catalog(folder)["tools"] if not tool["enabled"]]
+    off = [tool.operation for tool in built_server(folder).catalog.tools if not tool.enabled]
     return build(folder, {**source, "tools": {key: {"enabled": True} for key in off}})
 
 
-def read_catalog(folder: Path) -> Any:
-    return json.loads((folder / "out" / "corpus" / "catalog.json").read_bytes())
+def built_server(folder: Path) -> ServerFolder:
+    return ServerFolder.open(folder / "out" / "corpus")
 
 
 def may_be_refused(row: Row) -> bool:
     return row["count"] == "0" or row["flavour"] == "wsdl2.0" or "malformed" in row["notes"]
 
 
-def accounting_misses(row: Row, spec: Path, catalog: Any) -> list[str]:
-    keys = [entry["operation"] for entry in (*catalog["tools"], *catalog["skipped"])]
+def accounting_misses(row: Row, spec: Path, catalog: ToolCatalog) -> list[str]:
+    keys = [entry.operation for entry in (*catalog.tools, *catalog.skipped)]
     if row["kind"] == "wsdl":
         # The manifest counts names; overloads and namesakes in other services are told apart.
         names = {key.rpartition(".")[2] for key in keys}
@@ -108,7 +108,7 @@ def accounting_misses(row: Row, spec: Path, catalog: Any) -> list[str]:
     elif row["kind"] == "sql":
         views = {_bare(name) for name in VIEW.findall(spec.read_text("utf-8", "replace"))}
         tables = [key.removesuffix(".list") for key in keys if key.endswith(".list")]
-        tables += [entry["operation"] for entry in catalog["skipped"]]
+        tables += [entry.operation for entry in catalog.skipped]
         keys = [table for table in tables if _bare(table) not in views]
     if len(keys) == int(row["count"]):
         return []

@@ -1,9 +1,7 @@
 """Starts one generated server, checks its listing and dry-runs each of its tools."""
 
-import json
 import sys
 from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,13 @@ from mcp.client.stdio import stdio_client
 from samples import NoSample, sample
 from xsd_check import Checker, envelope_checker
 
-DRY_RUN: Any = {"mcpgen/dry_run": True}
+from mcpgen.commands.diff.builds import BuiltTool, offered_tools
+from mcpgen.folder import ServerFolder
+from mcpgen.runtime.common.consent_arguments import CONSENT_ARGUMENTS
+from mcpgen.runtime.contract.catalog import ToolCatalog
+from mcpgen.runtime.contract.names import DRY_RUN
+
+META: Any = {DRY_RUN: True}
 
 
 @dataclass
@@ -30,13 +34,14 @@ class Findings:
     seconds: float = 0.0
 
 
-async def exercise(server: Path, catalog: Any, wsdl: Path | None, findings: Findings) -> None:
-    findings.operations = len(catalog["tools"]) + len(catalog["skipped"])
-    findings.failures += [f"{s['operation']} is skipped: {s['reason']}" for s in catalog["skipped"]]
-    home = server.parent.parent
+async def exercise(server: ServerFolder, wsdl: Path | None, findings: Findings) -> None:
+    catalog = server.catalog
+    findings.operations = len(catalog.tools) + len(catalog.skipped)
+    findings.failures += [f"{s.operation} is skipped: {s.reason}" for s in catalog.skipped]
+    home = server.path.parent.parent
     command = StdioServerParameters(
         command=sys.executable,
-        args=[str(server / "server.py")],
+        args=[str(server.script)],
         env={"MCPGEN_STATE_DIR": str(home / "state"), "MCPGEN_CONFIG_DIR": str(home / "config")},
     )
     check_envelope = envelope_checker(wsdl) if wsdl else None
@@ -44,10 +49,10 @@ async def exercise(server: Path, catalog: Any, wsdl: Path | None, findings: Find
         try:
             async with Client(stdio_client(command, errlog=log)) as client:
                 await _check_listing(client, catalog, findings)
-                for tool in catalog["tools"]:
-                    failure = await _dry_run(client, server, tool, check_envelope, findings)
+                for tool in offered_tools(server):
+                    failure = await _dry_run(client, tool, check_envelope, findings)
                     if failure:
-                        findings.failures.append(f"{tool['operation']}: {failure}")
+                        findings.failures.append(f"{tool.entry.operation}: {failure}")
                     else:
                         findings.passed += 1
         except ExceptionGroup as group:
@@ -56,7 +61,7 @@ async def exercise(server: Path, catalog: Any, wsdl: Path | None, findings: Find
             findings.misses.append(f"the session broke off: {group!r} {said}")
 
 
-async def _check_listing(client: Client, catalog: Any, findings: Findings) -> None:
+async def _check_listing(client: Client, catalog: ToolCatalog, findings: Findings) -> None:
     page = await client.list_tools()
     listed = list(page.tools)
     while page.next_cursor:
@@ -66,44 +71,34 @@ async def _check_listing(client: Client, catalog: Any, findings: Findings) -> No
     if len(names) < len(listed):
         findings.misses.append("two listed tools share a name")
     findings.misses += [
-        f"{tool['name']} is not listed" for tool in catalog["tools"] if tool["name"] not in names
+        f"{tool.name} is not listed" for tool in catalog.tools if tool.name not in names
     ]
     findings.misses += [
         f"{tool.name}: {fault}"
         for tool in listed
-        for fault in host_faults(catalog["name"], tool.name, tool.input_schema)
+        for fault in host_faults(catalog.name, tool.name, tool.input_schema)
     ]
 
 
 async def _dry_run(
-    client: Client, server: Path, tool: Any, check_envelope: Checker | None, findings: Findings
+    client: Client, tool: BuiltTool, check_envelope: Checker | None, findings: Findings
 ) -> str | None:
     """Says why the tool failed, if it did."""
-    details = _read(server / "tools" / f"{tool['function'].partition('.')[0]}.json")[tool["name"]]
-    schema = details.get("schema", tool["inputSchema"])
-    definitions = (
-        _read(server / "tools" / details["definitions"]) if "definitions" in details else {}
-    )
     for optional in (False, True):
         label = "with optional arguments" if optional else "with required arguments"
         try:
-            arguments = sample(schema, definitions, optional=optional)
+            arguments = sample(tool.schema, tool.definitions, optional=optional)
         except NoSample:
             return f"no value was found that fits its schema {label}"
-        for consent in ("confirm_token", "approval_id"):
+        for consent in CONSENT_ARGUMENTS:
             arguments.pop(consent, None)
-        result = await client.call_tool(tool["name"], arguments, meta=DRY_RUN)
+        result = await client.call_tool(tool.name, arguments, meta=META)
         answer: Any = result.structured_content
         if result.is_error:
             return f"{label}, {answer['error']['code']}: {answer['error']['message']}"
         problems = check_envelope(answer["data"]["body"]) if check_envelope else None
         if problems:
-            findings.misses.append(f"{tool['operation']} {label} breaks its XSD: {problems[0]}")
+            findings.misses.append(f"{tool.entry.operation} {label} breaks its XSD: {problems[0]}")
             return "its envelope is not valid"
         findings.envelopes += problems is not None
     return None
-
-
-@cache
-def _read(path: Path) -> Any:
-    return json.loads(path.read_bytes())

@@ -1,6 +1,5 @@
 """`mcpgen diff`."""
 
-import json
 from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from .printing import FINDINGS, plain
+from .printing import FINDINGS, plain, print_json
 
 if TYPE_CHECKING:
     from ..commands.diff.acceptance import Report
@@ -46,7 +45,7 @@ def diff(
     with built_pair(old, new, output) if git else nullcontext((Path(old), new)) as pair:
         report = make_report(*pair, accept)
     if form == Format.json:
-        typer.echo(json.dumps(report.to_json(), ensure_ascii=False, indent=2))
+        print_json(report.to_json())
     elif form == Format.markdown:
         typer.echo(plain(render_text("diff.md.jinja", report=report)), nl=False)
     else:

@@ -3,12 +3,15 @@
 import json
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..diagnostics import unusable
-from .printing import FINDINGS, ServerArgument, plain, print_table
+from .printing import FINDINGS, ServerArgument, plain, print_json, print_table
+
+if TYPE_CHECKING:
+    from ..commands.eval.scoring import Score
 
 
 def evaluate(
@@ -34,46 +37,46 @@ def evaluate(
     """Score the choice of tools for a list of requests. No tool is run."""
     from ..commands.eval.chat_model import ChatModel
     from ..commands.eval.running import offline, with_model
-    from ..commands.eval.scoring import report_of
+    from ..commands.eval.scoring import Score
     from ..folder import ServerFolder
 
     folder, address = ServerFolder.open(server), endpoint or os.environ.get("OPENAI_BASE_URL")
     if model and address:
         chat = ChatModel(address, model, os.environ.get("OPENAI_API_KEY"), ca)
-        report = report_of(with_model(folder, tasks, chat), model)
+        score = Score(with_model(folder, tasks, chat), model)
     elif model or endpoint:
         fix = "give both, or neither to use the search ranking alone"
         raise unusable("missing-option", "--endpoint and --model go together", fix=fix)
     else:
-        report = report_of(offline(folder, tasks), None)
+        score = Score(offline(folder, tasks), None)
     if as_json:
-        typer.echo(json.dumps(report, ensure_ascii=False, indent=2))
+        print_json(score.to_json())
     else:
-        _print(report, tasks)
-    if report["score"] < threshold:
-        typer.echo(f"The score {report['score']:.3f} is below {threshold}.", err=True)
+        _print(score, tasks)
+    if score.share < threshold:
+        typer.echo(f"The score {score.share:.3f} is below {threshold}.", err=True)
         raise typer.Exit(FINDINGS)
 
 
-def _print(report: dict[str, Any], tasks: Path) -> None:
+def _print(score: "Score", tasks: Path) -> None:
     offline = "Offline: the search ranking alone. No model was asked, and no arguments are scored."
-    typer.echo(f"Model: {report['model']}" if report["model"] else offline)
-    for result in (each for each in report["results"] if not each["passed"]):
-        given = {name: result["arguments"].get(name) for name in result["wrong_arguments"]}
-        fault = f"chose {result['chosen'] or 'no tool'}"
+    typer.echo(f"Model: {score.model}" if score.model else offline)
+    for outcome in (each for each in score.outcomes if not each.passed):
+        task, arguments = outcome.task, outcome.arguments or {}
+        given = {name: arguments.get(name) for name in outcome.wrong_arguments}
+        fault = f"chose {outcome.tool or 'no tool'}"
         fault += f" with {json.dumps(given, ensure_ascii=False)}" if given else ""
-        typer.echo(plain(f"{tasks}:{result['line']}: {fault} for {result['request']!r}"))
-    if report["confusions"]:
+        typer.echo(plain(f"{tasks}:{task.location.line}: {fault} for {task.request!r}"))
+    if rows := [(*tools, str(count)) for tools, count in score.confusions]:
         typer.echo("Confusions:")
-        rows = [
-            (each["expected"], each["chosen"], str(each["count"])) for each in report["confusions"]
-        ]
         print_table([("expected", "chosen", "times"), *rows], indent="  ")
-    second = ("Right tool and arguments", "passed")
-    for label, key in (
-        ("Right tool", "right_tool"),
-        second if report["model"] else ("In the top five", "in_top_five"),
-    ):
-        typer.echo(
-            f"{label}: {report[key]} of {report['tasks']} ({report[key] / report['tasks']:.0%})"
-        )
+    total = len(score.outcomes)
+    _print_count("Right tool", score.right_tool, total)
+    if score.model:
+        _print_count("Right tool and arguments", score.passed, total)
+    else:
+        _print_count("In the top five", score.in_top_five, total)
+
+
+def _print_count(label: str, count: int, total: int) -> None:
+    typer.echo(f"{label}: {count} of {total} ({count / total:.0%})")

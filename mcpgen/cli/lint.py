@@ -1,6 +1,5 @@
 """`mcpgen lint`."""
 
-import json
 from collections import Counter
 from dataclasses import asdict
 from enum import StrEnum
@@ -10,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from ..diagnostics import Diagnostic
-from .printing import FINDINGS, UNUSABLE, plain
+from .printing import FINDINGS, UNUSABLE, plain, print_json
 
 if TYPE_CHECKING:
     from ..commands.lint.review import Review
@@ -43,8 +42,7 @@ def lint(
     result = review(paths or [Path("specs")], ignored)
     if form is Format.json:
         findings, servers = list(map(_as_json, result.findings)), list(map(asdict, result.costs))
-        report = {"findings": findings, "servers": servers}
-        typer.echo(json.dumps(report, ensure_ascii=False, indent=2))
+        print_json({"findings": findings, "servers": servers})
     else:
         for finding in result.findings:
             typer.echo(_annotation(finding) if form is Format.github else plain(str(finding)))

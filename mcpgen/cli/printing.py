@@ -1,6 +1,7 @@
 """What the commands share: exit codes, findings and tables."""
 
 import contextlib
+import json
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,10 +32,14 @@ class ReportingGroup(TyperGroup):
 
 
 def plain(text: str) -> str:
-    """A spec's text must not steer the terminal."""
+    """A spec's text must not send control codes to the terminal."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() or char in "\n\u3000" else " " for char in text)
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, ensure_ascii=False, indent=2))
 
 
 def print_findings(findings: Iterable[Diagnostic]) -> None:

@@ -1,13 +1,16 @@
 """`mcpgen report`."""
 
-import json
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from ..diagnostics import Diagnostics
-from .printing import print_findings, print_table
+from .printing import print_findings, print_json, print_table
+
+if TYPE_CHECKING:
+    from ..commands.report import ToolUsage
 
 
 def report(
@@ -21,16 +24,16 @@ def report(
     rows = usage(audit, diagnostics)
     print_findings(diagnostics.warnings)
     if as_json:
-        typer.echo(json.dumps(rows, ensure_ascii=False, indent=2))
+        print_json(list(map(asdict, rows)))
         return
     heading = ("tool", "calls", "failed", "p50 ms", "p95 ms", "outcomes", "argument errors")
     print_table([heading, *map(_cells, rows)])
 
 
-def _cells(row: dict[str, Any]) -> tuple[str, ...]:
-    latencies = ("-" if row[key] is None else f"{row[key]:.0f}" for key in ("p50_ms", "p95_ms"))
+def _cells(row: "ToolUsage") -> tuple[str, ...]:
+    latencies = ("-" if ms is None else f"{ms:.0f}" for ms in (row.p50_ms, row.p95_ms))
     counted = (
-        ", ".join(f"{name} ({count})" for name, count in row[key].items())
-        for key in ("statuses", "argument_errors")
+        ", ".join(f"{name} ({count})" for name, count in counts.items())
+        for counts in (row.statuses, row.argument_errors)
     )
-    return (row["tool"], str(row["calls"]), f"{row['failure_rate']:.0%}", *latencies, *counted)
+    return (row.tool, str(row.calls), f"{row.failure_rate:.0%}", *latencies, *counted)

@@ -6,18 +6,30 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
 from ..diagnostics import Diagnostics, Location, unusable
 from ..runtime.contract.audit import AuditLine
 
-# Lines that are a step on a call's way, or no real call.
+# Lines that are an earlier step of a call, or no real call.
 _NOT_OUTCOMES = {"input_required", "dry_run", "approved", "rejected"}
-# A gate that asks is doing its job.
+# Asking for consent is what the policy wants.
 _NOT_FAILURES = {"ok", "confirmation_required", "approval_required"}
 _COMMONEST = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolUsage:
+    server: str
+    tool: str
+    calls: int
+    failures: int
+    failure_rate: float
+    p50_ms: float | None
+    p95_ms: float | None
+    statuses: dict[str, int]
+    argument_errors: dict[str, int]
 
 
 @dataclass
@@ -27,7 +39,7 @@ class _Tally:
     durations: list[float] = field(default_factory=list)
 
 
-def usage(paths: Iterable[Path], diagnostics: Diagnostics) -> list[dict[str, Any]]:
+def usage(paths: Iterable[Path], diagnostics: Diagnostics) -> list[ToolUsage]:
     """The busiest tool comes first."""
     tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
     # By request: +1 for the line before a write is sent, -1 for the line that ends it.
@@ -45,23 +57,23 @@ def usage(paths: Iterable[Path], diagnostics: Diagnostics) -> list[dict[str, Any
     for server, tool, _ in +unanswered:
         tallies[server, tool].statuses["outcome_unknown"] += 1
     rows = [_row(*key, tally) for key, tally in sorted(tallies.items())]
-    return sorted(rows, key=lambda row: -row["calls"])
+    return sorted(rows, key=lambda row: -row.calls)
 
 
-def _row(server: str, tool: str, tally: _Tally) -> dict[str, Any]:
+def _row(server: str, tool: str, tally: _Tally) -> ToolUsage:
     calls, durations = tally.statuses.total(), sorted(tally.durations)
     failures = sum(count for status, count in tally.statuses.items() if status not in _NOT_FAILURES)
-    return {
-        "server": server,
-        "tool": tool,
-        "calls": calls,
-        "failures": failures,
-        "failure_rate": failures / calls,
-        "p50_ms": _percentile(durations, 0.5),
-        "p95_ms": _percentile(durations, 0.95),
-        "statuses": dict(tally.statuses.most_common()),
-        "argument_errors": dict(tally.argument_errors.most_common(_COMMONEST)),
-    }
+    return ToolUsage(
+        server=server,
+        tool=tool,
+        calls=calls,
+        failures=failures,
+        failure_rate=failures / calls,
+        p50_ms=_percentile(durations, 0.5),
+        p95_ms=_percentile(durations, 0.95),
+        statuses=dict(tally.statuses.most_common()),
+        argument_errors=dict(tally.argument_errors.most_common(_COMMONEST)),
+    )
 
 
 def _percentile(ordered: list[float], share: float) -> float | None:

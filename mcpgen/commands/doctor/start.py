@@ -73,7 +73,7 @@ def check_start(server: ServerFolder, launch: Launch) -> Finding:
 
 
 def explain_crash(subject: str, log: str, server: ServerFolder, launch: Launch) -> Finding:
-    lines = log.strip().splitlines() or ["the server ended without a word"]
+    lines = log.strip().splitlines() or ["the server ended without a message"]
     last_frame = max((at for at, line in enumerate(lines) if _FRAME.match(line)), default=-1)
     # An exception's text may take several lines, of which the first names it.
     causes = [line for line in lines[last_frame + 1 :] if line[:1].strip()] or lines

@@ -25,6 +25,7 @@ def offline(server: ServerFolder, path: Path) -> list[Outcome]:
 
 
 def with_model(server: ServerFolder, path: Path, model: ChatModel) -> list[Outcome]:
+    # The MCP client takes a while to import, and the offline score does without it.
     from ..calling import with_client
 
     async def run(client: Any) -> list[Outcome] | InputError:

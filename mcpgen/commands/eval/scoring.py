@@ -11,7 +11,7 @@ from ...runtime.common.search.ranking import Index
 from ...runtime.contract.catalog import ToolEntry
 from .tasks import Task
 
-NO_TOOL = "(no tool)"
+_NO_TOOL = "(no tool)"
 _TOP = 5
 
 
@@ -47,39 +47,63 @@ def by_ranking(tasks: Sequence[Task], entries: Sequence[ToolEntry], prefix: str)
     return [Outcome(task, next(iter(ranked), None), ranked=ranked) for task, ranked in ranks]
 
 
-def report_of(outcomes: Sequence[Outcome], model: str | None) -> dict[str, Any]:
-    passed = sum(outcome.passed for outcome in outcomes)
-    confusions = Counter(
-        (" or ".join(outcome.task.tools) or NO_TOOL, outcome.tool or NO_TOOL)
-        for outcome in outcomes
-        if not outcome.is_right_tool
-    )
-    in_top = sum(not set(each.task.tools).isdisjoint(each.ranked) for each in outcomes)
-    return {
-        "mode": "model" if model else "offline",
-        "model": model,
-        "tasks": len(outcomes),
-        "right_tool": sum(outcome.is_right_tool for outcome in outcomes),
-        **({} if model else {"in_top_five": in_top}),
-        "passed": passed,
-        "score": passed / len(outcomes),
-        "confusions": [
-            {"expected": expected, "chosen": chosen, "count": count}
-            for (expected, chosen), count in confusions.most_common()
-        ],
-        "results": [
-            {
-                "request": outcome.task.request,
-                "line": outcome.task.location.line,
-                "expected": list(outcome.task.tools),
-                "chosen": outcome.tool,
-                "arguments": outcome.arguments,
-                "wrong_arguments": outcome.wrong_arguments,
-                "passed": outcome.passed,
-            }
-            for outcome in outcomes
-        ],
-    }
+@dataclass(frozen=True)
+class Score:
+    outcomes: Sequence[Outcome]
+    model: str | None
+    """None where only the ranking chose."""
+
+    @property
+    def right_tool(self) -> int:
+        return sum(outcome.is_right_tool for outcome in self.outcomes)
+
+    @property
+    def in_top_five(self) -> int:
+        return sum(not set(each.task.tools).isdisjoint(each.ranked) for each in self.outcomes)
+
+    @property
+    def passed(self) -> int:
+        return sum(outcome.passed for outcome in self.outcomes)
+
+    @property
+    def share(self) -> float:
+        return self.passed / len(self.outcomes)
+
+    @property
+    def confusions(self) -> list[tuple[tuple[str, str], int]]:
+        """What was expected and what was chosen, with how often. The commonest comes first."""
+        return Counter(
+            (" or ".join(outcome.task.tools) or _NO_TOOL, outcome.tool or _NO_TOOL)
+            for outcome in self.outcomes
+            if not outcome.is_right_tool
+        ).most_common()
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "mode": "model" if self.model else "offline",
+            "model": self.model,
+            "tasks": len(self.outcomes),
+            "right_tool": self.right_tool,
+            **({} if self.model else {"in_top_five": self.in_top_five}),
+            "passed": self.passed,
+            "score": self.share,
+            "confusions": [
+                {"expected": expected, "chosen": chosen, "count": count}
+                for (expected, chosen), count in self.confusions
+            ],
+            "results": [
+                {
+                    "request": outcome.task.request,
+                    "line": outcome.task.location.line,
+                    "expected": list(outcome.task.tools),
+                    "chosen": outcome.tool,
+                    "arguments": outcome.arguments,
+                    "wrong_arguments": outcome.wrong_arguments,
+                    "passed": outcome.passed,
+                }
+                for outcome in self.outcomes
+            ],
+        }
 
 
 def _fits(expected: Any, given: Any) -> bool:
