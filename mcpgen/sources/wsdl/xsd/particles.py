@@ -40,6 +40,7 @@ class Particles:
         """Each field's documentation."""
         self.defaults: dict[Field, str] = {}
         self._steps = 0
+        self._sizes: dict[Node, int] = {}
         self._place = self._library.root
         self._substitutes: dict[Node | None, list[Node]] = defaultdict(list)
         for node in self._library.named("element").values():
@@ -49,10 +50,9 @@ class Particles:
     def read_content(self, node: Node, owner: str) -> list[Particle]:
         """The particles directly inside a type, a derivation or a compositor."""
         found: list[Particle] = []
-        for inner in children(node, "element", "any", "group", *_COMPOSITORS):
+        for inner in _particles_in(node):
             least, most = _occurrences(inner)
-            if most != 0:
-                found.append(self._repeated(self._particle(inner, owner), least, most, owner))
+            found.append(self._repeated(self._particle(inner, owner), least, most, owner))
         return found
 
     def element(self, node: Node) -> Field:
@@ -120,6 +120,8 @@ class Particles:
             self._types.diagnostics.warn("circular-group", message, location, "remove it")
             return Group([])
         if name == "group":
+            if (size := self._size(target)) > _MAX_STEPS:
+                self.spend(size, node)  # Refuses it before any time goes into expanding it.
             with self._types.reading(target):
                 return Group(self.read_content(target, owner))
         options = [target]
@@ -129,6 +131,20 @@ class Particles:
         if len(fields) > 1:
             return Group([*fields], choice=True)
         return self._used_at(node, fields[0] if fields else self.element(target))
+
+    def _size(self, holder: Node) -> int:
+        """How many particles a group or a compositor expands to."""
+        if holder not in self._sizes:
+            self._sizes[holder] = 0  # A group may contain itself.
+            size = 0
+            for node in _particles_in(holder):
+                is_reference = local(node.tag) == "group"
+                inner = (
+                    self._library.find("group", node, node.get("ref", "")) if is_reference else node
+                )
+                size += 1 if inner is None else 1 + self._size(inner)
+            self._sizes[holder] = size
+        return self._sizes[holder]
 
     def _undefined(self, node: Node, reference: str) -> Particle:
         name = self._library.meaning(node, reference)
@@ -250,6 +266,11 @@ class Particles:
             if field in table:
                 table[copy] = table[field]
         return copy
+
+
+def _particles_in(node: Node) -> list[Node]:
+    found = children(node, "element", "any", "group", *_COMPOSITORS)
+    return [inner for inner in found if _occurrences(inner)[1] != 0]
 
 
 def _occurrences(node: Node) -> tuple[int, int | None]:
