@@ -4,12 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from ..model import Server, Source
 from ..runtime.common.places import env_file
-from ..runtime.common.web.schemes import (
-    needed_variables,
-    optional_variables,
-    place_of,
-    web_binding,
-)
+from ..runtime.common.web.schemes import needed_variables, optional_variables, place_of
 from ..runtime.contract.web import WebBinding
 
 
@@ -21,11 +16,8 @@ def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iter
     if needed:
         yield f"Set {', '.join(needed)} {where}"
     for source in server.sources:
-        bindings = [
-            web_binding(tool.operation.binding)
-            for tool in server.offered
-            if tool.source == source.name and source.spec.kind != "sql"
-        ]
+        offered = (tool.operation.binding for tool in server.offered if tool.source == source.name)
+        bindings = [binding for binding in offered if isinstance(binding, WebBinding)]
         if optional_variables(source.spec.auth):
             yield f"{source.name} takes several credentials. Set those that you use {where}"
             yield from _choices(source, bindings)

@@ -26,7 +26,7 @@ class Client:
         self.secrets = source.environment.secrets
 
     def start(self, path="/x", method="GET", *, body=None, own_headers=(), binding=(), **fields):
-        defaults = {"risk": "read" if method == "GET" else "write", "binding": {}}
+        defaults = {"risk": "read" if method == "GET" else "write"}
         self.call = Call(
             tool="t", caller=Caller("u"), arguments={}, max_items=20, **defaults | fields
         )

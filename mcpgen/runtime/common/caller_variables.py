@@ -23,10 +23,6 @@ def fillable_variables(source: SourceSettings) -> Container[str]:
     return _uses(source).open
 
 
-def _places(source: Any) -> _Uses:
-    return _uses(msgspec.convert(source, SourceSettings))
-
-
 def misplaced_credentials(settings: Any) -> list[str]:
     """What is wrong with the places in which the overlay uses its callers' variables."""
     if isinstance(settings, dict):

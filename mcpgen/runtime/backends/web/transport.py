@@ -8,7 +8,6 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ...common.errors import ToolError
-from ...common.web.schemes import web_binding
 from ...common.web.urls import origin
 from ...contract.web import WebBinding
 from ...model.backend import Admitted, Call, Source
@@ -51,15 +50,12 @@ class Transport:
                 self._with_credentials.append(address)
         return self._addresses[default].url
 
-    async def send(
-        self, request: WebRequest, call: Call, binding: WebBinding | None = None
-    ) -> WebResponse:
+    async def send(self, request: WebRequest, call: Call, binding: WebBinding) -> WebResponse:
         """Returns the response, whatever its status, unless it is a redirect that fails."""
         if _DOT_SEGMENT.match(request.url):
             message = "A path value cannot be `.` or `..`. Give the item's real identifier."
             raise ToolError("invalid_arguments", message)
         began = time.time()
-        binding = binding or web_binding(getattr(call, "binding"))  # noqa: B009
         response, token = await self._follow(request, call, binding)
         if token and response.status == 401:
             # The token was revoked before its time.

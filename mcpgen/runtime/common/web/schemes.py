@@ -1,12 +1,9 @@
 """Which of a spec's security schemes go on a request."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
-
-import msgspec
+from typing import NamedTuple
 
 from ...contract.auth import ApiKeyAuth, Auth
-from ...contract.web import WebBinding
 from ..variables import variables_in
 
 
@@ -38,15 +35,6 @@ def optional_variables(schemes: Mapping[str, Auth] | None) -> set[str]:
     """Of a spec with several schemes, a user sets only the variables of some."""
     entries = list((schemes or {}).values())
     return set(variables_in(entries)) if len(entries) > 1 else set()
-
-
-def web_binding(binding: Any) -> WebBinding:
-    if isinstance(binding, WebBinding):
-        return binding
-    shared = {
-        key: value for key, value in dict(binding).items() if key in WebBinding.__struct_fields__
-    }
-    return msgspec.convert(shared, WebBinding)
 
 
 def combined(alternatives: Iterable[Sequence[str]], places: Mapping[str, Place]) -> list[str]:

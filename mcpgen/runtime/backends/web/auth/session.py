@@ -8,7 +8,6 @@ from typing import Any
 
 from ....common.errors import CredentialsRejected, ToolError, UpstreamDown
 from ....common.values import encode_json
-from ....common.web.schemes import web_binding
 from ....contract.auth import SessionAuth
 from ....contract.requests import Arguments
 from ....contract.sources import SoapSource
@@ -56,13 +55,13 @@ class _SessionBackend:
         self._tokens = Tokens()
 
     async def prepare(self, request: Any, binding: WebBinding, call: Call) -> Prepared:
-        if placeholders := dict.fromkeys(web_binding(binding).supplied, _PLACEHOLDER):
+        if placeholders := dict.fromkeys(binding.supplied, _PLACEHOLDER):
             return _Unsigned(binding, await self._prepare_with(placeholders, binding, call))
         return _Unsigned(binding, await self._backend.prepare(request, binding, call))
 
     async def send(self, admitted: Admitted[_Unsigned]) -> Reply:
         unsigned, call = admitted.prepared, admitted.call
-        logins = [login for login in self._logins if login.serves(web_binding(unsigned.binding))]
+        logins = [login for login in self._logins if login.serves(unsigned.binding)]
         if not logins:
             return await self._backend.send(admitted.carrying(unsigned.prepared, call))
         sent_before, began = call.sent, time.time()
@@ -129,8 +128,6 @@ class _SessionBackend:
             cursor=None,
             next_link=None,
         )
-        if hasattr(call, "binding"):
-            call.binding = binding
         try:
             prepared = await self._prepare_with(_token_arguments(held, binding), binding, call)
             reply = await self._send_signed(admitted.carrying(prepared, call), held)
@@ -206,7 +203,7 @@ def _token_arguments(held: Held, binding: WebBinding) -> dict[str, str]:
     return {
         login.argument: login.value(token)
         for login, token in held
-        if login.argument and login.argument in web_binding(binding).supplied
+        if login.argument and login.argument in binding.supplied
     }
 
 
