@@ -8,6 +8,7 @@ from ...model import Server, Tool
 from ...runtime.common.sql.address import reachable_dialects
 from ...runtime.contract.access import Access
 from ...runtime.contract.auth import OAuth2Auth, SessionAuth
+from ...runtime.contract.rest import RestBinding
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sources import SqlSource, WebSource
 from ...sources.kinds import kind_of
@@ -15,7 +16,7 @@ from ...sources.kinds import kind_of
 
 def optional_modules(server: Server, settings: Settings) -> dict[str, bool]:
     """Whether the server needs each module. A package stands for all that is in it."""
-    tools = [tool for tool in server.tools if tool.withheld is None or tool.is_polled]
+    tools = [tool for tool in server.tools if not tool.withheld or tool.is_polled or tool.is_login]
     return {
         **{f"backends.{kind_of(each.config).backend_package}": True for each in server.sources},
         **_features(settings, tools),
@@ -28,11 +29,10 @@ def optional_modules(server: Server, settings: Settings) -> dict[str, bool]:
 def _features(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
     # A tool that is added to hooks.py after the build takes the policy of its risk.
     policies = {settings.policy.write, settings.policy.danger, *(tool.policy for tool in tools)}
-    has_approvers = bool(settings.access and settings.access.approvers)
     has_tables = any(isinstance(source, SqlSource) for source in settings.sources.values())
     has_jobs, exports = settings.jobs is not None, settings.exports
     return {
-        "features.approvals": "approve" in policies or has_approvers,
+        "features.approvals": "approve" in policies,
         "features.describing": settings.describe,
         "features.exports": exports is not None,
         "features.exports.reports": exports is not None and exports.reports,
@@ -61,10 +61,18 @@ def _web(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
         for source in sources
         for auth in (*(source.auth or ()), *(source.spec_auth or {}).values())
     }
+    bindings = [tool.operation.binding for tool in tools]
+    body_kinds = {
+        body.kind
+        for binding in bindings
+        if isinstance(binding, RestBinding)
+        for body in (binding.body, binding.query_string)
+        if body
+    }
     return {
+        "backends.rest.xml": "xml" in body_kinds,
         "backends.web.auth.oauth": OAuth2Auth in auth_types,
         "backends.web.auth.session": SessionAuth in auth_types,
-        "results.paging.pager": bool(sources),
     }
 
 

@@ -6,13 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote_plus
 
-from lxml import etree
-
 from ...common.field_names import MASK, may_be_credential
 from ...common.values import parse_json
 from ...common.web import media
 from ...common.web.charsets import codec_for
-from ...common.web.xml import parse_xml
 from ...contract.auth import SessionAuth
 from ...contract.sources import WebSource
 from ...model.backend import Call, Source
@@ -76,7 +73,7 @@ def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -
         if media.bare(media_type) == media.FORM:
             return _form(text, masks_field)
         if media.is_xml(media_type):
-            return _xml(parse_xml(content, charset), masks_field)
+            return _xml(content, charset, masks_field)
         if media.is_text(media_type) and text.lstrip().startswith(("{", "[")):
             return parse_json(text)
         if media.is_json(media_type) or media.bare(media_type) in _PLAIN_TEXT:
@@ -100,7 +97,13 @@ def _readable(pair: str) -> str:
     return text if text.partition("=")[2].startswith(("{", "[", "<")) else pair
 
 
-def _xml(root: etree._Element, masks_field: Callable[[str], bool]) -> str:
+def _xml(content: bytes, charset: str | None, masks_field: Callable[[str], bool]) -> str:
+    # lxml is slow to import, and a REST source seldom needs it.
+    from lxml import etree
+
+    from ...common.web.xml import parse_xml
+
+    root = parse_xml(content, charset)
     elements = list(root.iter("*"))
     by_id = {f"#{element.get('id')}": element for element in elements if element.get("id")}
 
