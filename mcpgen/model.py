@@ -6,16 +6,19 @@ Schemas are JSON Schema 2020-12 and are shared between objects, so never change 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from .config import Overlay, Policy, Risk, SourceConfig, ToolConfig
+import msgspec
+
+from .config import Overlay, SourceConfig, ToolConfig
 from .diagnostics import Location
 from .runtime.contract.auth import Auth
-from .runtime.contract.base import Record
+from .runtime.contract.base import Policy, Record, Risk
+from .runtime.contract.base import Schema as Schema
+from .runtime.contract.catalog import PolledJob
+from .runtime.contract.details import ArgumentRule, ReplyRules
+from .runtime.contract.limits import Budgets, Limits
 from .runtime.contract.sources import SqlOptions
-
-Schema = dict[str, Any]
-SpecKind = Literal["openapi", "wsdl", "sql"]
 
 
 @dataclass(frozen=True)
@@ -145,8 +148,8 @@ class Tool:
     withheld: str | None
     """Why the tool is neither listed nor callable; None if it is offered."""
     is_login: bool
-    job: Mapping[str, Any] | None = None
-    """Empty for a plain job; for an asynchronous upstream, how to poll it."""
+    job: bool | PolledJob = False
+    """True for a plain job; for an asynchronous upstream, how to poll it."""
     is_polled: bool = False
     """Whether another tool's job calls it, so that it needs code even if it is withheld."""
     schema: Schema
@@ -154,13 +157,17 @@ class Tool:
     listed_schema: Schema
     """The same, cut down to what every host accepts."""
     is_listed_whole: bool
-    argument_rules: Mapping[str, Any]
-    """How a model's arguments become the spec's: see runtime/control/arguments.py."""
-    reply_options: Mapping[str, Any]
-    limits: Mapping[str, Any]
-    budgets: Mapping[str, Any]
+    argument_rules: dict[str, ArgumentRule]
+    """How a model's arguments become the spec's."""
+    reply_rules: ReplyRules
+    limits: Limits
+    budgets: Budgets
     checklist: str
     """The required reading that its confirmation carries."""
+
+    @property
+    def reply_options(self) -> Any:
+        return msgspec.to_builtins(self.reply_rules)
 
     @property
     def doubt(self) -> str | None:
@@ -178,7 +185,7 @@ class Source:
     name: str
     config: SourceConfig
     spec: Spec
-    budgets: Mapping[str, Any] = field(default_factory=dict)
+    budgets: Budgets
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -192,13 +199,13 @@ class Server:
     sources: tuple[Source, ...]
     tools: tuple[Tool, ...]
     inputs: tuple[Path, ...]
-    readings: Mapping[str, str]
+    texts: Mapping[str, str]
     """The text of each prompt and resource, by name."""
     searchable: bool
     """Whether hosts get a search tool in place of the tools themselves."""
-    limits: Mapping[str, Any]
+    limits: Limits
     """Those of a tool that belongs to no source."""
-    budgets: Mapping[str, Any]
+    budgets: Budgets
     pins: Mapping[str, str]
     """The tool names that the next build must keep."""
 

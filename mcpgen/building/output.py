@@ -2,35 +2,36 @@
 
 import contextlib
 import hashlib
-import json
 import secrets
 import shutil
 from collections.abc import Iterator, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PureWindowsPath
-from typing import Literal, TypeGuard
+from typing import Literal
+
+import msgspec
 
 from .. import __version__
 from ..diagnostics import Diagnostic, InputError, Location, unusable
-from ..folder import FORMAT, read_versioned
+from ..folder import read_versioned, reading_generated
+from ..runtime.contract.base import FORMAT
 
 LOCK = "mcpgen.lock"
 _WHOLLY_OWNED = ("tools", "_runtime", "sources")
 
 
-@dataclass(frozen=True)
-class Lock:
+class Lock(msgspec.Struct, frozen=True, kw_only=True):
+    format: int = FORMAT
     generator: str = __version__
     prefix: str | None = None
-    names: Mapping[str, str] = field(default_factory=dict)
+    names: Mapping[str, str] = {}
     """Published tool names that the overlay does not state, by source and operation."""
-    files: Mapping[str, str] = field(default_factory=dict)
+    files: Mapping[str, str] = {}
     """The digest of each file that mcpgen owns."""
 
     def to_bytes(self) -> bytes:
-        text = json.dumps({"format": FORMAT, **asdict(self)}, ensure_ascii=False, indent=2)
-        return f"{text}\n".encode()
+        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
 
 
 @dataclass(frozen=True)
@@ -61,20 +62,14 @@ def read_lock(folder: Path) -> Lock:
     if not path.exists():
         return Lock()
     data = read_versioned(path)
-    names, files = data.get("names"), data.get("files")
-    if not (_maps_texts(names) and _maps_texts(files) and all(map(_stays_inside, files))):
-        fix = "restore it, or build again with --force"
-        raise unusable("damaged-file", "mcpgen did not write this", Location(path, 1), fix)
-    return Lock(str(data.get("generator")), data.get("prefix"), names, files)
-
-
-def _maps_texts(value: object) -> TypeGuard[dict[str, str]]:
-    return isinstance(value, dict) and all(isinstance(item, str) for item in value.values())
-
-
-def _stays_inside(name: str) -> bool:
-    path = PureWindowsPath(name)
-    return not path.anchor and ".." not in path.parts
+    with reading_generated(path):
+        if not data.keys() >= {"names", "files"}:
+            raise ValueError("it lacks `names` or `files`")
+        lock = msgspec.convert(data, Lock)
+        for file in map(PureWindowsPath, lock.files):
+            if file.anchor or ".." in file.parts:
+                raise ValueError(f"{file.as_posix()} is outside the folder")
+    return lock
 
 
 def find_drift(output: Output) -> list[Drift]:

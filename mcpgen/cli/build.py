@@ -12,7 +12,7 @@ from ..runtime.common.start_up import quick_start
 from .printing import FINDINGS, print_findings, progress_line
 
 if TYPE_CHECKING:
-    from ..building.pipeline import Build
+    from ..building.planning import Build
     from ..commands.build import BuildOptions
 
 

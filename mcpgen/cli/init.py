@@ -35,13 +35,13 @@ def init(
         list[str] | None, typer.Option(metavar="'NAME: VALUE'", help="A header to send.")
     ] = None,
     ca: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A private authority's PEM file.")
+        str | None, typer.Option(metavar="FILE", help="A private authority's PEM file.")
     ] = None,
     cert: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A client certificate's PEM file.")
+        str | None, typer.Option(metavar="FILE", help="A client certificate's PEM file.")
     ] = None,
     key: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Its key, if that is in another file.")
+        str | None, typer.Option(metavar="FILE", help="Its key, if that is in another file.")
     ] = None,
     key_password: Annotated[
         str | None, typer.Option(envvar="MCPGEN_SPEC_KEY_PASSWORD", help="That key's password.")
@@ -63,7 +63,7 @@ def init(
     """Write a first overlay for a spec or a live database."""
     from ..commands.init import InitOptions, initialise
     from ..commands.variables import variable_advice
-    from ..runtime.common.web.tls import TlsOptions
+    from ..runtime.contract.sources import Tls
 
     options = InitOptions(
         spec=spec,
@@ -75,7 +75,7 @@ def init(
         password=password,
         token=token,
         headers=header or (),
-        tls=TlsOptions(ca=ca, cert=cert, key=key, password=key_password, legacy=legacy_tls),
+        tls=Tls(ca=ca, cert=cert, key=key, password=key_password, legacy=legacy_tls),
         login=login,
         origins=allow_origin or (),
         schemas=schema or (),

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..building.inputs import find_inputs, open_input
 from ..building.output import refuse_edits, write
-from ..building.pipeline import Build, find_inputs, open_input, plan_build
+from ..building.planning import Build, plan_build
 from ..cache import Cache
 from ..diagnostics import Diagnostics, InputError, Location, unusable
 
@@ -44,7 +45,6 @@ def plan_all(
                     overlay,
                     options.root,
                     own,
-                    show,
                     lenient=options.lenient,
                     force=options.force,
                     cache=cache,

@@ -1,8 +1,7 @@
 """The overlay's strict schema. It lies below the model, since spec readers take its options."""
 
-from ..runtime.contract.base import Policy, Risk
 from .server import Overlay
 from .source import SourceConfig
 from .tools import Limits, ParamConfig, ToolConfig
 
-__all__ = ["Limits", "Overlay", "ParamConfig", "Policy", "Risk", "SourceConfig", "ToolConfig"]
+__all__ = ["Limits", "Overlay", "ParamConfig", "SourceConfig", "ToolConfig"]

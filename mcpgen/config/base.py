@@ -55,7 +55,9 @@ class Section(BaseModel):
 
     def as_record(self, record_type: type[R], **changes: Any) -> R:
         """The contract's form of this section. A key that it lacks is an error, never dropped."""
-        return msgspec.convert(self.model_dump() | changes, record_type)
+        fields = type(self).model_fields
+        build_only = {name for name, field in fields.items() if Mark.BUILD_ONLY in field.metadata}
+        return msgspec.convert(self.model_dump(exclude=build_only) | changes, record_type)
 
 
 def _check_jmespath(expression: str) -> str:

@@ -93,7 +93,7 @@ class Paging(Section):
 
     @model_validator(mode="after")
     def _one_style(self) -> Self:
-        if sum(name is not None for name in (self.page, self.offset, self.cursor)) != 1:
+        if sum(map(bool, (self.page, self.offset, self.cursor))) != 1:
             raise ValueError("paging needs exactly one of page, offset and cursor")
         if self.cursor and not self.next:
             raise ValueError("paging by cursor needs `next`: where the reply holds the cursor")

@@ -1,6 +1,7 @@
 """Files as bytes or text."""
 
 import json
+import os
 from pathlib import Path
 
 from ..diagnostics import InputError, Location, unusable
@@ -42,3 +43,10 @@ def read_text(path: Path, encoding: str | None = None) -> str:
             "save it as UTF-8, or name a spec's encoding on its source, such as `encoding: gbk`",
         ) from error
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
+def relative_path(path: Path, start: Path) -> str:
+    try:
+        return Path(os.path.relpath(path.resolve(), start.resolve())).as_posix()
+    except ValueError:  # On Windows, another drive.
+        return path.resolve().as_posix()

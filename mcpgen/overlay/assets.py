@@ -20,15 +20,16 @@ class Assets:
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self.files: list[Path] = []
-        self.readings: dict[str, str] = {}
+        self.texts: dict[str, str] = {}
+        """The text of each prompt and resource, by name."""
         config = reporter.overlay.config
-        for section, readings in (("prompts", config.prompts), ("resources", config.resources)):
-            for name, reading in readings.items():
-                if name in self.readings:
+        for section, entries in (("prompts", config.prompts), ("resources", config.resources)):
+            for name, entry in entries.items():
+                if name in self.texts:
                     message = f"a prompt is also named {name}"
                     reporter.error("name-clash", message, "rename one of them", section, name)
-                path = self._file(reading.file, section, name, "file") if reading.file else None
-                self.readings[name] = (read_text(path) if path else reading.text or "").strip()
+                path = self._file(entry.file, section, name, "file") if entry.file else None
+                self.texts[name] = (read_text(path) if path else entry.text or "").strip()
 
     def icon(self, setting: str | None, *keys: str) -> str | None:
         if not setting or setting.startswith(("https://", "data:image/")):

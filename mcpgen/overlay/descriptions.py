@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
 
-from ..config import Policy, Risk, ToolConfig
-from ..model import Operation, Schema
+from ..config import ToolConfig
+from ..model import Operation
 from ..naming import snake_case
 from ..runtime.common.schemas import Definitions, types_of
-from .params import fields_of
+from ..runtime.contract.base import Policy, Risk, Schema
+from ..runtime.contract.limits import Limits
+from .arguments.overrides import fields_of
 
 # Some providers refuse a longer description. An overlay's own words are never cut.
 _MAX_CHARS = 1024
@@ -40,12 +40,12 @@ def describe(
     schema: Schema,
     risk: Risk,
     policy: Policy,
-    limits: Mapping[str, Any],
+    limits: Limits,
     describe_tool: str | None,
     definitions: Definitions,
 ) -> str:
     """`describe_tool` is that tool's name, if the listed `schema` is not all of the arguments."""
-    cap = f"Returns at most {limits['max_items']} items; `more` leads to the rest."
+    cap = f"Returns at most {limits.max_items} items; `more` leads to the rest."
     lines = [
         _listing("Use when", config.use_when),
         _listing("Avoid when", config.avoid_when),
@@ -70,11 +70,7 @@ def _replaces_record(operation: Operation, definitions: Definitions) -> bool:
         return is_named and any(len(fields) > 1 for fields in objects)
     if operation.method != "PUT" and not (operation.method == "POST" and is_named):
         return False
-    parameters = (
-        operation.binding.get("parameters", {})
-        if isinstance(operation.binding, dict)
-        else operation.request.parameters
-    )
+    parameters = operation.request.parameters
     sent = [part for name, part in operation.schema["properties"].items() if name not in parameters]
     return len(sent) > 1 or bool(fields_of(sent, definitions))
 

@@ -1,51 +1,55 @@
 """The limits in force: budgets at every level that names one, all else from the nearest level."""
 
-from typing import Any
+from msgspec import structs
 
-from ..config import Limits
+from ..config import Limits as StatedLimits
+from ..runtime.contract.limits import Budgets, Limits
 
-TIMEOUT_TIERS = {"fast": 2, "standard": 10, "long": 60}
-_TOOL_DEFAULTS = {"timeout": "standard", "retries": 1, "max_items": 20, "max_chars": 7500}
-_SOURCE_DEFAULTS = {"concurrency": 4, "rate": "600/minute"}
-_DEFAULT_QUEUE = 64
-_BUDGETS = {"concurrency", "rate", "rate_per_caller"}
+_SECONDS_BY_TIER = {"fast": 2, "standard": 10, "long": 60}
+_DEFAULTS = StatedLimits(timeout="standard", retries=1, max_items=20, max_chars=7500, queue=64)
+_SOURCE_CONCURRENCY = 4
+_SOURCE_RATE = "600/minute"
 
 
-def _nearest(*levels: Limits) -> dict[str, Any]:
+def _nearest(*levels: StatedLimits) -> StatedLimits:
     """`levels` go from the widest to the narrowest."""
-    return {
-        key: value for level in levels for key, value in level.model_dump(exclude_none=True).items()
-    }
+    nearest = _DEFAULTS
+    for level in levels:
+        nearest = nearest.model_copy(update=level.model_dump(exclude_none=True))
+    return nearest
 
 
-def tool_limits(*levels: Limits) -> dict[str, Any]:
-    nearest = _nearest(*levels)
-    limits = {key: nearest.get(key, default) for key, default in _TOOL_DEFAULTS.items()}
-    return limits | {"timeout": TIMEOUT_TIERS.get(limits["timeout"], limits["timeout"])}
+def tool_limits(*levels: StatedLimits) -> Limits:
+    limits = _nearest(*levels).model_dump(include=set(Limits.__struct_fields__))
+    timeout = limits.pop("timeout")
+    return Limits(timeout=_SECONDS_BY_TIER.get(timeout, timeout), **limits)
 
 
-def budgets(*levels: Limits) -> dict[str, Any]:
+def budgets(*levels: StatedLimits) -> Budgets:
     """Those that the last level enforces."""
-    own = levels[-1].model_dump(include=_BUDGETS, exclude_none=True)
-    return _with_queue(own, levels)
+    own = levels[-1]
+    return Budgets(
+        concurrency=own.concurrency,
+        rate=own.rate,
+        rate_per_caller=own.rate_per_caller,
+        queue=_nearest(*levels).queue if own.concurrency else None,
+    )
 
 
-def source_budgets(server: Limits, source: Limits) -> dict[str, Any]:
+def source_budgets(server: StatedLimits, source: StatedLimits) -> Budgets:
     """A source's defaults give way to the server's own figures, so that those can raise them."""
-    concurrency = {"concurrency": server.concurrency or _SOURCE_DEFAULTS["concurrency"]}
-    rate = {} if server.rate else {"rate": _SOURCE_DEFAULTS["rate"]}
-    return _with_queue(concurrency | rate | budgets(server, source), (server, source))
+    return Budgets(
+        concurrency=source.concurrency or server.concurrency or _SOURCE_CONCURRENCY,
+        rate=source.rate or (None if server.rate else _SOURCE_RATE),
+        rate_per_caller=source.rate_per_caller,
+        queue=_nearest(server, source).queue,
+    )
 
 
-def tool_budgets(server: Limits, source: Limits, tool: Limits) -> dict[str, Any]:
+def tool_budgets(server: StatedLimits, source: StatedLimits, tool: StatedLimits) -> Budgets:
     own = budgets(server, source, tool)
     if tool.queue is None:
         return own
     # A queue needs slots to wait for.
-    concurrency = source_budgets(server, source)["concurrency"]
-    return {"concurrency": concurrency} | own | {"queue": tool.queue}
-
-
-def _with_queue(own: dict[str, Any], levels: tuple[Limits, ...]) -> dict[str, Any]:
-    queue = _nearest(*levels).get("queue", _DEFAULT_QUEUE)
-    return own | {"queue": queue} if "concurrency" in own else own
+    concurrency = own.concurrency or source_budgets(server, source).concurrency
+    return structs.replace(own, concurrency=concurrency, queue=tool.queue)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..config import Risk, SourceConfig, ToolConfig
+from ..config import SourceConfig, ToolConfig
 from ..config.source import Selector
 from ..model import Operation
-from ..runtime.contract.base import RISKS
+from ..runtime.contract.base import RISKS, Risk
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,25 @@ class Entry:
     key: str
     config: ToolConfig
     exact: bool
+
+
+@dataclass(frozen=True)
+class MatchedOperation:
+    """An operation with the overlay's entries for it."""
+
+    operation: Operation
+    entries: list[Entry]
+    config: ToolConfig
+    """The entries, merged."""
+
+    @property
+    def risk(self) -> Risk:
+        return self.config.risk or self.operation.guess.risk
+
+    def origin(self, key: str) -> tuple[str, str, str]:
+        """Where the overlay gives this key of the tool."""
+        entry = next(entry for entry in self.entries[::-1] if key in entry.config.model_fields_set)
+        return "tools", entry.key, key
 
 
 def is_glob(key: str) -> bool:
@@ -30,6 +49,17 @@ def fits_glob(glob: str, texts: Iterable[str | None]) -> bool:
 
 def keys_of(operation: Operation) -> tuple[str, ...]:
     return (operation.key, *operation.aliases)
+
+
+def known_keys(operations: Iterable[Operation]) -> frozenset[str]:
+    return frozenset(key for operation in operations for key in keys_of(operation))
+
+
+def match(
+    operation: Operation, config: SourceConfig, known: frozenset[str] = frozenset()
+) -> MatchedOperation:
+    entries = entries_for(operation, config, known)
+    return MatchedOperation(operation, entries, _combined(operation, entries))
 
 
 def entries_for(
@@ -48,7 +78,7 @@ def entries_for(
 
 def shared_keys(operations: Sequence[Operation], config: SourceConfig) -> dict[str, list[str]]:
     """Each repeated operationId whose entry sets a risk or policy, with the operations it names."""
-    known = frozenset(key for operation in operations for key in keys_of(operation))
+    known = known_keys(operations)
     named: dict[str, list[str]] = {}
     for operation in operations:
         for entry in entries_for(operation, config, known) if operation.method else ():
@@ -57,7 +87,7 @@ def shared_keys(operations: Sequence[Operation], config: SourceConfig) -> dict[s
     return {key: keys for key, keys in named.items() if len(keys) > 1}
 
 
-def combined(operation: Operation, entries: Sequence[Entry]) -> ToolConfig:
+def _combined(operation: Operation, entries: Sequence[Entry]) -> ToolConfig:
     data: dict[str, Any] = {}
     for entry in entries:
         own = entry.config.model_dump(exclude_unset=True)
@@ -109,6 +139,5 @@ def deselection(operation: Operation, risk: Risk, config: SourceConfig) -> str |
 
 
 def is_selected(config: SourceConfig, operation: Operation) -> bool:
-    tool = combined(operation, entries_for(operation, config))
-    risk = tool.risk or operation.guess.risk
-    return tool.enabled is not False and deselection(operation, risk, config) is None
+    matched = match(operation, config)
+    return matched.config.enabled is not False and not deselection(operation, matched.risk, config)

@@ -22,6 +22,6 @@ class Reporter:
     def warn(self, code: str, message: str, fix: str, *keys: str | int) -> None:
         self.diagnostics.warn(code, message, self.overlay.locate(*self.keys, *keys), fix)
 
-    def lost(self, code: str, message: str, fix: str, *keys: str | int) -> None:
+    def not_in_spec(self, code: str, message: str, fix: str, *keys: str | int) -> None:
         """For an entry that names something the spec lacks, which `--lenient` lets pass."""
         (self.warn if self.lenient else self.error)(code, message, fix, *keys)

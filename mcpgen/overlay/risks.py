@@ -6,38 +6,35 @@ write. The rest is for `init` to propose.
 
 from dataclasses import replace
 
-from ..config import Policy
 from ..model import Tool
-from .source_tools import Draft, SourceTools
+from ..runtime.contract.base import Policy
+from ..runtime.contract.details import Paging
+from .matching import MatchedOperation
+from .reporting import Reporter
 
 
-def with_raised_risk(
-    tool: Tool, maker: SourceTools, draft: Draft, write_policy: Policy, describe_tool: str
-) -> Tool:
-    proposal = draft.operation.proposal
-    if not proposal or proposal.risk == "read" or tool.risk != "read" or draft.config.risk:
-        return tool
+def reason_to_raise(tool: Tool) -> str | None:
+    """Why a tool that was guessed to be a read is built as a write, if it is."""
+    proposal = tool.operation.proposal
+    if not proposal or proposal.risk == "read" or tool.risk != "read" or tool.config.risk:
+        return None
     # Only a read may be repeated, so by asking for that the overlay says that it is one.
-    if tool.is_polled or tool.reply_options.get("paging"):
-        return tool
+    is_repeated = tool.is_polled or isinstance(tool.reply_rules.paging, Paging)
+    return None if is_repeated else proposal.reason
+
+
+def as_write(matched: MatchedOperation, write_policy: Policy) -> MatchedOperation:
     # `write: deny` was not written to withhold this tool, so it asks instead.
-    policy = draft.config.policy or ("confirm" if write_policy == "deny" else write_policy)
-    config = draft.config.model_copy(update={"risk": "write", "policy": policy})
-    return replace(
-        maker.tool(replace(draft, config=config), tool.name, describe_tool),
-        config=tool.config,
-        risk_reason=proposal.reason,
-        is_raised=True,
-        withheld=tool.withheld,
-        job=tool.job,
-    )
+    policy = matched.config.policy or ("confirm" if write_policy == "deny" else write_policy)
+    config = matched.config.model_copy(update={"risk": "write", "policy": policy})
+    return replace(matched, config=config)
 
 
-def warn_of_carrier(tool: Tool, maker: SourceTools, draft: Draft) -> None:
-    proposal = draft.operation.proposal
+def warn_of_carrier(tool: Tool, matched: MatchedOperation, reporter: Reporter) -> None:
+    proposal = tool.operation.proposal
     if not proposal or not proposal.carries_requests or tool.withheld or tool.risk == "danger":
         return
-    if not any(entry.exact and entry.config.risk for entry in draft.entries):
-        message = f"{draft.operation.key} is offered as a {tool.risk}, but {proposal.reason}"
+    if not any(entry.exact and entry.config.risk for entry in matched.entries):
+        message = f"{tool.operation.key} is offered as a {tool.risk}, but {proposal.reason}"
         fix = "state `risk: danger` for it, or the lower risk that you accept"
-        maker.reporter.warn("carries-requests", message, fix)
+        reporter.warn("carries-requests", message, fix)

@@ -91,7 +91,7 @@ def test_a_name_can_raise_a_methods_risk(method, path, name, risk):
 
 def test_a_sql_file_may_start_with_three_hyphens(tmp_path):
     write_files(tmp_path, {"dump.txt": f"--- Tables\n{DDL}"})
-    assert detect_kind(tmp_path / "dump.txt") == "sql"
+    assert detect_kind(tmp_path / "dump.txt").name == "sql"
 
 
 def test_the_summary_shows_each_risk_and_why_something_is_withheld(tmp_path):
@@ -184,10 +184,11 @@ def test_a_team_overlay_extends_one_in_another_folder(tmp_path):
         "mask": {"fields": ["email"]},
         "sources": {"api": own},
     }
-    catalog = read(build(tmp_path, team, {"base/b.yaml": base, "base/a.json": SPEC}))
+    folder = build(tmp_path, team, {"base/b.yaml": base, "base/a.json": SPEC})
+    catalog = read(folder)
     (tool,) = (tool for tool in catalog["tools"] if tool["enabled"])
     assert (catalog["name"], tool["name"], tool["description"][:5]) == ("team", "orders", "Ours.")
-    assert catalog["mask"]["fields"] == ["phone", "email"]
+    assert read(folder, "settings.json")["mask"]["fields"] == ["phone", "email"]
 
 
 def test_a_published_name_stays_and_a_newcomer_takes_the_suffix(tmp_path):

@@ -1,14 +1,13 @@
 """A server as files. Nothing here writes to disk, and the same server gives the same bytes."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import msgspec
+from msgspec import to_builtins
 
 from ...model import Server
-from ...runtime.contract.settings import Settings
+from ...runtime.contract.catalog import CATALOG_FILE, ToolCatalog
+from ...runtime.contract.settings import SETTINGS_FILE, Settings
 from .contract_files import catalog_of, settings_of
 from .encoders import json_file
 from .requirements import requirements_of
@@ -22,29 +21,29 @@ class Rendered:
     files: dict[str, bytes]
     starters: dict[str, bytes]
     """Written once, and then the user's own."""
-    catalog: dict[str, Any]
-    settings: dict[str, Any]
+    catalog: ToolCatalog
+    settings: Settings
 
 
-def render(server: Server, target: Path, format_python: Callable[[str, str], str]) -> Rendered:
-    """`target` is where the files will stand; `format_python(path, code)` is black, or as good."""
+def render(server: Server, target: Path) -> Rendered:
+    """`target` is where the files will stand."""
     modules = group_tools(server)
     catalog, settings = catalog_of(server, modules), settings_of(server, target)
-    runtime = runtime_files(server, msgspec.convert(settings, Settings))
+    runtime = runtime_files(server, settings)
     values = {
         "server": server,
-        "variables": settings["variables"],
+        "variables": settings.variables,
         "requirements": requirements_of(server, runtime),
     }
     files = {
-        "catalog.json": json_file(catalog, depth=5),
-        "settings.json": json_file(settings, depth=6),
-        "server.py": format_python("server.py", render_text("server.py.jinja", **values)).encode(),
+        CATALOG_FILE: json_file(to_builtins(catalog), depth=5),
+        SETTINGS_FILE: json_file(to_builtins(settings), depth=6),
+        "server.py": render_text("server.py.jinja", **values).encode(),
         "README.md": render_text("README.md.jinja", **values).encode(),
         "pyproject.toml": render_text("pyproject.toml.jinja", **values).encode(),
         ".gitignore": render_text("gitignore.jinja").encode(),
         ".gitattributes": render_text("gitattributes.jinja").encode(),
-        **tool_files(server, modules, format_python),
+        **tool_files(server, modules),
         **{f"_runtime/{path}": data for path, data in runtime.items()},
     }
     for source in server.sources:

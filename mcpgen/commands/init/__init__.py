@@ -9,15 +9,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
-from msgspec import to_builtins
-
-from ...building.pipeline import load_server
+from ...building.assembling import load_server
 from ...diagnostics import Diagnostic, Diagnostics, InputError, Location, unusable
 from ...model import Server, Spec
 from ...naming import server_name_for
 from ...overlay.loading import validated
 from ...runtime.common.sql.address import url_dialect
 from ...runtime.common.variables import variables_in
+from ...runtime.common.web.schemes import place_of
 from ...sources.detect import detect_kind
 from ..schema import overlay_schema
 from ..web import origin_of, tls_context, web_address
@@ -25,7 +24,6 @@ from .addresses import stated_url, variable
 from .login import session_auth
 from .masks import proposed_masks
 from .overlay_text import SCHEMA_FILE, overlay_text
-from .reply_files import proposed_reply_files
 from .starting_point import InitOptions, StartingPoint
 
 __all__ = ["InitOptions", "Started", "initialise"]
@@ -61,8 +59,8 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
         with _naming_origins(start.saved):
             server = _trial(start, keys)
             spec = server.sources[0].spec
-            login = session_auth(start.name, spec) if start.kind == "openapi" else None
-            if start.kind != "sql":
+            login = session_auth(start.name, spec)
+            if start.kind.is_web:
                 service = options.url or ("" if "url" in keys else spec.url)
                 keys |= _credentials(start, spec, service) | _tls(start.name, options)
             if options.login:
@@ -70,8 +68,8 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
                 server = _trial(start, keys)
                 spec = server.sources[0].spec
         files = {target: path.read_bytes() for path, target in kept.items()}
-    keys = {start.kind: options.from_overlay(kept.get(start.spec, start.spec)), **keys}
-    keys |= proposed_reply_files(spec)
+    keys = {start.kind.name: options.from_overlay(kept.get(start.spec, start.spec)), **keys}
+    keys |= start.kind.proposed_keys(spec)
     if start.address and "url" not in keys:
         _warn_of_another_host(start.address, spec.url or "", diagnostics)
     masks = proposed_masks(spec)
@@ -126,7 +124,7 @@ def _starting_point(options: InitOptions, scratch: Path, diagnostics: Diagnostic
         )
         raise unusable("bad-url", "SPEC is neither a file nor a URL that mcpgen reads", fix=fix)
     kind = detect_kind(path)
-    if kind == "overlay":
+    if kind is None:
         raise unusable("unknown-kind", "this is an overlay already", Location(path), "build it")
     keys = {"encoding": options.encoding} if options.encoding else {}
     return StartingPoint(
@@ -136,7 +134,7 @@ def _starting_point(options: InitOptions, scratch: Path, diagnostics: Diagnostic
 
 def _trial(start: StartingPoint, keys: dict[str, Any]) -> Server:
     """Its warnings are left for the build, which can point at the saved files."""
-    source = {start.kind: start.spec.name, **keys}
+    source = {start.kind.name: start.spec.name, **keys}
     data = {"name": start.name, "sources": {start.name: source}}
     return load_server(validated(data, start.spec), Diagnostics(), proposing=True)
 
@@ -163,12 +161,8 @@ def _credentials(start: StartingPoint, spec: Spec, service: str | None) -> dict[
     if service and start.address and not _is_same_origin(service, start.address):
         return {}
     # What the spec's own security sends has a variable already.
-    schemes = to_builtins(spec.auth or {}).values()
-    sent = {
-        (each["name"] if each["type"] == "api_key" else "authorization").lower()
-        for each in schemes
-        if each.get("in", "header") == "header"
-    }
+    schemes = (spec.auth or {}).values()
+    sent = {place.name.lower() for place in map(place_of, schemes) if place.kind == "header"}
     headers = start.credentials.get("headers", {})
     keys = {
         "auth": None if schemes else start.credentials.get("auth"),
@@ -180,7 +174,9 @@ def _credentials(start: StartingPoint, spec: Spec, service: str | None) -> dict[
 def _tls(name: str, options: InitOptions) -> dict[str, Any]:
     tls = options.tls
     files = {"ca": tls.ca, "cert": tls.cert, "key": tls.key}
-    keys: dict[str, Any] = {key: options.from_overlay(path) for key, path in files.items() if path}
+    keys: dict[str, Any] = {
+        key: options.from_overlay(Path(path)) for key, path in files.items() if path
+    }
     if tls.password:
         keys["password"] = variable(name, "key_password")
     if tls.legacy:

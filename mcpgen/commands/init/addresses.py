@@ -5,12 +5,12 @@ from pathlib import Path
 from urllib.parse import quote
 
 from ...diagnostics import unusable
-from ...model import SpecKind
 from ...naming import variable_name
 from ...runtime.common.errors import ToolError
 from ...runtime.common.field_names import MaskedNames, may_be_credential
 from ...runtime.common.sql.address import Address, parse_address, url_dialect
 from ...runtime.common.variables import VARIABLE
+from ...sources.kinds.base import SourceKind
 from ..web import web_address
 
 
@@ -43,14 +43,14 @@ def database_url(name: str, scheme: str, address: Address) -> str:
     return overridable(name, url + _query(name, list(address.options)))
 
 
-def stated_url(name: str, kind: SpecKind, url: str, from_overlay: Callable[[Path], str]) -> str:
+def stated_url(name: str, kind: SourceKind, url: str, from_overlay: Callable[[Path], str]) -> str:
     """What `--url` gave."""
     if VARIABLE.search(url):
         return url
-    if kind == "sql" and url_dialect(url) == "sqlite":
+    if not kind.is_web and url_dialect(url) == "sqlite":
         file = Path(database_address(url).database or "")
         return overridable(name, url if file.is_absolute() else f"sqlite:///{from_overlay(file)}")
-    if kind == "sql":
+    if not kind.is_web:
         return database_url(name, url.partition(":")[0], database_address(url))
     address = web_address(url)
     if address.password or address.user:

@@ -10,6 +10,7 @@ from ...naming import server_name
 from ...runtime.common.errors import ToolError
 from ...runtime.common.sql.address import DRIVERS, Address
 from ...runtime.common.sql.connectors import CONNECTORS
+from ...sources.kinds import KINDS
 from ...sources.sql.sqlite_files import is_database, schema_script
 from .addresses import database_address, database_url, overridable
 from .reflection import statements_of
@@ -34,7 +35,9 @@ def from_database(options: InitOptions, scratch: Path) -> StartingPoint:
     path = scratch / "schema.sql"
     path.write_bytes(script.encode())
     keys = {"dialect": address.dialect, "url": url}
-    return StartingPoint(name=name, kind="sql", spec=path, saved={path: "the schema"}, keys=keys)
+    return StartingPoint(
+        name=name, kind=KINDS["sql"], spec=path, saved={path: "the schema"}, keys=keys
+    )
 
 
 def _ended(statement: str, address: Address) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
@@ -10,18 +11,15 @@ from msgspec.structs import replace
 from yarl import URL
 
 from ...diagnostics import Diagnostics, InputError, unusable
-from ...documents import MAX_BYTES, load_document
+from ...documents import MAX_BYTES
 from ...naming import server_name, snake_case, unique
 from ...runtime.common.field_names import may_be_credential
 from ...runtime.common.web.media import is_html_document
 from ...runtime.common.web.urls import origin
 from ...sources.detect import detect_kind
-from ...sources.openapi.nodes import Files
-from ...sources.openapi.servers import addresses, first_usable
-from ...sources.wsdl.files import parse_file
+from ...sources.kinds.base import SourceKind
 from ..web import Web, shown, web_address
 from .addresses import overridable, variable
-from .links import relink_data, relink_xml
 from .starting_point import InitOptions, StartingPoint
 
 _MOST_REDIRECTS = 10
@@ -56,28 +54,21 @@ class Download:
         probe.write_bytes(body)
         self.saved[probe] = shown(url)
         kind = detect_kind(probe)
-        if kind == "overlay":
+        if kind is None:
             raise unusable("unknown-kind", f"{shown(url)} is an overlay", fix="name a spec")
         del self.saved[probe]
-        data_suffix = ".json" if body.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") else ".yaml"
-        name = {"wsdl": "service.wsdl", "sql": "schema.sql", "openapi": f"openapi{data_suffix}"}
-        main = self._paths[self._url] = self._save(url, body, name[kind])
-        keys: dict[str, Any] = {}
-        if kind == "sql":
-            keys = {"encoding": self._options.encoding} if self._options.encoding else {}
-        else:
-            self._follow_links(is_xml=kind == "wsdl")
+        main = self._paths[self._url] = self._save(url, body, kind.download_name(body))
+        if kind.has_links:
+            self._follow_links(kind)
         self._cut_echoed_credentials()
-        root = Files(load_document(main), None).root if kind == "openapi" else None
+        title = kind.title(main)
         stem = PurePosixPath(url.name).stem
-        title = root["info"].text("title") if root else ""
-        if kind == "wsdl":
-            title = str(parse_file(main, None).xpath("string(*[local-name()='service']/@name)"))
         server = self._options.name or server_name(stem) or server_name(title) or "service"
-        if root and not first_usable(stated := addresses(root)):
-            # OpenAPI reads a relative or missing address against the spec's own.
-            relative = next((each for each in stated if not re.search("[{}:]", each)), "/")
-            keys["url"] = overridable(server, str(url.join(URL(relative or "/"))).rstrip("/"))
+        keys: dict[str, Any] = {}
+        if self._options.encoding and not kind.has_links:
+            keys["encoding"] = self._options.encoding
+        if relative := kind.relative_address(main):
+            keys["url"] = overridable(server, str(url.join(URL(relative))).rstrip("/"))
         return StartingPoint(
             name=server,
             kind=kind,
@@ -98,15 +89,11 @@ class Download:
                 for path in self.saved:
                     path.write_bytes(echo.sub(b"", path.read_bytes()))
 
-    def _follow_links(self, *, is_xml: bool) -> None:
+    def _follow_links(self, kind: SourceKind) -> None:
         while self._pending:
             base, path = self._pending.pop(0)
-
-            def relink(link: str, base: URL = base) -> str:
-                return self._local(base, link, ".xsd" if is_xml else ".yaml")
-
             if path.suffix not in _PROSE_SUFFIXES:
-                (relink_xml if is_xml else relink_data)(path, self._options.encoding, relink)
+                kind.relink(path, self._options.encoding, partial(self._local, base))
 
     def _local(self, base: URL, link: str, usual_suffix: str) -> str:
         try:

@@ -8,6 +8,7 @@ from typing import Any
 from ...building.render.templating import render_text
 from ...model import Server
 from ...phrases import clipped
+from ...sources.kinds import kind_of
 from .paging import proposed_paging
 
 SCHEMA_FILE = "mcpgen.schema.json"
@@ -17,7 +18,8 @@ _SUMMARY_CHARS = 160
 
 
 def overlay_text(server: Server, keys: Mapping[str, Any], masks: list[str]) -> str:
-    spec = server.sources[0].spec
+    source = server.sources[0]
+    spec = source.spec
     # A spec's own address is shown only if it has no room for a credential.
     shows_url = "url" not in keys and not set("@?") & set(spec.url or "")
     return render_text(
@@ -28,7 +30,7 @@ def overlay_text(server: Server, keys: Mapping[str, Any], masks: list[str]) -> s
         default_url=spec.url if shows_url else None,
         masks=masks,
         schema_file=SCHEMA_FILE,
-        proposed_paging=proposed_paging,
+        proposed_paging=proposed_paging if kind_of(source.config).is_web else None,
         scalar=_scalar,
         remark=_remark,
     )

@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from msgspec import to_builtins
-
 from ...model import Operation, Spec, Tool
-from ...overlay.arguments import declared_start
-from ...overlay.params import fields_of
+from ...overlay.arguments.overrides import fields_of
+from ...overlay.arguments.paging import declared_start
 from ...runtime.common.paging_names import (
     CURSORS,
     HAS_MORE,
@@ -22,6 +20,7 @@ from ...runtime.common.paging_names import (
     folded,
 )
 from ...runtime.common.schemas import Definitions, branches, types_of
+from ...runtime.contract.rest import RestBinding
 
 _DEEPEST = 3
 _SIZES_BESIDE_A_POSITION = SIZES | {"count", "rows"}
@@ -68,8 +67,9 @@ class Proposal:
 
 def proposed_paging(tool: Tool, spec: Spec) -> Proposal | None:
     operation = tool.operation
-    is_data = _DATA.search(to_builtins(operation.binding or {}).get("accept", "json"))
-    if spec.kind == "sql" or tool.risk != "read" or operation.method == "HEAD" or not is_data:
+    accept = operation.binding.accept if isinstance(operation.binding, RestBinding) else None
+    is_data = _DATA.search(accept or "json")
+    if tool.risk != "read" or operation.method == "HEAD" or not is_data:
         return None
     found = sorted(_parameters([operation.schema], (), spec.definitions), key=lambda p: len(p.path))
     in_path = set(re.findall(r"\{([^{}]+)\}", operation.path or ""))

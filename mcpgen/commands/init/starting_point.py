@@ -1,13 +1,13 @@
 """What `init` is told, and what it learns of a spec before it writes an overlay."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ...model import SpecKind
-from ...runtime.common.web.tls import TlsOptions
+from ...documents import relative_path
+from ...runtime.contract.sources import Tls
+from ...sources.kinds.base import SourceKind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,7 +21,7 @@ class InitOptions:
     password: str | None = field(default=None, repr=False)
     token: str | None = field(default=None, repr=False)
     headers: Sequence[str] = field(default=(), repr=False)
-    tls: TlsOptions = field(default_factory=TlsOptions)
+    tls: Tls = field(default_factory=Tls, repr=False)
     login: bool = False
     origins: Sequence[str] = ()
     schemas: Sequence[str] = ()
@@ -31,16 +31,13 @@ class InitOptions:
         return self.output.parent if self.output else Path("specs")
 
     def from_overlay(self, path: Path) -> str:
-        try:
-            return Path(os.path.relpath(path.resolve(), self.folder.resolve())).as_posix()
-        except ValueError:  # On Windows, another drive.
-            return path.resolve().as_posix()
+        return relative_path(path, self.folder)
 
 
 @dataclass(frozen=True, kw_only=True)
 class StartingPoint:
     name: str
-    kind: SpecKind
+    kind: SourceKind
     spec: Path
     """The user's own file, or the main one in the scratch folder."""
     saved: dict[Path, str] = field(default_factory=dict)

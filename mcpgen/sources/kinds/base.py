@@ -36,6 +36,8 @@ class SourceKind(ABC):
     """Whether it is called over HTTP, and so may need credentials, TLS options and paging."""
     is_cacheable: bool
     """Whether its reader ignores the overlay's `tools`, `include`, `exclude` and `mask`."""
+    has_links: bool = False
+    """Whether a spec can refer to further files, which `init` then follows with `relink`."""
 
     @abstractmethod
     def recognise(self, text: str, suffix: str) -> Evidence: ...
@@ -59,9 +61,9 @@ class SourceKind(ABC):
     def download_name(self, content: bytes) -> str:
         """The name under which `init` saves a spec."""
 
-    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> bool:
-        """Points a downloaded file's links at saved files. True if the file is now UTF-8."""
-        return False
+    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> None:
+        """Points a downloaded file's links at saved files, and leaves it in UTF-8."""
+        raise NotImplementedError
 
     def title(self, path: Path) -> str:
         """What a downloaded spec calls its service."""

@@ -17,6 +17,7 @@ class OpenApiKind(WebKind):
     name = "openapi"
     settings_type = RestSource
     backend_package = "rest"
+    has_links = True
 
     def recognise(self, text: str, suffix: str) -> Evidence:
         if _KEYWORD.search(text):
@@ -34,11 +35,10 @@ class OpenApiKind(WebKind):
         is_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
         return "openapi.json" if is_json else "openapi.yaml"
 
-    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> bool:
+    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> None:
         from ..links import relink_data
 
         relink_data(path, encoding, lambda link: save_linked(link, ".yaml"))
-        return True
 
     def title(self, path: Path) -> str:
         from ..openapi.nodes import Files

@@ -17,6 +17,7 @@ class WsdlKind(WebKind):
     name = "wsdl"
     settings_type = SoapSource
     backend_package = "soap"
+    has_links = True
 
     def recognise(self, text: str, suffix: str) -> Evidence:
         return Evidence.FIRST_BYTES if re.match(r"\s*<", text) else Evidence.NONE
@@ -31,18 +32,17 @@ class WsdlKind(WebKind):
         return structs.replace(super().settings(source), soap_headers=soap_headers)
 
     def proposed_keys(self, spec: Spec) -> dict[str, Any]:
-        from ..reply_files import proposed_reply_files
+        from ..wsdl.reply_files import proposed_reply_files
 
         return proposed_reply_files(spec)
 
     def download_name(self, content: bytes) -> str:
         return "service.wsdl"
 
-    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> bool:
+    def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> None:
         from ..links import relink_xml
 
         relink_xml(path, encoding, lambda link: save_linked(link, ".xsd"))
-        return True
 
     def title(self, path: Path) -> str:
         from ..wsdl.files import parse_file

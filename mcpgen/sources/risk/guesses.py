@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ...config import Risk
 from ...model import RiskGuess
 from ...naming import words
+from ...runtime.contract.base import Risk
 
 _READ = """get list find search query read fetch retrieve lookup describe show view count check
     validate verify calculate compute browse exists is has ping echo select download preview

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from ...config import Risk
 from ...model import Operation, RiskGuess
+from ...runtime.contract.base import Risk
 from .carriers import carrier_word, may_run_any_query
 from .chinese import chinese_verb
 from .english import name_verb, summary_verb, tokens_of

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...config import Risk
+from ...runtime.contract.base import Risk
 
 
 @dataclass(frozen=True)

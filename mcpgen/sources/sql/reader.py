@@ -80,7 +80,6 @@ def load(context: SourceContext) -> Spec:
         default = f":-sqlite:///{place.as_posix()}"
     context.diagnostics.raise_errors()
     return Spec(
-        kind="sql",
         operations=tuple(operations),
         skipped=(*script.skipped, *rules.withheld.values()),
         url=f"${{{variable_name(context.name, 'url')}{default}}}",

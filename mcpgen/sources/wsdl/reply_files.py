@@ -9,8 +9,6 @@ from ...runtime.contract.soap import CONTRACT_FILE, Contract, Type
 
 
 def proposed_reply_files(spec: Spec) -> dict[str, list[str]]:
-    if spec.kind != "wsdl":
-        return {}
     contract = msgspec.json.decode(spec.files[CONTRACT_FILE], type=Contract)
     keys = [
         glob.escape(key)

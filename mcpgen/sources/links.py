@@ -7,8 +7,8 @@ from typing import Any
 
 from lxml import etree
 
-from ...documents import load_document, read_text
-from ...sources.wsdl.files import parse_file
+from ..documents import load_document, read_text
+from .wsdl.files import parse_file
 
 Relink = Callable[[str], str]
 """Takes a link as written, and gives what should stand in its place."""

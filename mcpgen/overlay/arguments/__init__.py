@@ -7,46 +7,38 @@ from typing import Any
 
 import jsonschema_rs
 
-from ..config import ParamConfig, ToolConfig
-from ..diagnostics import did_you_mean
-from ..model import Operation, Schema
-from ..runtime.common.consent_arguments import CONSENT_ARGUMENTS
-from ..runtime.common.exact_numbers import parse_number
-from ..runtime.common.schemas import Definitions, branches, reachable, types_of
-from ..runtime.common.variables import variables_in
-from .matching import Entry
-from .params import (
-    Tuning,
+from ...config import ParamConfig
+from ...diagnostics import did_you_mean
+from ...runtime.common.consent_arguments import CONSENT_ARGUMENTS
+from ...runtime.common.exact_numbers import parse_number
+from ...runtime.common.schemas import Definitions, branches, reachable, types_of
+from ...runtime.common.variables import variables_in
+from ...runtime.contract.base import Schema
+from ...runtime.contract.details import ArgumentRule, Paging
+from ..matching import MatchedOperation
+from ..reporting import Reporter
+from .overrides import (
+    Override,
     add_aliases,
     argument_rules,
     fields_of,
     find_path,
+    overridden_schema,
     schemas_at,
-    tuned_schema,
 )
-from .reporting import Reporter
+from .paging import paging_of, paging_parameters
 
 
 @dataclass(frozen=True)
 class ToolArguments:
     schema: Schema
-    rules: dict[str, Any]
-    paging: dict[str, Any] | None
-    supplied: list[str]
+    rules: dict[str, ArgumentRule]
+    paging: Paging | None
+    supplied: tuple[str, ...]
     """The paths that take a session's token."""
 
 
-def declared_start(schemas: list[Any], definitions: Definitions) -> int | None:
-    """Whether a page number or offset counts from 0 or 1, if its schema says so."""
-    options = branches(schemas, definitions)
-    if any(option.get("exclusiveMinimum") == 0 for option in options):
-        return 1
-    minima, defaults = ({str(each.get(key)) for each in options} for key in ("minimum", "default"))
-    # A minimum of 0 says only that the number has no sign: Workday's pages count from 1.
-    return 1 if "1" in minima | defaults else 0 if "0" in defaults else None
-
-
-class ArgumentTuner:
+class ArgumentBuilder:
     def __init__(
         self, definitions: Definitions, supplied_paths: Sequence[str], reporter: Reporter
     ) -> None:
@@ -56,10 +48,10 @@ class ArgumentTuner:
         self._found: set[tuple[str, str]] = set()
         self._lacking: dict[tuple[str, str], list[str]] = {}
 
-    def tune(self, operation: Operation, config: ToolConfig, entries: list[Entry]) -> ToolArguments:
-        schema, root = operation.schema, Tuning()
-        for dotted, param in config.params.items():
-            origins = [entry.key for entry in entries if dotted in entry.config.params]
+    def build(self, matched: MatchedOperation) -> ToolArguments:
+        schema, root = matched.operation.schema, Override()
+        for dotted, param in matched.config.params.items():
+            origins = [entry.key for entry in matched.entries if dotted in entry.config.params]
             path = find_path(dotted, [schema], self._definitions)
             if path is None:
                 known = self._paths_near(dotted, schema)
@@ -74,13 +66,13 @@ class ArgumentTuner:
             if path := find_path(dotted, [schema], self._definitions):
                 root.at(path).config = ParamConfig(hidden=True)
                 supplied.append(dotted)
-        paging = self._paging(config, schema, root, entries)
+        paging = self._paging(matched, root)
         add_aliases(root, schema)
         return ToolArguments(
-            tuned_schema(schema, root, self._definitions),
+            overridden_schema(schema, root, self._definitions),
             argument_rules(root, [schema], self._definitions),
             paging,
-            supplied,
+            tuple(supplied),
         )
 
     def report_unknown(self) -> None:
@@ -89,7 +81,7 @@ class ArgumentTuner:
             if (key, dotted) not in self._found:
                 fix = did_you_mean(dotted, known, f"its parameters are: {', '.join(known[:30])}")
                 message = f"{key} has no parameter {dotted!r}"
-                self._reporter.lost(
+                self._reporter.not_in_spec(
                     "unknown-parameter", message, fix, "tools", key, "params", dotted
                 )
 
@@ -153,7 +145,7 @@ class ArgumentTuner:
             self._reporter.warn("bad-parameter-value", message, "check the value", *keys)
 
     def _check_name(
-        self, root: Tuning, path: list[str], schema: Schema, keys: tuple[str, ...]
+        self, root: Override, path: list[str], schema: Schema, keys: tuple[str, ...]
     ) -> None:
         parent, name = root.at(path[:-1]), root.at(path).config.name
         siblings = fields_of(schemas_at(path[:-1], schema, self._definitions), self._definitions)
@@ -166,43 +158,24 @@ class ArgumentTuner:
             message = f"another argument is already named {name!r}"
             self._reporter.error("name-clash", message, "choose another name", *keys, "name")
 
-    def _paging(
-        self, config: ToolConfig, schema: Schema, root: Tuning, entries: list[Entry]
-    ) -> dict[str, Any] | None:
-        if not config.paging:
+    def _paging(self, matched: MatchedOperation, root: Override) -> Paging | None:
+        stated, schema = matched.config.paging, matched.operation.schema
+        if not stated:
             return None
-        entry = next(entry for entry in reversed(entries) if entry.config.paging)
-        options = config.paging.model_dump(exclude_defaults=True)
-        style = next(key for key in ("page", "offset", "cursor") if key in options)
-        paging = {"style": style, "first": int(style == "page"), **options}
-        for key, role in ((style, "position"), ("size", "size")):
-            if dotted := paging.pop(key, None):
-                path = find_path(dotted, [schema], self._definitions)
-                if path is None and not entry.exact:
-                    self._lacking.setdefault((entry.key, dotted), list(schema["properties"]))
-                    return None
-                if path is None:
-                    fix = did_you_mean(dotted, self._paths_near(dotted, schema), "name a parameter")
-                    message = f"{entry.key} has no parameter {dotted!r}"
-                    self._reporter.lost(
-                        "unknown-parameter", message, fix, "tools", entry.key, "paging", key
-                    )
-                    return None
-                self._found.add((entry.key, dotted))
-                root.at(path).config = root.at(path).config.model_copy(update={"required": False})
-                paging[role] = self._paging_parameter(path, schema)
-        if style == "page" and config.paging.first is None:
-            schemas = schemas_at(paging["position"]["path"], schema, self._definitions)
-            if declared_start(schemas, self._definitions) != 1:
-                paging["first_is_assumed"] = True
-        return paging
-
-    def _paging_parameter(self, path: list[str], schema: Schema) -> dict[str, Any]:
-        own = schemas_at(path, schema, self._definitions)
-        types = set(types_of({"anyOf": own}, self._definitions))
-        is_number = bool(types & {"integer", "number"})
-        parameter = {"path": path, "text": "string" in types and not is_number, "number": is_number}
-        maxima = [
-            option["maximum"] for option in branches(own, self._definitions) if "maximum" in option
-        ]
-        return parameter | ({"maximum": int(min(maxima))} if maxima else {})
+        entry = next(entry for entry in reversed(matched.entries) if entry.config.paging)
+        paths = {}
+        for key, dotted in paging_parameters(stated).items():
+            path = find_path(dotted, [schema], self._definitions)
+            if path is None and not entry.exact:
+                self._lacking.setdefault((entry.key, dotted), list(schema["properties"]))
+                return None
+            if path is None:
+                fix = did_you_mean(dotted, self._paths_near(dotted, schema), "name a parameter")
+                message = f"{entry.key} has no parameter {dotted!r}"
+                keys = ("tools", entry.key, "paging", key)
+                self._reporter.not_in_spec("unknown-parameter", message, fix, *keys)
+                return None
+            self._found.add((entry.key, dotted))
+            root.at(path).config = root.at(path).config.model_copy(update={"required": False})
+            paths[key] = path
+        return paging_of(stated, paths, schema, self._definitions)

@@ -1,0 +1,79 @@
+"""Reads an overlay's specs, and makes the model of its server."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from ..cache import Cache
+from ..diagnostics import Diagnostics, InputError, unusable
+from ..model import Server, Source
+from ..overlay.applying import apply_overlay
+from ..overlay.limits import source_budgets
+from ..overlay.loading import LoadedOverlay
+from ..overlay.matching import is_selected
+from ..overlay.reporting import Reporter
+from ..runtime.common.field_names import MaskedNames
+from ..sources import load_spec
+from ..sources.context import SourceContext
+from ..sources.credentials import warn_of_unsent_credentials
+
+
+def load_server(
+    overlay: LoadedOverlay,
+    diagnostics: Diagnostics,
+    *,
+    lenient: bool = False,
+    pins: Mapping[str, str] | None = None,
+    cache: Cache | None = None,
+    proposing: bool = False,
+) -> Server:
+    """With `proposing`, each tool has the risk that `init` would state for it."""
+    reporter = Reporter(overlay, diagnostics, lenient)
+    sources = []
+    for name in overlay.config.sources:
+        try:
+            sources.append(_load_source(name, reporter, cache))
+        except InputError as error:
+            diagnostics.add(*error.findings)
+    diagnostics.raise_errors()
+    if proposing:
+        sources = [_with_proposed_risks(source) for source in sources]
+    server = apply_overlay(sources, reporter, pins or {})
+    diagnostics.raise_errors()
+    return server
+
+
+def _with_proposed_risks(source: Source) -> Source:
+    operations = tuple(
+        replace(operation, guess=operation.proposal) if operation.proposal else operation
+        for operation in source.spec.operations
+    )
+    return replace(source, spec=replace(source.spec, operations=operations))
+
+
+def _load_source(name: str, reporter: Reporter, cache: Cache | None) -> Source:
+    overlay = reporter.overlay
+    config, mask = overlay.config.sources[name], overlay.config.mask
+    context = SourceContext(
+        name=name,
+        config=config,
+        folder=overlay.folder,
+        diagnostics=reporter.diagnostics,
+        locate=partial(overlay.locate, "sources", name),
+        masks_field=MaskedNames(mask.fields, mask.reveal).covers,
+        masks_text=bool(mask.patterns),
+        selects=partial(is_selected, config),
+        lenient=reporter.lenient,
+    )
+    if not context.spec_path.is_file():
+        is_url = "://" in config.spec_file
+        fix = (
+            "a build uses no network: save it with `mcpgen init URL`"
+            if is_url
+            else "paths start at the overlay's folder"
+        )
+        message = f"there is no file {config.spec_file if is_url else context.spec_path}"
+        raise unusable("missing-file", message, context.locate(config.kind), fix)
+    warn_of_unsent_credentials(context)
+    budgets = source_budgets(overlay.config.limits, config.limits)
+    return Source(name=name, config=config, spec=load_spec(context, cache), budgets=budgets)
