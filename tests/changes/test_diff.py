@@ -116,6 +116,33 @@ SPEC_EDITS = {
     "fax TEXT": "email TEXT",
     'name="customerId" type="xs:int" minOccurs="0"': 'name="customerId" type="xs:int"',
 }
+# Between these two, the ids are made from whole structures, with their defaults.
+STRUCTURES_BEFORE = {
+    "access.oauth": None,
+    "sources.api.tools.listParts.paging": {"cursor": "legacy", "size": "size", "next": "next"},
+    "sources.api.tools.getLost.job": True,
+    "mask.patterns": [{"regex": "A[0-9]+"}],
+    "sources.soap.limits": {"timeout": 2.5},
+}
+STRUCTURES_AFTER = {
+    "access.approvers": ["ann"],
+    "access.tokens": [
+        {"token": "${ANN}", "user": "ann", "claims": {"org": 1}},
+        {"token": "${CY}", "user": "cy"},
+    ],
+    "access.credentials": {"KEY": {}},
+    "sources.api.headers": {"X-Key": "${KEY}"},
+    "sources.api.tools.listParts.paging": {"page": "size", "items": "rows"},
+    "sources.api.tools.listParts.params.region": {"caller": "user"},
+    "sources.api.tools.getMoved.job": True,
+    "sources.api.breaker": {"failures": 0},
+    "sources.db.max_rows": 20000,
+    "sources.db.tables.people.where": {"org": {"in": [1, 2]}},
+    "jobs": {"workers": 99},
+    "policy": {"confirm_timeout": 900},
+}
+# As the first release printed them. Users' accept files hold such ids, so never record them again.
+RELEASED_IDS = json.loads((ROOT / "tests/changes/released_ids.json").read_text("utf-8"))
 EXPECTED = [
     ("tool-removed", "get_lost", "GET /lost is gone"),
     ("tool-removed", "people_count", "withheld"),
@@ -304,6 +331,26 @@ def test_an_id_is_fixed_for_ever_and_covers_only_its_own_figures(old, changes, t
     (change,) = report(old, faster)["changes"]
     assert change["kind"] == "limit-loosened"
     assert change["id"] not in [each["id"] for each in changes]
+
+
+def failing_ids(changes):
+    return sorted(each["id"] for each in changes if each["severity"] != "note")
+
+
+def test_ids_are_those_of_the_first_release(changes, tmp_path):
+    assert failing_ids(changes) == RELEASED_IDS["edits"]
+    before = build_with(tmp_path / "a", STRUCTURES_BEFORE, {"fax TEXT": "fax DECIMAL(9,4)"})
+    after = build_with(tmp_path / "b", STRUCTURES_AFTER, {"fax TEXT": "fax DECIMAL(9,2)"})
+    assert failing_ids(report(before, after)["changes"]) == RELEASED_IDS["structures"]
+
+
+def test_a_field_without_a_judge_is_noted_and_its_value_is_not_shown(old, tmp_path):
+    edits = {"sources.api.request_encoding": "gbk", "sources.soap.breaker": {"cooldown": 77}}
+    found = report(old, build_with(tmp_path, edits, {}))
+    assert [(each["subject"], each["severity"], each["message"]) for each in found["changes"]] == [
+        ("api", "note", "its request_encoding changed"),
+        ("soap", "note", "its cooldown changed"),
+    ]
 
 
 def test_a_resent_write_and_a_one_that_became_true(old, tmp_path):

@@ -4,8 +4,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from ...changes.change import ID_FORM, Change
-from ...diagnostics import Diagnostics, Location
+from ...diagnostics import Diagnostics, Location, unusable
 from ...documents import read_text
 from ...folder import servers_in
 from .comparing import compare
@@ -63,7 +65,12 @@ def _changes(old: Path, new: Path) -> list[Change]:
     pairs = [(olds.get(name), news.get(name)) for name in {**olds, **news}]
     if len(olds) == len(news) == 1:
         pairs = [(next(iter(olds.values())), next(iter(news.values())))]
-    return [change for pair in pairs for change in compare(*pair)]
+    try:
+        return [change for pair in pairs for change in compare(*pair)]
+    except (KeyError, msgspec.ValidationError) as error:
+        # Definitions and bindings are read only as far as a comparison needs them.
+        message = f"a file in {old} or {new} is not as a build writes it: {error}"
+        raise unusable("damaged-file", message, fix="build both again with --force") from error
 
 
 def _accepted_ids(path: Path) -> list[str]:
