@@ -8,7 +8,6 @@ import argparse
 from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from mcpgen.building.pipeline import load_server
 from mcpgen.building.render.contract_files import catalog_of
@@ -25,8 +24,8 @@ def searchable(spec: Path) -> tuple[Index, dict[str, str]]:
     """The index over every operation, and each tool's operation."""
     sources = {"api": {"openapi": spec.name}}
     overlay = validated({"name": "api", "policy": {"danger": "confirm"}, "sources": sources}, spec)
-    entries: list[dict[str, Any]] = catalog_of(load_server(overlay, Diagnostics()), [])["tools"]
-    return Index(entries, "api"), {entry["name"]: entry["operation"] for entry in entries}
+    entries = catalog_of(load_server(overlay, Diagnostics()), []).tools
+    return Index(entries, "api"), {entry.name: entry.operation for entry in entries}
 
 
 def place_of(request: str, expected: str | list[str], spec: Path) -> int | None:

@@ -3,8 +3,6 @@
 import re
 from typing import Any
 
-import msgspec
-
 from ...contract.catalog import ToolEntry
 from .terms import plain_text
 
@@ -33,7 +31,6 @@ def _cut(text: str, room: int) -> str:
 
 
 def card(entry: ToolEntry, call_with: str) -> dict[str, Any]:
-    entry = msgspec.convert(entry, ToolEntry)
     stated = _ARGUMENTS_LINE.findall(entry.description)
     arguments = stated[-1] if stated else ", ".join(entry.input_schema.get("properties", ()))
     return {

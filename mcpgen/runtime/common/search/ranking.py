@@ -10,8 +10,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-import msgspec
-
 from ...contract.catalog import ToolEntry
 from .cards import purpose_of, split_summary
 from .query import Phrase, Query, action_of, understand
@@ -41,7 +39,7 @@ class _Profile:
 
 class Index:
     def __init__(self, entries: Sequence[ToolEntry], prefix: str) -> None:
-        self._tools = [_profile(msgspec.convert(entry, ToolEntry), prefix) for entry in entries]
+        self._tools = [_profile(entry, prefix) for entry in entries]
         counts: dict[str, dict[int, float]] = defaultdict(lambda: defaultdict(float))
         for field, weight in _FIELD_WEIGHTS.items():
             texts = {
