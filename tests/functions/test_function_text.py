@@ -154,3 +154,15 @@ def test_the_corpus_comes_out_formatted(tmp_path, file):
     assert result.exit_code == 0, result.output
     (server,) = tmp_path.iterdir()
     assert_folder_formatted(server)
+
+
+def test_diff_sees_a_parameter_that_moves_to_another_place(tmp_path):
+    servers = []
+    for place in ("query", "header"):
+        described = operation("find", query={"tenant": "string"})
+        described["parameters"][0]["in"] = place
+        overlay = {"name": "shop", "sources": {"api": {"openapi": "a.json"}}}
+        servers.append(
+            build(tmp_path / place, overlay, {"a.json": rest_spec({"GET /a": described})})
+        )
+    assert "put together differently" in " ".join(mcpgen("diff", *servers).output.split())

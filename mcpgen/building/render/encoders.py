@@ -12,7 +12,7 @@ from ...runtime.contract.requests import unindented
 
 _MARKDOWN_MARK = re.compile(r"[\\`*_\[\]<>|&!#~$]")
 # A quote is safe in a docstring unless it could join others, or black would pad it.
-_NOT_PLAIN = re.compile(r'^"|"(?="|$)|\\|[^ -~]')
+_NOT_PLAIN = re.compile(r'^"|"(?="|$)|\\|[^ -~\n]')
 _CLAUSE = re.compile(
     r"(?<= )(?=(?:FROM|WHERE|SET|VALUES|HAVING|LIMIT|UNION|RETURNING|(?:GROUP|ORDER) BY) )", re.I
 )
@@ -52,10 +52,10 @@ def python_docstring(text: str, indent: str = "") -> str:
     """Wrapped, with its paragraphs kept. Lines after the first carry `indent`."""
     room = LINE - len(indent) - len('""""""')
     paragraphs = (
-        "\n".join(_escaped(part) for line in paragraph.split("\n") for part in _wrap(line, room))
+        "\n".join(part for line in paragraph.split("\n") for part in _wrap(line, room))
         for paragraph in re.split(r"\n\s*\n", text)
     )
-    body = "\n\n".join(filter(None, paragraphs))
+    body = _escaped("\n\n".join(filter(None, paragraphs)))
     if "\n" in body:
         return '"""' + textwrap.indent(f'{body}\n"""', indent).lstrip()
     return f'"""{body} """' if body.endswith('"') else f'"""{body}"""'
@@ -70,8 +70,8 @@ def _wrap(text: str, room: int) -> list[str]:
     return [each.strip() for each in lines]
 
 
-def _escaped(line: str) -> str:
-    return _NOT_PLAIN.sub(lambda char: '\\"' if char[0] == '"' else repr(char[0])[1:-1], line)
+def _escaped(text: str) -> str:
+    return _NOT_PLAIN.sub(lambda char: '\\"' if char[0] == '"' else repr(char[0])[1:-1], text)
 
 
 def markdown_text(text: str) -> str:

@@ -17,6 +17,7 @@ from .python_layout import Brackets, Code, laid_out, prefixed
 _MAX_PARAMETER = 40
 _MAX_PURPOSE = 1024
 _OPTIONAL = " | Unset = UNSET"
+_BREAK_IN_A_SENTENCE = re.compile(r"(?<=\S) *\r?\n(?=[a-z])")
 _FIRST_SENTENCE = re.compile(r"(?:.{10,}?[.!?](?=\s+[A-Z])|.+?[。！？])")
 _TYPE_NAME = re.compile(r"\b(?:Any|Decimal|Literal|UNSET|Unset)\b")
 _STRING = re.compile(r"""(["'])(?:\\.|(?!\1).)*\1""")
@@ -38,7 +39,9 @@ def function_of(name: str, tool: Tool, definitions: Definitions) -> Function:
         start, end = f"{names[argument]}: ", "" if argument in required else _OPTIONAL
         room = LINE - len(f"{INDENT}{start}{end},")
         annotation = annotation_of(schema["properties"][argument], definitions, room)
-        parameters.append(f"{start}{annotation}{end}".replace("Any | Unset", "Any"))
+        if annotation == "Any":
+            end = end.removeprefix(" | Unset")
+        parameters.append(start + annotation + end)
     signature = Brackets(f"def {name}(", parameters and ["*", *parameters], f") -> {request.kind}:")
     lines = [
         laid_out(signature),
@@ -66,7 +69,7 @@ def _parameter_names(tool: Tool) -> dict[str, str]:
 
 
 def _description(tool: Tool) -> str:
-    purpose = tool.purpose
+    purpose = _BREAK_IN_A_SENTENCE.sub(" ", tool.purpose)
     if len(purpose) > _MAX_PURPOSE:
         purpose = purpose[:_MAX_PURPOSE].rsplit(" ", 1)[0] + "…"
     first_line = purpose.partition("\n")[0]

@@ -7,15 +7,10 @@ from typing import Any
 
 import msgspec
 
-from ...runtime.contract.rest import USUAL_STYLES, BodyFormat, Place, RestBinding, Style
+from ...runtime.contract.rest import PLACES, USUAL_STYLES, BodyFormat, RestBinding, Style
+from ...runtime.contract.sql import QueryBinding
 
 Json = dict[str, Any]
-_PLACES: dict[str, Place] = {
-    "path": "path",
-    "query": "query",
-    "header": "headers",
-    "cookie": "cookies",
-}
 
 
 @dataclass(frozen=True)
@@ -28,7 +23,10 @@ class Placement:
 def placement_of(call: ast.Call, binding: Json, parameters: Mapping[str, str]) -> Placement:
     """`call` is what the function returns, and `parameters` is that of its details."""
     binding = {key: value for key, value in binding.items() if key != "reply"}
-    if ast.unparse(call.func) != "Http":
+    kind = ast.unparse(call.func)
+    if kind == "Query":  # An older folder also writes out its defaults.
+        return Placement({}, msgspec.convert(binding, QueryBinding))
+    if kind != "Http":
         return Placement({}, binding)
     if isinstance(call.args[-1], ast.Name):
         return _from_binding_alone(binding)
@@ -52,7 +50,7 @@ def _from_binding_alone(old: Json) -> Placement:
     binding = {**old, "styles": {}, "renamed": {}}
     for argument, parameter in binding.pop("parameters", {}).items():
         written = {"explode": False, **parameter}
-        place, name = _PLACES[written.pop("in")], written.pop("name")
+        place, name = PLACES[written.pop("in")], written.pop("name")
         places.setdefault(place, {})[name] = argument
         if msgspec.convert(written, Style) != USUAL_STYLES[place]:
             binding["styles"].setdefault(place, {})[name] = written

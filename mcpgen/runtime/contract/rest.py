@@ -6,6 +6,13 @@ from .base import Record
 from .web import WebBinding
 
 Place = Literal["path", "query", "headers", "cookies"]
+PLACES: dict[str, Place] = {
+    "path": "path",
+    "query": "query",
+    "header": "headers",
+    "cookie": "cookies",
+}
+"""The keyword of `Http` for each value of a parameter's `in`."""
 BodyKind = Literal["json", "form", "multipart", "xml", "text", "binary"]
 
 

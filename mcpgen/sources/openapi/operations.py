@@ -10,11 +10,10 @@ from ...naming import snake_case
 from ...runtime.contract.rest import DeclaredReply, RestBinding
 from ..context import SourceContext
 from ..risk import http_risk
-from .headers import settle_managed_headers
+from .argument_places import ArgumentPlaces, settle_managed_headers
 from .nodes import Node, Unusable
 from .parameters import Parameter, Unsent, extra_parameters, parameters_of
 from .paths import fit_path
-from .placement import Placement
 from .replies import Replies
 from .schemas.converter import Schemas
 from .security import Security, stated_security
@@ -85,19 +84,19 @@ class OperationReader:
         declared += list(extra_parameters(others, declared, unsent))
         path, parameters = fit_path(written_path, declared, node, unsent)
         security, sent = self._security_of(node, parameters)
-        placement = Placement(self.schemas, unsent)
-        placement.add_all(method, node, sent)
+        places = ArgumentPlaces(self.schemas, unsent)
+        places.add_all(method, node, sent)
         reply = self._replies.describe(node)
         server = first_usable(addresses(node) or addresses(item), self.url)
         managed = [found for found in parameters if found.is_managed and not self._fills(found)]
         binding = RestBinding(
             security=None if security is None else tuple(map(tuple, security)),
             server=server if server != self.url else None,
-            styles=placement.styles,
-            renamed=placement.renamed,
-            query_string=placement.query_string,
-            body=placement.body,
-            accept=settle_managed_headers(managed, reply.accept, placement.body, unsent),
+            styles=places.styles,
+            renamed=places.renamed,
+            query_string=places.query_string,
+            body=places.body,
+            accept=settle_managed_headers(managed, reply.accept, places.body, unsent),
             reply=reply.declared if reply.declared != DeclaredReply() else None,
         )
         operation_id, tags = node.text("operationId"), node.texts("tags")
@@ -113,8 +112,8 @@ class OperationReader:
             summary=node.text("summary") or item.text("summary"),
             description="\n".join(filter(None, [description, reply.legend])),
             guess=http_risk(method, path, operation_id),
-            schema=placement.signature.schema,
-            request=RequestCode("Http", (method, path), placement.places),
+            schema=places.signature.schema,
+            request=RequestCode("Http", (method, path), places.by_keyword),
             binding=binding,
             reply_fields=reply.fields,
             tags=tuple(tags),

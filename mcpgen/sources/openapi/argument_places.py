@@ -1,23 +1,18 @@
 """An operation's parameters and body as arguments, and where each argument is sent."""
 
 from ...model import NamedArguments
-from ...runtime.contract.rest import USUAL_STYLES, BodyFormat, Place, Style
+from ...runtime.common.web.media import JSON, is_json
+from ...runtime.contract.rest import PLACES, USUAL_STYLES, BodyFormat, Place, Style
 from .bodies import add_body, bodies_of, offered_bodies
 from .nodes import Node
 from .parameters import Parameter, Unsent
+from .replies import media_range
 from .schemas.converter import Schemas
 from .schemas.keywords import without_echo
 from .signature import Signature
 
-_PLACES: dict[str, Place] = {
-    "path": "path",
-    "query": "query",
-    "header": "headers",
-    "cookie": "cookies",
-}
 
-
-class Placement:
+class ArgumentPlaces:
     def __init__(self, schemas: Schemas, unsent: list[Unsent]) -> None:
         self.signature = Signature()
         self.styles: dict[Place, dict[str, Style]] = {}
@@ -30,8 +25,8 @@ class Placement:
         self._bodies: dict[str, NamedArguments | str] = {}
 
     @property
-    def places(self) -> dict[str, NamedArguments | str]:
-        """By the keywords of `Http`."""
+    def by_keyword(self) -> dict[str, NamedArguments | str]:
+        """As `Http` takes them."""
         found = self._parameters.items()
         return {**{place: NamedArguments(names) for place, names in found if names}, **self._bodies}
 
@@ -40,7 +35,7 @@ class Placement:
         for parameter in parameters:
             if parameter.place == "querystring":
                 self._add_query_string(parameter)
-            elif parameter.place in _PLACES and not parameter.is_extra:
+            elif parameter.place in PLACES and not parameter.is_extra:
                 self._add(parameter)
         if offered := offered_bodies(operation, parameters, self._unsent):
             added = add_body(offered, method, self.signature, self._schemas)
@@ -50,7 +45,7 @@ class Placement:
                 self._add(parameter)
 
     def _add(self, parameter: Parameter) -> None:
-        name, place = parameter.name, _PLACES[parameter.place]
+        name, place = parameter.name, PLACES[parameter.place]
         schema = without_echo(parameter.schema(self._schemas), name)
         argument = self.signature.add(name, parameter.place, schema, required=parameter.required)
         self._parameters[place][name] = argument
@@ -67,3 +62,27 @@ class Placement:
         elif offered := bodies_of(name, parameter.node, self._unsent):
             added = add_body(offered, "", self.signature, self._schemas, "query")
             self.query_string, self._bodies["query_string"] = added
+
+
+def settle_managed_headers(
+    parameters: list[Parameter], accept: str | None, body: BodyFormat | None, unsent: list[Unsent]
+) -> str | None:
+    """The Accept header to send. Of headers that no argument may set, notes those not sent."""
+    for parameter in parameters:
+        name, stated = parameter.name.lower(), media_range(parameter.stated_value)
+        if name == "accept":
+            sent = accept or ""
+            if is_json(stated) and is_json(sent or stated) and ";" not in sent:
+                # It chooses a version of the JSON, where `responses` name none.
+                sent = accept = sent if stated == JSON and sent else stated
+            is_sent = stated in ("", "*/*", JSON) or stated in sent
+        elif name == "content-type":
+            is_sent = not stated or body is None or stated == media_range(body.media_type)
+        else:
+            is_sent = parameter.is_automatic
+        if not is_sent:
+            reason = "no argument may set that header"
+            fix = "if the service needs it, set it with the source's `headers`"
+            shown = f"{parameter.name}: {stated}" if stated else parameter.name
+            unsent.append(Unsent(shown, reason, parameter.node, fix))
+    return accept
