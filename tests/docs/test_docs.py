@@ -43,6 +43,13 @@ def backend():
             process.terminate()
 
 
+@pytest.fixture(scope="module")
+def example(tmp_path_factory):
+    output = tmp_path_factory.mktemp("example") / "out"
+    assert mcpgen("build", ROOT / "specs", "-o", output).exit_code == 0
+    return output / "erp"
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_reference_page_is_current(page):
     assert page.read_text("utf-8") == current(page), "run python -m tests.docs.references"
@@ -90,6 +97,32 @@ def test_each_security_promise_names_a_test():
     named = re.findall(r"`(test_\w+)`", (DOCS / "security.md").read_text("utf-8"))
     assert named
     assert [name for name in named if f"def {name}(" not in tests] == []
+
+
+def test_the_readmes_example_is_real_output(tmp_path, backend, monkeypatch):
+    shutil.copytree(ROOT / "specs", tmp_path / "specs")
+    monkeypatch.chdir(tmp_path)
+    shown = dict(blocks(ROOT / "README.md"))
+    overlay = shown["yaml"].replace("127.0.0.1:8801", backend)
+    (tmp_path / "stock.mcpgen.yaml").write_text(overlay, "utf-8")
+    built, called = (mcpgen(*words[1:]) for words in command_lines(shown["sh"]))
+    assert built.exit_code == 0, built.output
+    assert shown["python"] in (tmp_path / "generated/stock/tools/stock.py").read_text("utf-8")
+    assert called.stdout == shown["json"]
+
+
+@pytest.mark.parametrize("name", ["architecture.md", "extending.md"])
+def test_the_files_and_names_in_a_page_about_the_code_exist(name, example):
+    text = (DOCS / name).read_text("utf-8")
+    starts = (ROOT, ROOT / "mcpgen", ROOT / "mcpgen" / "runtime", example)
+    paths = re.findall(r"`([\w./]+(?:/|\.(?:py|json|lock|txt)))`", text)
+    assert paths
+    assert [path for path in paths if not any((start / path).exists() for start in starts)] == []
+    code = "".join(path.read_text("utf-8") for path in (ROOT / "mcpgen").rglob("*.py"))
+    names = set(re.findall(r"`(\w+)`", text))
+    assert names - set(re.findall(r"\w+", code)) == set()
+    classes = {name for name in names - {"None"} if re.fullmatch(r"([A-Z][a-z]+)+", name)}
+    assert classes - set(re.findall(r"class (\w+)", code)) == set()
 
 
 def test_the_tutorial_runs(tmp_path, backend, monkeypatch):
