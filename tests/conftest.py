@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -11,6 +12,8 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+# Builds run in this process and make many objects. This halves the time spent collecting them.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session", autouse=True)

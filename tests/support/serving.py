@@ -14,6 +14,8 @@ from anyio.from_thread import start_blocking_portal
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
+from .bytecode import share_bytecode
+
 ERAS = ("legacy", "modern")
 
 
@@ -107,6 +109,7 @@ def connect(target, era="modern", **client_options):
 @contextmanager
 def serve(folder, era="modern", env=None, **client_options):
     """A session with the server on stdio."""
+    share_bytecode(folder)
     command = StdioServerParameters(
         command=sys.executable,
         args=[str(folder / "server.py")],
@@ -137,6 +140,7 @@ def wait_for_port(port, process):
 @contextmanager
 def serve_http(folder, *flags, env=None, port=None):
     """The server on Streamable HTTP. Yields its process, with `url` for `connect`."""
+    share_bytecode(folder)
     port = port or free_port()
     command = [sys.executable, folder / "server.py", "--http", "--port", str(port), *flags]
     environment = {**os.environ, **server_environment(folder, env)}
