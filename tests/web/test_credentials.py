@@ -6,8 +6,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from mcpgen.runtime.backends.web.auth.secrets import MAX_SECRETS
 from mcpgen.runtime.backends.web.failures import failure
+from mcpgen.runtime.backends.web.secrets import MAX_SECRETS
 from mcpgen.runtime.common.errors import UpstreamDown
 from tests.support import Upstream
 

@@ -20,8 +20,8 @@ from ...contract.sources import SoapSource
 from ...contract.web import WebBinding
 from ...model.backend import Admitted, Call, Reply, Source
 from ...system.threads import run_blocking
-from ..web.auth.secrets import CREDENTIAL_NAME
 from ..web.messages import WebRequest
+from ..web.secrets import CREDENTIAL_NAME
 from ..web.transport import LINGER, Transport
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from yarl import URL
 
 from ...common.errors import ToolError
-from .auth.secrets import CREDENTIAL_NAME, Secrets
+from .secrets import CREDENTIAL_NAME, Secrets
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,11 +21,11 @@ from ...model.backend import Call, Source
 from ...system import debug_log
 from ...system.threads import run_blocking
 from .addresses import parse_address
-from .auth.secrets import LastingSecrets
 from .debug_log import ExchangeLog
 from .framing import MAX_HEADER_BYTES, LenientHandler
 from .messages import CONTROL_CHARACTER, WebRequest, WebResponse
 from .network import proxy_for, tls_context
+from .secrets import LastingSecrets
 
 IDLE_SECONDS = 4.0
 """Below the five seconds after which Apache, Node and uvicorn close an idle connection."""

@@ -14,8 +14,8 @@ from ...contract.auth import SessionAuth
 from ...contract.sources import WebSource
 from ...model.backend import Call, Source
 from ...system import debug_log
-from .auth.secrets import CREDENTIAL_NAME
 from .messages import WebRequest, WebResponse
+from .secrets import CREDENTIAL_NAME
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;]+)=[^&;#]*")
 _SHOWN_FOR_LOGIN = ("content-type", "content-length", "accept", "soapaction", "date")

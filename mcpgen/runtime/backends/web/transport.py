@@ -13,12 +13,12 @@ from ...contract.web import WebBinding
 from ...model.backend import Admitted, Call, Source
 from .addresses import Address, parse_address, with_pair
 from .auth.credentials import Credentials, set_header
-from .auth.secrets import LastingSecrets, Secrets
 from .auth.tokens import Token
 from .connections import Connections
 from .failures import CHECK_CREDENTIALS, failure, token_outdated
 from .messages import WebRequest, WebResponse
 from .redirects import after_read, after_write, check_destination, following
+from .secrets import LastingSecrets, Secrets
 from .settings import configured_url, web_settings
 
 LINGER = 30.0

@@ -15,8 +15,8 @@ from ....model.backend import Call, Source
 from ..addresses import with_pair
 from ..connections import Connections
 from ..messages import WebRequest, WebResponse
+from ..secrets import CREDENTIAL_NAME, Secrets
 from ..settings import web_settings
-from .secrets import CREDENTIAL_NAME, Secrets
 from .tokens import Token, Tokens
 
 # Looking for an unset variable reads the env file, which is too slow for every call.

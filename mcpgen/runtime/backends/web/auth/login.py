@@ -15,8 +15,8 @@ from ....contract.web import WebBinding
 from ....model.backend import Reply
 from ..addresses import parse_address
 from ..messages import WebRequest
+from ..secrets import CREDENTIAL_NAME, Secrets
 from .credentials import place_key, set_configured
-from .secrets import CREDENTIAL_NAME, Secrets
 from .tokens import Token
 
 # Scrubbing a user or company name would change the data in which it also stands.

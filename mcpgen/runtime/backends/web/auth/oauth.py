@@ -14,8 +14,8 @@ from ..addresses import parse_address, with_pair
 from ..connections import Connections
 from ..failures import bounded
 from ..messages import WebRequest, WebResponse
+from ..secrets import Secrets
 from ..settings import configured_url
-from .secrets import Secrets
 from .tokens import Token
 
 

@@ -17,9 +17,9 @@ from ..addresses import parse_address
 from ..failures import bounded, token_outdated
 from ..messages import WebRequest
 from ..redirects import UnclearRedirect
+from ..secrets import Secrets
 from ..settings import configured_url, web_settings
 from .login import Login
-from .secrets import Secrets
 from .tokens import Token, Tokens
 
 _PLACEHOLDER = "***"

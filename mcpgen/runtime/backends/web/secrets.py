@@ -6,9 +6,9 @@ from collections import OrderedDict
 from collections.abc import Mapping
 from urllib.parse import quote
 
-from ....common.variables import VARIABLE
-from ....system import caller_secrets
-from ....system.environment import Environment
+from ...common.variables import VARIABLE
+from ...system import caller_secrets
+from ...system.environment import Environment
 
 CREDENTIAL_NAME = re.compile(
     "authorization|token|secret|passw|pwd|cookie|session|signature|credential|ticket"
