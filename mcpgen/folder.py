@@ -100,7 +100,7 @@ class ServerFolder:
     @cached_property
     def details(self) -> dict[str, Details]:
         """By the name of each offered tool."""
-        details = {}
+        details: dict[str, Details] = {}
         for module, tools in self.modules.items():
             path = self.path / "tools" / f"{module}.json"
             stored = read_generated(path, dict[str, Details])
