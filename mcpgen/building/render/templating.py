@@ -1,4 +1,4 @@
-"""The Jinja2 templates, and black."""
+"""The Jinja2 templates."""
 
 from functools import cache
 from pathlib import Path
@@ -28,10 +28,3 @@ def _environment() -> jinja2.Environment:
 
 def render_text(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
-
-
-def blackened(code: str) -> str:
-    import black
-
-    mode = black.Mode({black.mode.TargetVersion.PY311}, line_length=100)
-    return black.format_str(code, mode=mode)

@@ -4,12 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-import msgspec
-
 from ...model import NamedArguments, RequestCode, Tool
 from ...naming import python_name, unique
 from ...runtime.common.schemas import Definitions
-from ...runtime.contract.details import ArgumentRule
 from .annotations import annotation_of
 from .encoders import INDENT, LINE, python_docstring, python_statement, python_string
 from .python_layout import Brackets, Code, laid_out, prefixed
@@ -61,7 +58,7 @@ def _parameter_names(tool: Tool) -> dict[str, str]:
     names: dict[str, str] = {}
     taken: set[str] = set()
     for argument in tool.operation.schema["properties"]:
-        rule = msgspec.convert(tool.argument_rules.get(argument, {}), ArgumentRule)
+        rule = tool.argument_rules.get(argument)
         shown = rule.name if rule and rule.name else argument
         names[argument] = unique(python_name(shown), taken, _MAX_PARAMETER)
         taken.add(names[argument])

@@ -3,13 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-import msgspec
-
 from ...model import Server, Tool
 from ...naming import python_name, unique
 from ...runtime.common.schemas import reachable
 from ...runtime.contract.base import Record
-from ...runtime.contract.details import ReplyRules, ToolDetails
+from ...runtime.contract.details import ToolDetails
 from .annotations import BUILTIN_TYPES
 from .encoders import json_file
 from .templating import render_text
@@ -48,9 +46,7 @@ def group_tools(server: Server) -> list[ToolModule]:
     return list(modules.values())
 
 
-def tool_files(
-    server: Server, modules: list[ToolModule], format_python: object = None
-) -> dict[str, bytes]:
+def tool_files(server: Server, modules: list[ToolModule]) -> dict[str, bytes]:
     files = {"tools/__init__.py": render_text("tools_package.py.jinja").encode()}
     definition_files = {}
     for source in server.sources:
@@ -91,11 +87,12 @@ def _code(module: ToolModule, functions: list[Function]) -> str:
 
 
 def _details(tool: Tool, function: Function, definitions_file: str | None) -> ToolDetails[Record]:
+    no_rules = ToolDetails[Record]().reply  # Only this very object is left out of the file.
     return ToolDetails(
         schema=tool.schema if tool.schema != tool.listed_schema else None,
         definitions=definitions_file,
         parameters=function.aliases,
         rules=tool.argument_rules,
         binding=tool.operation.binding,
-        reply=msgspec.convert(tool.reply_options, ReplyRules),
+        reply=no_rules if tool.reply_rules == no_rules else tool.reply_rules,
     )

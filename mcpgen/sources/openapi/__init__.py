@@ -28,7 +28,6 @@ def load(context: SourceContext) -> Spec:
     warn_of_repeated_paths(root, context.diagnostics)
     warn_of_violations(root, context.diagnostics)
     return Spec(
-        kind="openapi",
         title=root["info"].text("title"),
         description=root["info"].text("description"),
         operations=operations,
