@@ -188,7 +188,7 @@ def test_the_catalogue_shows_jobs_and_their_long_timeout(folder):
     assert "job" not in tools["list_items"]
 
 
-def test_a_server_without_jobs_neither_lists_nor_imports_them(tmp_path, depot):
+def test_a_server_neither_lists_nor_imports_features_that_it_lacks(tmp_path, depot):
     folder = build(tmp_path, overlay(depot, {}), {"depot.json": SPEC})
     script = (
         "import pathlib, sys; from _runtime.serve.mcp.server import McpServer, Service;"
@@ -199,7 +199,8 @@ def test_a_server_without_jobs_neither_lists_nor_imports_them(tmp_path, depot):
         [sys.executable, "-c", script], cwd=folder, env=server_environment(folder), text=True
     )
     assert "list_items" in names
-    assert not [word for word in ("job", "export", "tasks", "summaries") if word in names]
+    unused = ["job", "export", "tasks", "summaries", "features", "search", "resources", "numbering"]
+    assert not [word for word in unused if word in names]
 
 
 class TaskId(types.RequestParams):

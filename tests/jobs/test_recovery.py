@@ -80,6 +80,20 @@ def test_a_submit_is_not_repeated_by_a_version_that_no_longer_polls(tmp_path, de
     assert (outcome, len(depot.arrivals("rebuilt"))) == ("outcome_unknown", 1)
 
 
+@pytest.mark.parametrize("raised", [{"risk": "write"}, {"policy": "confirm"}])
+def test_a_job_is_not_run_again_under_stricter_terms(tmp_path, depot, raised):
+    folder, key = build(tmp_path, overlay(depot, TOOLS), {"depot.json": SPEC}), str(raised)
+    gate = depot.hold(key)
+    with replica(folder) as session:
+        job = session.data("scan", {"key": key})
+        until(lambda: depot.arrivals(key))
+    gate.set()
+    build(tmp_path, overlay(depot, {"scan": {"job": True, **raised}}))
+    with replica(folder) as session:
+        error = ended(session, job)["data"]["error"]
+    assert (error["code"], len(depot.arrivals(key))) == ("forbidden", 1)
+
+
 def test_a_write_outlasts_an_outage_of_the_store(killed, depot):
     gate, job = depot.hold("outage"), killed.data("post", {"key": "outage"})
     until(lambda: depot.arrivals("outage"))

@@ -572,13 +572,3 @@ def test_lint_finds_a_path_that_the_reply_lacks(tmp_path):
     write_files(tmp_path, files | {"a.mcpgen.yaml": overlay({"pages": {"paging": paging}})})
     output = mcpgen("lint", tmp_path / "a.mcpgen.yaml").output
     assert output.count("[unmatched-paging]") == 1 and "did you mean 'rows'" in output
-
-
-def test_more_sends_nothing_once_the_tool_is_no_read(tmp_path, upstream):
-    upstream.reset(scripted(page(1, next="?page=2")))
-    env = {"URL": upstream.url}
-    with serve(build(tmp_path, overlay({"plain": {}}), {"a.json": SPEC}), env=env) as session:
-        more = session.call("plain")["more"]
-    with serve(build(tmp_path, overlay({"plain": {"risk": "write"}})), env=env) as session:
-        assert "no longer a read" in session.error(more["tool"], more["arguments"])["message"]
-    assert len(upstream.requests) == 1

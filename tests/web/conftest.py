@@ -79,7 +79,6 @@ def client(upstream, tmp_path, monkeypatch):
         source = Source(
             name="shop",
             settings=msgspec.convert(settings | UNUSED_HERE, RestSource),
-            raw_settings={},
             folder=tmp_path,
             overlay_folder=tmp_path,
             state_folder=tmp_path,

@@ -40,7 +40,6 @@ class Preparer:
             caller=tool_call.context.caller,
             arguments=arguments,
             operation=tool.entry.operation,
-            binding=tool.implementation.binding,
             max_items=max_items,
             cursor=cursor,
             headers=dict(tool_call.context.trace_headers),

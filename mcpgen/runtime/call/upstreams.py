@@ -7,8 +7,6 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from ..common.places import state_folder
 from ..contract.auth import SessionAuth
 from ..contract.requests import Arguments
@@ -38,9 +36,6 @@ class Upstreams:
             name: Source(
                 name=name,
                 settings=source,
-                raw_settings=msgspec.json.decode((folder / "settings.json").read_bytes())[
-                    "sources"
-                ][name],
                 folder=folder / "sources" / name,
                 overlay_folder=(folder / (settings.overlay_folder or ".")).resolve(),
                 state_folder=state_folder(settings.name) / f"{settings.name}.data",

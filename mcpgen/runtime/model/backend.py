@@ -54,7 +54,6 @@ class Call:
     arguments: Arguments
     operation: str = ""
     """Its key in the spec."""
-    binding: Mapping[str, Any] = field(default_factory=dict)
     max_items: int
     cursor: Any = None
     """An earlier `Reply.cursor`, when the caller follows `more`."""
@@ -123,8 +122,6 @@ class Source:
 
     name: str
     settings: SourceSettings
-    raw_settings: Mapping[str, Any]
-    """`url`, the overlay's upstream keys (`auth`, `headers`, ...) and `spec`, none expanded."""
     folder: Path
     """Holds the spec reader's `Spec.files`."""
     overlay_folder: Path

@@ -1,6 +1,6 @@
 """The tools of a generated folder. Code and full schemas are read on a tool's first call."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from importlib import import_module
@@ -17,10 +17,6 @@ from .functions import ToolFunction
 from .validation import Validator
 
 
-def read_json(path: Path) -> Any:
-    return msgspec.json.decode(path.read_bytes())
-
-
 @dataclass(frozen=True, kw_only=True)
 class Implementation:
     schema: Schema
@@ -28,19 +24,12 @@ class Implementation:
     request: Callable[[Arguments], Any] = dict
     """Calls the function under tools/ with arguments under the spec's names."""
     details: ToolDetails[Any] = field(default_factory=ToolDetails)
-    binding: Mapping[str, Any] = field(default_factory=dict)
-    rules: Mapping[str, Any] = field(default_factory=dict)
-    reply: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Tool:
     """An entry of catalog.json, or one like it."""
 
-    def __init__(
-        self, entry: ToolEntry | Mapping[str, Any], load: Callable[[], Implementation]
-    ) -> None:
-        if not isinstance(entry, ToolEntry):
-            entry = msgspec.convert({"operation": "", "enabled": True, **entry}, ToolEntry)
+    def __init__(self, entry: ToolEntry, load: Callable[[], Implementation]) -> None:
         self.entry = entry
         self.name = entry.name
         self.source = entry.source
@@ -48,14 +37,6 @@ class Tool:
         self.policy = entry.policy
         self._load = load
         self._binding: Any = None
-
-    @cached_property
-    def raw_entry(self) -> Any:
-        return msgspec.json.decode(msgspec.json.encode(self.entry))
-
-    @cached_property
-    def limits(self) -> Any:
-        return self.raw_entry["limits"]
 
     @cached_property
     def implementation(self) -> Implementation:
@@ -87,16 +68,12 @@ def load_tools(folder: Path) -> list[Tool]:
         assert entry.function, "a withheld operation is never called"
         module, name = entry.function.split(".")
         function = getattr(import_module(f"tools.{module}"), name)
-        raw = read_beside_code(f"{module}.json")[entry.name]
-        details = msgspec.convert(raw, ToolDetails[Any])
+        details = msgspec.convert(read_beside_code(f"{module}.json")[entry.name], ToolDetails[Any])
         return Implementation(
             schema=details.schema or entry.input_schema,
             definitions=read_beside_code(details.definitions) if details.definitions else {},
             request=ToolFunction(function, details.parameters),
             details=details,
-            binding=raw.get("binding", {}),
-            rules=raw.get("rules", {}),
-            reply=raw.get("reply", {}),
         )
 
     catalog = msgspec.json.decode((folder / CATALOG_FILE).read_bytes(), type=ToolCatalog)
