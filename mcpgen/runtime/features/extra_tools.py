@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import msgspec
-
 from ..call.builtin import Builtin
 from ..call.hooks import SOURCE, logged_cause
 from ..call.reporting import Reporter
@@ -41,7 +39,7 @@ def as_tool(extra: ExtraTool, settings: Settings) -> Tool:
         risk=extra.risk,
         enabled=policy != "deny",
         policy=policy,
-        roles=tuple(roles_with(extra.name, extra.risk, msgspec.to_builtins(settings.roles))),
+        roles=tuple(roles_with(extra.name, extra.risk, settings.roles)),
         limits=settings.tool_limits,
         description=extra.description,
         input_schema=with_consent_arguments(list_schema(extra.schema, {}).schema, policy),

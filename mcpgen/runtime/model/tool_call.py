@@ -3,7 +3,7 @@
 import os
 import time
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
@@ -32,7 +32,7 @@ class Continuation(msgspec.Struct, frozen=True):
     """In place of the tool's own, for an export's larger pages."""
 
 
-class Sending(NamedTuple):
+class Sending(msgspec.Struct, frozen=True):
     call: Call
     since: float
 

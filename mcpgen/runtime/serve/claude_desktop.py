@@ -4,10 +4,9 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from ..contract.names import CLAUDE_DESKTOP, CLAUDE_DESKTOP_WAIT_SECONDS
+from ..contract.names import CLAUDE_DESKTOP_WAIT_SECONDS
 from ..model.tool import Tool
 
-HOST = CLAUDE_DESKTOP
 _LATEST_ANSWER_SECONDS = CLAUDE_DESKTOP_WAIT_SECONDS - 5
 
 

@@ -21,6 +21,7 @@ from ..call.steps import Steps
 from ..call.telemetry import Telemetry
 from ..call.upstreams import Upstreams
 from ..common.places import state_folder
+from ..contract.names import CLAUDE_DESKTOP
 from ..contract.settings import SETTINGS_FILE, Settings
 from ..guards.consent import Consent
 from ..guards.dispatch import Dispatcher
@@ -87,7 +88,7 @@ class Service:
 
             tools += [as_tool(extra, self.settings) for extra in hooks.extra_tools]
             own_backends[HOOKS_SOURCE] = ExtraToolBackend()
-        if self.environment.get("MCPGEN_HOST") == claude_desktop.HOST:
+        if self.environment.get("MCPGEN_HOST") == CLAUDE_DESKTOP:
             claude_desktop.answer_in_time(tools)
         masks_field = self.masker.covers_field
         return ToolRegistry(self.settings, tools), Upstreams(
@@ -95,7 +96,8 @@ class Service:
         )
 
     def _approvals(self) -> "Approvals | None":
-        if not any(tool.policy == "approve" for tool in self.registry.tools.values()):
+        tools = self.registry.tools.values()
+        if not any(tool.policy == "approve" and tool.entry.enabled for tool in tools):
             return None
         from ..features.approvals import Approvals
 

@@ -19,7 +19,6 @@ from .cleaning import clean_up_tool, sweeping
 from .export import Export
 from .export_tool import NAME, export_tool
 from .folder import ExportFolder
-from .reports import report_tool
 
 
 class Exports:
@@ -40,11 +39,12 @@ class Exports:
 
     def tools(self, queue: JobQueue, masker: Masker) -> list[Builtin]:
         settings, folder = self._settings, self._folder
-        return [
-            export_tool(settings, self._steps, queue),
-            *([report_tool(settings, folder, masker)] if self._options.reports else []),
-            clean_up_tool(settings, folder, self._store, queue.job_store),
-        ]
+        tools = [export_tool(settings, self._steps, queue)]
+        if self._options.reports:
+            from .reports import report_tool
+
+            tools.append(report_tool(settings, folder, masker))
+        return [*tools, clean_up_tool(settings, folder, self._store, queue.job_store)]
 
     def sweeping(self) -> AbstractAsyncContextManager[None]:
         return sweeping(self._folder, self._options.ttl)

@@ -22,9 +22,11 @@ def stop(reason: str, *, keeps_items: bool = True) -> Step:
 class StepReader:
     def __init__(self, request: PageRequest) -> None:
         self._request = request
+        self._options = request.options
+        self._cursor = request.cursor
 
     def next(self, page: Contents) -> Step:
-        options, before = self._request.options, self._request.cursor or self._start()
+        options, before = self._options, self._cursor or self._start()
         asked_by = before.link or (
             get_path(self._request.arguments, options.position.path) if options else None
         )
@@ -48,7 +50,7 @@ class StepReader:
         return self._by_number(options, page, past)
 
     def _start(self) -> Cursor:
-        options = self._request.options
+        options = self._options
         if options and options.style == "offset":
             return Cursor(passed=max(self._request.position - options.first, 0))
         if options and options.style == "page":
@@ -79,7 +81,7 @@ class StepReader:
         has_all = signs.total is not None and (following.passed or 0) >= signs.total
         if is_empty and not signs.has_more and (is_repeated or has_all or signs.has_more is False):
             return self.end(page, following, has_own_way=True)
-        is_new = not (self._request.cursor and self._request.cursor.has_seen(page.items))
+        is_new = not (self._cursor and self._cursor.has_seen(page.items))
         if is_repeated and is_new and (has_all or signs.has_more is False):
             return Step()
         if is_repeated:
@@ -98,7 +100,7 @@ class StepReader:
         end = self.end(page, past, has_own_way=False)
         # Many services leave the field out of their last page, so only a full page is suspect.
         is_full = len(page.items) >= (self._request.asked_size or self._request.max_items)
-        if not self._request.cursor and (end.incomplete or (is_full and page.signs.total is None)):
+        if not self._cursor and (end.incomplete or (is_full and page.signs.total is None)):
             reason = f"`next: {options.next}` matches nothing in the reply"
             return stop(f"{reason}{_shown(page, past.passed, ', though ')}. {CHECK}")
         return end
@@ -136,7 +138,7 @@ class StepReader:
 
     def numbered(self, cursor: Cursor, page: Contents) -> Cursor:
         """One page further."""
-        is_offset = self._request.options is not None and self._request.options.style == "offset"
+        is_offset = self._options is not None and self._options.style == "offset"
         size = (len(page.items) or cursor.length) if is_offset else 1
         return replace(cursor, position=cursor.position + size)
 
@@ -147,7 +149,7 @@ class StepReader:
 
     def end(self, page: Contents, past: Cursor, *, has_own_way: bool) -> Step:
         """`has_own_way` is true if the reply's links and tokens are not what the walk goes by."""
-        is_walk = self._request.cursor is not None or self._request.options is not None
+        is_walk = self._cursor is not None or self._options is not None
         shown = _shown(page, past.passed if is_walk else len(page.items))
         if page.has_link and not has_own_way:
             reason = "the service's link to its next page is not to this operation's address"
@@ -169,7 +171,7 @@ class StepReader:
     def _lacks_pages(self, page: Contents, past: Cursor) -> bool:
         """By the reply's count of pages, where it has no better sign."""
         signs = page.signs
-        is_offset = self._request.options is not None and self._request.options.style == "offset"
+        is_offset = self._options is not None and self._options.style == "offset"
         if is_offset or past.passed is None or (signs.total, signs.has_more) != (None, None):
             return False
         return past.passed > 0 and past.pages < (signs.pages or 0)

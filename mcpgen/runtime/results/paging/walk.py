@@ -17,24 +17,26 @@ Look = Callable[[Cursor], Awaitable[Contents | ToolError]]
 class Walk:
     def __init__(self, request: PageRequest, look: Look) -> None:
         self._request = request
+        self._options = request.options
+        self._cursor = request.cursor
         self._look = look
         self._reader = StepReader(request)
 
     def doubts_offset(self, page: Contents) -> bool:
         """Whether the list would go on by an offset that only its name vouches for."""
-        options, count = self._request.options, len(page.items)
-        if self._request.cursor or not (options and options.guessed and options.style == "offset"):
+        options, count = self._options, len(page.items)
+        if self._cursor or not (options and options.guessed and options.style == "offset"):
             return False
         is_whole = page.signs.has_more is False or page.signs.total == count
         return count > 1 and not (page.link_query or is_whole)
 
     async def after(self, page: Contents) -> Step:
-        before = self._request.cursor
+        before = self._cursor
         if before and before.expects_list and page.is_text:
             reason = "the service sent text, such as a login page, in place of the next page."
             return stop(reason, keeps_items=False)
         step = self._reader.next(page)
-        if step.incomplete and not (before or self._request.options):
+        if step.incomplete and not (before or self._options):
             return Step(incomplete=step.incomplete, warning=step.incomplete)
         if self._request.doubts_first:
             step = replace(step, warning=f"The list may lack its start: {DOUBT}")
@@ -50,7 +52,7 @@ class Walk:
 
     async def after_not_found(self, cursor: Cursor) -> Step:
         """Many services answer 404 for the page after the last."""
-        options = self._request.options
+        options = self._options
         if options and options.style != "cursor" and not (cursor.is_promised or cursor.link):
             size = cursor.length if options.style == "offset" else 1
             ahead = await self._look(replace(cursor, position=cursor.position + size))
@@ -60,11 +62,7 @@ class Walk:
 
     async def _after_repeat(self, before: Cursor, page: Contents, step: Step) -> Step:
         """Equal pages may be the data, or a service that is stuck or has started over."""
-        is_numbered = (
-            self._request.options
-            and self._request.options.style != "cursor"
-            and before.link is None
-        )
+        is_numbered = self._options and self._options.style != "cursor" and before.link is None
         if is_numbered and self._counts_from_zero and before.position == 1 and before.passed:
             warning = "Page 1 equals page 0 and is left out, as if pages counted from 1."
             following = replace(before, position=2)
@@ -84,28 +82,26 @@ class Walk:
         if goes_on or (is_last and ahead.is_promised):
             return step
         reason = "the service repeats a page. Either the list ends here, or its paging has failed."
-        return stop(reason, keeps_items=self._request.cursor is None)
+        return stop(reason, keeps_items=self._cursor is None)
 
     def _may_be_only_page(self, page: Contents, following: Cursor) -> bool:
         """A short first page may be the only one, or the most that the service gives."""
-        if self._request.cursor or following.is_promised:
+        if self._cursor or following.is_promised:
             return False
         if page.signs.total is not None:  # A walk from the middle may begin at the last page.
-            skipped = (
-                self._request.position - self._request.options.first if self._request.options else 0
-            )
+            skipped = self._request.position - self._options.first if self._options else 0
             if skipped * (self._request.asked_size or 0) + len(page.items) != page.signs.total:
                 return False
-        is_guessed = self._request.options is not None and self._request.options.guessed
+        is_guessed = self._options is not None and self._options.guessed
         return len(page.items) < (
             self._request.asked_size or (self._request.max_items if is_guessed else 0)
         )
 
     @property
     def _counts_from_zero(self) -> bool:
-        return self._request.options is not None and (
-            self._request.options.style,
-            self._request.options.first,
+        return self._options is not None and (
+            self._options.style,
+            self._options.first,
         ) == ("page", 0)
 
 
