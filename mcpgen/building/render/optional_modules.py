@@ -1,8 +1,11 @@
 """The parts of the runtime that a server imports only if its settings call for them.
 
 Each is imported by name or inside a function. Whatever else the runtime imports is always copied,
-which covers all that is decided later: `--http`, hooks.py's tools, telemetry and Windows.
+which covers all that is decided later: `--http`, the `approvals` command, tools in hooks.py,
+telemetry and Windows.
 """
+
+from collections.abc import Sequence
 
 from ...model import Server, Tool
 from ...runtime.common.sql.address import reachable_dialects
@@ -19,27 +22,24 @@ def optional_modules(server: Server, settings: Settings) -> dict[str, bool]:
     tools = [tool for tool in server.tools if not tool.withheld or tool.is_polled or tool.is_login]
     return {
         **{f"backends.{kind_of(each.config).backend_package}": True for each in server.sources},
-        **_features(settings, tools),
+        **_features(settings, server.tools),
         **_access(settings.access or Access()),
         **_web(settings, tools),
         **_sql(settings, tools),
     }
 
 
-def _features(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
-    # A tool that is added to hooks.py after the build takes the policy of its risk.
-    policies = {settings.policy.write, settings.policy.danger, *(tool.policy for tool in tools)}
+def _features(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     has_tables = any(isinstance(source, SqlSource) for source in settings.sources.values())
     has_jobs, exports = settings.jobs is not None, settings.exports
     return {
-        "features.approvals": "approve" in policies,
         "features.describing": settings.describe,
         "features.exports": exports is not None,
         "features.exports.reports": exports is not None and exports.reports,
         "features.jobs": has_jobs,
-        "features.resources": bool(settings.prompts or settings.resources or has_tables),
         "features.search": settings.listing == "search",
         "serve.long_work": has_jobs,
+        "serve.mcp.resources": bool(settings.prompts or settings.resources or has_tables),
         "serve.mcp.summaries": any(tool.config.summarize for tool in tools),
         "serve.mcp.tasks": has_jobs,
         "state.redis": bool(settings.state),
@@ -54,7 +54,7 @@ def _access(access: Access) -> dict[str, bool]:
     }
 
 
-def _web(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
+def _web(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     sources = [source for source in settings.sources.values() if isinstance(source, WebSource)]
     auth_types = {
         type(auth)
@@ -76,7 +76,7 @@ def _web(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
     }
 
 
-def _sql(settings: Settings, tools: list[Tool]) -> dict[str, bool]:
+def _sql(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     dialects = {
         dialect
         for source in settings.sources.values()
