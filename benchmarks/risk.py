@@ -16,7 +16,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from mcpgen.building.pipeline import load_server, open_input
+from mcpgen.building.assembling import load_server
+from mcpgen.building.inputs import open_input
 from mcpgen.commands.init import InitOptions, initialise
 from mcpgen.diagnostics import Diagnostics
 from mcpgen.model import Tool

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import Path
 
-from mcpgen.building.pipeline import load_server
+from mcpgen.building.assembling import load_server
 from mcpgen.building.render.contract_files import catalog_of
 from mcpgen.diagnostics import Diagnostics
 from mcpgen.documents import load_document

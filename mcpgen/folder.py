@@ -60,10 +60,6 @@ class ServerFolder:
     catalog: ToolCatalog
     settings: Settings
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "catalog", msgspec.convert(self.catalog, ToolCatalog))
-        object.__setattr__(self, "settings", msgspec.convert(self.settings, Settings))
-
     @classmethod
     def open(cls, path: Path) -> "ServerFolder":
         folder = path.parent if path.name == "server.py" else path

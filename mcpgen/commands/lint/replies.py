@@ -9,6 +9,7 @@ from ...diagnostics import Diagnostic, did_you_mean
 from ...model import Server, Tool
 from ...phrases import listed
 from ...runtime.common.field_names import MaskedNames
+from ...runtime.contract.details import Paging
 from .subject import Subject
 
 _PASSING_ON = ("identity", "current", "index", "slice")
@@ -45,8 +46,8 @@ def check_selects(subject: Subject) -> Iterator[Diagnostic]:
 def check_paging(subject: Subject) -> Iterator[Diagnostic]:
     """Its paths are also tried on what `select` gives, which no spec describes."""
     for tool in subject.server.offered:
-        paging = tool.config.paging
-        if not paging or tool.config.select or not tool.reply_options.get("paging"):
+        paging = tool.reply_rules.paging
+        if not isinstance(paging, Paging) or tool.config.select:
             continue
         for expression in (paging.items, paging.next, paging.total, paging.has_more):
             for path, fix in _missing_fields(tool, expression).items():
@@ -60,7 +61,7 @@ def check_error_rules(subject: Subject) -> Iterator[Diagnostic]:
     for key in ("error_when", "error_message"):
         users: dict[tuple[str, str], list[Tool]] = {}
         for tool in subject.server.offered:
-            if (rule := tool.reply_options.get(key)) and tool.operation.reply_fields:
+            if (rule := getattr(tool.reply_rules, key)) and tool.operation.reply_fields:
                 users.setdefault((tool.source, rule), []).append(tool)
         for (source, rule), tools in users.items():
             first, *others = (_missing_fields(tool, rule) for tool in tools)

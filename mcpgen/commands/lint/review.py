@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...building.pipeline import find_inputs, load_server, open_input
+from ...building.assembling import load_server
+from ...building.inputs import find_inputs, open_input
 from ...diagnostics import Diagnostic, Diagnostics, InputError, Location
 from ...model import Tool
 from ...overlay.matching import entries_for
