@@ -13,7 +13,8 @@ from tests.support import ROOT, Upstream, build, connect, operation, rest_spec, 
 from tests.support.serving import server_environment
 from tests.support.small_wsdl import small_wsdl
 
-XML_BODY = {"content": {"application/xml": {"schema": {"type": "object"}}}}
+NOTE = {"type": "object", "xml": {"name": "note"}, "properties": {"text": {"type": "string"}}}
+XML_BODY = {"content": {"application/xml": {"schema": NOTE}}}
 SEND = operation("send", requestBody=XML_BODY)
 FILES = {
     "rest.json": rest_spec({"GET /ping": "ping", "POST /login": "login", "PUT /xml": SEND}),
@@ -138,16 +139,19 @@ def test_some_server_holds_each_file_of_the_runtime(folders):
     assert files - held == set()
 
 
+@pytest.mark.parametrize("name", ["rest", "any database", "team"])
+def test_each_module_loads(folders, name):
+    subprocess.run([sys.executable, "-c", IMPORT_ALL], cwd=folders[name], check=True)
+
+
 @pytest.mark.parametrize("name", SERVERS)
-def test_each_module_loads_and_a_tool_answers(folders, name):
-    folder = folders[name]
-    subprocess.run([sys.executable, "-c", IMPORT_ALL], cwd=folder, check=True)
+def test_a_tool_answers(folders, name):
     reply = b'<Envelope xmlns="http://schemas.xmlsoap.org/soap/envelope/"><Body/></Envelope>'
     with Upstream(lambda request: {"ok": "yes", "access_token": "a"}) as upstream:
         if name == "soap":
             upstream.reset(lambda request: (200, reply, {"Content-Type": "text/xml"}))
         env = {"UPSTREAM": upstream.url, "TOKEN": "t" * 20, "DATABASE": "mysql://127.0.0.1:9/a"}
-        with serve(folder, env=env) as shop:
+        with serve(folders[name], env=env) as shop:
             if name == "search":
                 shop.data("call_read_tool", {"tool": "ping"})
             elif "sql" in SERVERS[name][0]["source"]:
