@@ -26,6 +26,7 @@ ARGUMENTS_TEXT = "mcpgen/arguments"
 
 KEY_VARIABLE = "MCPGEN_SECRET_KEY"
 LOG_VARIABLE = "MCPGEN_LOG"
+ROLE_VARIABLE = "MCPGEN_ROLE"
 
 # Values of MCPGEN_HOST, for hosts that need something changed.
 CLAUDE_DESKTOP = "claude_desktop"

@@ -110,8 +110,9 @@ def _xml(content: bytes, charset: str | None, masks_field: Callable[[str], bool]
     def mask(element: etree._Element) -> None:
         # In SOAP's encoding, a value may stand elsewhere in the envelope.
         references = [each.get("href", "") for each in element.iter("*")]
-        element.clear(keep_tail=True)
-        element.text = MASK
+        tail = element.tail
+        element.clear()
+        element.text, element.tail = MASK, tail
         for reference in references:
             if reference in by_id:
                 mask(by_id.pop(reference))
