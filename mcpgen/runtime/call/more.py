@@ -24,7 +24,7 @@ def more_tool(settings: Settings, steps: Steps) -> Builtin:
         offset = arguments.get("offset", parts.start)
         if offset != parts.end or not parts.continues:
             return results.part_at(parts, offset, arguments.get("char"))
-        onward = await results.next_page(record, tool_call)
+        onward = await results.next_page(record, tool, tool_call)
         return await steps.finish(await steps.admit(onward), offset)
 
     return Builtin(

@@ -3,8 +3,6 @@
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 
-import msgspec
-
 from ..contract.base import Risk
 from ..contract.settings import Role
 
@@ -13,6 +11,6 @@ def roles_with(name: str, risk: Risk, roles: Mapping[str, Role]) -> list[str]:
     """The roles that may use a tool."""
     return [
         role
-        for role, grant in msgspec.convert(roles, dict[str, Role]).items()
+        for role, grant in roles.items()
         if risk in grant.risks and any(fnmatchcase(name, glob) for glob in grant.tools)
     ]

@@ -16,6 +16,7 @@ from ..contract.requests import Arguments
 from ..contract.settings import Settings
 from ..model.context import Result
 from ..model.stages import Fetched, Page
+from ..model.tool import Tool
 from ..model.tool_call import Admission, Continuation, ToolCall
 from ..state import Store
 from ..state.sealing import Sealer
@@ -160,11 +161,11 @@ class Results:
             raise ToolError("invalid_arguments", f"{message} Use the arguments that `more` gave.")
         return Result(self._part(parts, Position(offset - parts.start, char)))
 
-    async def next_page(self, record: ResultRecord, tool_call: ToolCall) -> ToolCall:
+    async def next_page(self, record: ResultRecord, tool: Tool, tool_call: ToolCall) -> ToolCall:
         """The request for the upstream's page after this one."""
         following = msgspec.convert(await self._sealer.unseal(record.next or ""), _NextPage)
-        # Without a record of consent, only what needs none goes on.
-        admission = following.admission or Admission(record.tool, "read", "allow")
+        # A record without one came from a read, whose policy can only be taken to be unchanged.
+        admission = following.admission or Admission(tool.name, "read", tool.policy)
         tool_call.quoted.append(following.arguments)
         continues = Continuation(admission, following.cursor)
         return tool_call.follow_up(record.tool, following.arguments, continues)
