@@ -65,10 +65,10 @@ def test_generated_code_is_black_and_holds_only_its_backends(folder):
     for path in [folder / "server.py", folder / "hooks.py", *(folder / "tools").glob("*.py")]:
         code = path.read_text(encoding="utf-8")
         assert black.format_str(code, mode=black.Mode(line_length=100)) == code
-    assert 'return Http("GET", "/a", arguments)' in (folder / "tools" / "first.py").read_text()
+    assert 'return Http("GET", "/a")' in (folder / "tools" / "first.py").read_text()
     assert {path.name for path in (folder / "_runtime" / "backends").iterdir()} == {
         "__init__.py",
-        "http",
+        "rest",
         "web",
     }
 
