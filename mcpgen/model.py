@@ -6,9 +6,6 @@ Schemas are JSON Schema 2020-12 and are shared between objects, so never change 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from .config import Overlay, SourceConfig, ToolConfig
 from .diagnostics import Location
@@ -105,7 +102,6 @@ class Skipped:
 
 @dataclass(frozen=True, kw_only=True)
 class Spec:
-    kind: str = ""
     title: str = ""
     description: str = ""
     operations: tuple[Operation, ...]
@@ -164,10 +160,6 @@ class Tool:
     budgets: Budgets
     checklist: str
     """The required reading that its confirmation carries."""
-
-    @property
-    def reply_options(self) -> Any:
-        return msgspec.to_builtins(self.reply_rules)
 
     @property
     def doubt(self) -> str | None:

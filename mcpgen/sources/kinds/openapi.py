@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from ...config.upstream import WsseAuth
 from ...documents import load_document
 from ...model import Spec
 from ...runtime.contract.sources import RestSource
@@ -29,6 +30,10 @@ class OpenApiKind(WebKind):
     def load(self, context: SourceContext) -> Spec:
         from ..openapi import load
 
+        if any(isinstance(auth, WsseAuth) for auth in context.config.auth_entries()):
+            message = "`auth: wsse` goes in a SOAP envelope, so an OpenAPI source sends none"
+            fix = "use basic, bearer, api_key, oauth2 or session"
+            context.diagnostics.warn("unsent-credential", message, context.locate("auth"), fix)
         return with_risk_proposals(load(context))
 
     def download_name(self, content: bytes) -> str:

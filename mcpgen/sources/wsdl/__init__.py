@@ -56,7 +56,6 @@ def _load(context: SourceContext) -> Spec:
     first = routes[next(iter(wires))].port
     is_single = len({operation.group for operation in operations}) == 1
     return Spec(
-        kind="wsdl",
         title=_title(first) if is_single else library.root.get("name", first.group),
         description=documentation(first.service if is_single else None)
         or documentation(library.root),
