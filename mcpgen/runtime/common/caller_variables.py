@@ -1,9 +1,8 @@
 """Where a source may use the variables that each caller supplies."""
 
 from collections.abc import Container, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import msgspec
 from msgspec.structs import replace
 
 from ..contract.auth import OAuth2Auth
@@ -23,10 +22,8 @@ def fillable_variables(source: SourceSettings) -> Container[str]:
     return _uses(source).open
 
 
-def misplaced_credentials(settings: Any) -> list[str]:
+def misplaced_credentials(settings: Settings) -> list[str]:
     """What is wrong with the places in which the overlay uses its callers' variables."""
-    if isinstance(settings, dict):
-        settings = msgspec.convert(settings, Settings)
     declared = settings.access.credentials if settings.access else {}
     uses = {name: _uses(source) for name, source in settings.sources.items()}
 

@@ -6,8 +6,6 @@ from typing import Literal
 
 from ...contract.sources import Tls
 
-TlsOptions = Tls
-
 if sys.platform == "win32":
     import ctypes
 
