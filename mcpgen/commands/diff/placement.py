@@ -11,6 +11,8 @@ from ...runtime.contract.rest import PLACES, USUAL_STYLES, BodyFormat, RestBindi
 from ...runtime.contract.sql import QueryBinding
 
 Json = dict[str, Any]
+# One is no part of a request, and the other follows from a query's SQL. Older folders lack both.
+_NOT_COMPARED = ("reply", "columns_met")
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Placement:
 
 def placement_of(call: ast.Call, binding: Json, parameters: Mapping[str, str]) -> Placement:
     """`call` is what the function returns, and `parameters` is that of its details."""
-    binding = {key: value for key, value in binding.items() if key != "reply"}
+    binding = {key: value for key, value in binding.items() if key not in _NOT_COMPARED}
     kind = ast.unparse(call.func)
     if kind == "Query":  # An older folder also writes out its defaults.
         return Placement({}, msgspec.convert(binding, QueryBinding))
