@@ -16,8 +16,11 @@ from tests.support.small_wsdl import small_wsdl
 NOTE = {"type": "object", "xml": {"name": "note"}, "properties": {"text": {"type": "string"}}}
 XML_BODY = {"content": {"application/xml": {"schema": NOTE}}}
 SEND = operation("send", requestBody=XML_BODY)
+LIST = operation("list_all", query={"page": "integer"})
 FILES = {
-    "rest.json": rest_spec({"GET /ping": "ping", "POST /login": "login", "PUT /xml": SEND}),
+    "rest.json": rest_spec(
+        {"GET /ping": "ping", "GET /list": LIST, "POST /login": "login", "PUT /xml": SEND}
+    ),
     "soap.wsdl": small_wsdl("GetPing", ""),
     "db.sql": "CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT);",
 }
@@ -28,6 +31,7 @@ TOKENS = [{"token": "${TOKEN}", "user": "ann"}]
 OAUTH2 = {"type": "oauth2", "token_url": "/token", "client_id": "a", "client_secret": "${TOKEN}"}
 SESSION = {"type": "session", "login": "login", "token": "ok"}
 QUERY = {"sql": "SELECT text FROM notes", "description": "Every note."}
+PAGED = {"paging": {"page": "page"}}
 ENGINES = "mysql.py oracle.py postgres.py sqlite.py tsql.py"
 
 # Each server's overlay, and which of the optional files it holds.
@@ -63,6 +67,10 @@ SERVERS = {
         "rest/ web/ jobs/ tasks.py exports/ reports.py",
     ),
     "redis": ({"source": REST, "state": "${REDIS:-}"}, "rest/ web/ redis.py claim_slots.lua"),
+    "paging": (
+        {"source": REST | {"include": ["ping", "list_all"], "tools": {"list_all": PAGED}}},
+        "rest/ web/ numbering.py",
+    ),
     "xml body": ({"source": REST | {"include": ["ping", "send"]}}, "rest/ web/ rest/xml.py"),
     "team": (
         {

@@ -11,6 +11,7 @@ from ...model import Server, Tool
 from ...runtime.common.sql.address import reachable_dialects
 from ...runtime.contract.access import Access
 from ...runtime.contract.auth import OAuth2Auth, SessionAuth
+from ...runtime.contract.details import Paging
 from ...runtime.contract.rest import RestBinding
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sources import SqlSource, WebSource
@@ -69,10 +70,12 @@ def _web(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
         for body in (binding.body, binding.query_string)
         if body
     }
+    paging_rules = [tool.reply_rules.paging for tool in tools]
     return {
         "backends.rest.xml": "xml" in body_kinds,
         "backends.web.auth.oauth": OAuth2Auth in auth_types,
         "backends.web.auth.session": SessionAuth in auth_types,
+        "results.paging.numbering": any(isinstance(each, Paging) for each in paging_rules),
     }
 
 
