@@ -33,6 +33,8 @@ _BY_FORMAT = {
     "decimal": "1",
     "int64": "1",
 }
+_UPLOAD_FIELDS = {"content", "text", "filename", "media_type"}
+"""An upload takes exactly one of the first two, which its schema does not state."""
 _TEXTS = ("abc", "1", "ABC", "2024-01-31", "2024-01-31T09:00:00", "09:00:00", "P1D", "en", "0A")
 
 
@@ -115,6 +117,8 @@ class _Sampler:
                 fields.setdefault(name, []).append(schema)
         required = [name for part in parts for name in part.get("required", ())]
         barred = {name for part in parts for name in _barred(part.get("not", {}))}
+        if fields.keys() == _UPLOAD_FIELDS:
+            required, barred = ["content"], {"text"}
         if barred.intersection(required):
             raise NoSample
         extra = [merged.get("additionalProperties") or {}]
