@@ -5,6 +5,7 @@ import re
 from ...folder import ServerFolder
 from ...runtime.common.web.schemes import optional_variables
 from ...runtime.contract.auth import Auth
+from ...runtime.contract.names import ROLE_VARIABLE
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sources import WebSource
 
@@ -35,7 +36,7 @@ def with_names(text: str, server: ServerFolder) -> str:
         for name, default in server.settings.variables.items()
     } | dict.fromkeys(required_variables(server.settings), "Required.")
     if roles := server.settings.roles:
-        notes["MCPGEN_ROLE"] = f"Required. One or more of: {' '.join(', '.join(roles).split())}"
+        notes[ROLE_VARIABLE] = f"Required. One or more of: {' '.join(', '.join(roles).split())}"
     lines = [] if text else [line.format(server.name) for line in _HEADER]
     for name, note in notes.items():
         lines += [] if name in present else ["", f"# {note}", f"{name}="]

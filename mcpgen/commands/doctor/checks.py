@@ -24,6 +24,7 @@ from ...runtime.common.places import env_file
 from ...runtime.common.variables import variables_in
 from ...runtime.common.web.schemes import needed_variables, optional_variables
 from ...runtime.contract.access import Access
+from ...runtime.contract.names import ROLE_VARIABLE
 from ...runtime.contract.settings import Settings
 from .start import Finding, Launch, check_start, explain_crash
 
@@ -82,7 +83,7 @@ def _check_variables(server: ServerFolder, launch: Launch) -> Iterator[Finding]:
     except (OSError, UnicodeError) as error:
         yield Finding("failed", "variables", f"cannot read {path}: {error}", "save it as UTF-8")
         return
-    wanted = settings.variables | ({"MCPGEN_ROLE": None} if settings.roles else {})
+    wanted = settings.variables | ({ROLE_VARIABLE: None} if settings.roles else {})
     access = settings.access or Access()
     fix = f"set it in {path}"
     spare = _spare_variables(settings, {**os.environ, **stored, **launch.env})

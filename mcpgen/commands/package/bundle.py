@@ -9,7 +9,7 @@ from ...building.render.encoders import json_file
 from ...folder import ServerFolder
 from ...runtime.common.field_names import may_be_credential
 from ...runtime.common.variables import VARIABLE, variables_in
-from ...runtime.contract.names import CLAUDE_DESKTOP
+from ...runtime.contract.names import CLAUDE_DESKTOP, ROLE_VARIABLE
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sources import WebSource
 from .contents import Contents
@@ -74,7 +74,7 @@ def _user_config(settings: Settings) -> dict[str, dict[str, Any]]:
     }
     if roles := settings.roles:
         hint = f"One or more of: {', '.join(roles)}."
-        fields["MCPGEN_ROLE"] = _field("Role", hint, required=True, sensitive=False)
+        fields[ROLE_VARIABLE] = _field("Role", hint, required=True, sensitive=False)
     return fields
 
 

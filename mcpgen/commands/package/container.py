@@ -9,7 +9,7 @@ from ...diagnostics import Diagnostics, Location
 from ...folder import ServerFolder
 from ...runtime.common.variables import VARIABLE
 from ...runtime.contract.access import Access
-from ...runtime.contract.names import KEY_VARIABLE
+from ...runtime.contract.names import KEY_VARIABLE, ROLE_VARIABLE
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sql import SEED_FILE
 from .contents import Contents
@@ -68,7 +68,7 @@ def _variables(settings: Settings) -> dict[str, bool]:
             needed[url[1]] = True
         needed[KEY_VARIABLE] = True
     if settings.roles and not access.authenticates:
-        needed["MCPGEN_ROLE"] = True
+        needed[ROLE_VARIABLE] = True
     return needed
 
 
