@@ -54,15 +54,16 @@ def _leave_unfinished(team, upstream):
         return team.call("ann", tool, arguments)["error"]
 
     def job(tool, arguments=None):
-        return team.call("ann", tool, arguments)["data"]["job_id"]
+        return shop.confirmed(team, tool, arguments or {})["data"]["job_id"]
 
     team.enter("ann", *shop.MAILBOX)
     assert "data" in team.call("ann", "erp_customers_create", {"id": 50, "name": "New"})
-    first = {name: team.call("ann", *call) for name, call in shop.PAGED.items()}
+    first = {name: shop.confirmed(team, *call) for name, call in shop.PAGED.items()}
     held = {
         "first pages": first,
         "all pages": {
-            name: shop.data_from(team, team.call("ann", *call)) for name, call in shop.PAGED.items()
+            name: shop.data_from(team, shop.confirmed(team, *call))
+            for name, call in shop.PAGED.items()
         },
         "confirm_token": refusal("erp_reserve", shop.RESERVATION)["confirm_token"],
         "pending": refusal("erp_refund", {"sku": "pending"})["approval_id"],

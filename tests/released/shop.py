@@ -89,12 +89,17 @@ def running(folder, upstream, state, redis=None):
         yield team
 
 
-def exchange(team, upstream, tool, arguments):
-    """A call's result, confirmed if need be, and the requests that it caused."""
-    upstream.requests.clear()
+def confirmed(team, tool, arguments):
     result = team.call("ann", tool, arguments)
     if token := result.get("error", {}).get("confirm_token"):
-        result = team.call("ann", tool, arguments | {"confirm_token": token})
+        return team.call("ann", tool, arguments | {"confirm_token": token})
+    return result
+
+
+def exchange(team, upstream, tool, arguments):
+    """A call's result, and the requests that it caused."""
+    upstream.requests.clear()
+    result = confirmed(team, tool, arguments)
     sent = [
         [each.method, each.target, each.body.decode(), [each.headers[name] for name in _HEADERS]]
         for each in upstream.requests

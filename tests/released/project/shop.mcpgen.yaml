@@ -60,16 +60,16 @@ sources:
           unit: { default: piece, enum: [piece, box] }
           debug: { hidden: true }
       listItems:
+        policy: confirm
         paging: { page: page, size: size, first: 1, items: rows, total: total }
       listMoves:
         paging: { cursor: after, items: moves, next: next }
       reserve: { risk: write }
       refund: { policy: approve, require: [rules] }
       scan: { job: true }
-      recount: { job: true, risk: write, policy: allow }
+      recount: { job: true, risk: write }
       startBuild:
         risk: write
-        policy: allow
         job: { poll: getBuild, arguments: { id: reply.id }, done_when: "state == 'done'", failed_when: "state == 'broken'", every: 0.2 }
       getBuild: { enabled: false, select: output }
   mail:
