@@ -31,7 +31,6 @@ def optional_modules(server: Server, settings: Settings) -> dict[str, bool]:
 
 
 def _features(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
-    has_tables = any(isinstance(source, SqlSource) for source in settings.sources.values())
     has_jobs, exports = settings.jobs is not None, settings.exports
     return {
         "features.describing": settings.describe,
@@ -40,7 +39,7 @@ def _features(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
         "features.jobs": has_jobs,
         "features.search": settings.listing == "search",
         "serve.long_work": has_jobs,
-        "serve.mcp.resources": bool(settings.prompts or settings.resources or has_tables),
+        "serve.mcp.resources": bool(settings.prompts) or settings.has_resources,
         "serve.mcp.summaries": any(tool.config.summarize for tool in tools),
         "serve.mcp.tasks": has_jobs,
         "state.redis": bool(settings.state),

@@ -10,7 +10,6 @@ from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
 from ...common.errors import ToolError
-from ...contract.sources import SqlSource
 from ...features.resources import PromptsAndResources
 from ...model.context import CallContext
 from ..service import Service
@@ -32,9 +31,7 @@ def serve_resources(
     if settings.prompts:
         sdk.add_request_handler("prompts/list", listing, handlers.list_prompts)
         sdk.add_request_handler("prompts/get", types.GetPromptRequestParams, handlers.get_prompt)
-    if settings.resources or any(
-        isinstance(source, SqlSource) for source in settings.sources.values()
-    ):
+    if settings.has_resources:
         sdk.add_request_handler("resources/list", listing, handlers.list_resources)
         sdk.add_request_handler("resources/templates/list", listing, handlers.list_templates)
         sdk.add_request_handler("resources/read", types.ReadResourceRequestParams, handlers.read)

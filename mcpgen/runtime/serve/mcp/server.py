@@ -9,7 +9,6 @@ import mcp_types as types
 from mcp.server import Server
 
 from ...contract.names import DRY_RUN, SEMANTIC_KERNEL
-from ...contract.sources import SqlSource
 from ...model.backend import Caller
 from ...model.context import CallContext, Result
 from ..service import Service
@@ -42,8 +41,7 @@ class McpServer:
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        has_tables = any(isinstance(source, SqlSource) for source in settings.sources.values())
-        if settings.prompts or settings.resources or has_tables:
+        if settings.prompts or settings.has_resources:
             from .resources import serve_resources
 
             serve_resources(self.sdk, service, self.context_of)
