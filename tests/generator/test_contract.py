@@ -2,6 +2,8 @@
 
 import copy
 import json
+import subprocess
+import sys
 
 import msgspec
 import pytest
@@ -121,3 +123,9 @@ def test_a_key_that_the_contract_lacks_is_refused_rather_than_dropped():
 
 def test_every_kind_has_its_keys_in_the_overlay():
     assert list(KINDS) == list(OPTIONS_BY_KIND)
+
+
+def test_a_reader_is_imported_only_when_its_kind_is_read():
+    code = "import sys, mcpgen.commands.build; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert {"sqlglot", *(f"mcpgen.sources.{name}" for name in KINDS)} & set(loaded) == set()
