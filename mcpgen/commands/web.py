@@ -18,7 +18,7 @@ from ..runtime.common.field_names import may_be_credential
 from ..runtime.common.public_address import is_loopback
 from ..runtime.common.web.compression import DamagedBody, UnknownEncoding, decompressed
 from ..runtime.common.web.tls import UnusableFile, client_context, is_weak_certificate
-from ..runtime.common.web.urls import REDIRECT_STATUSES, origin
+from ..runtime.common.web.urls import REDIRECT_STATUSES
 from ..runtime.contract.sources import Tls
 
 
@@ -43,9 +43,6 @@ def web_address(text: str) -> URL:
         pass
     fix = "write one such as https://host/path, with any password percent-encoded"
     raise unusable("bad-url", "the address is no http or https URL", fix=fix)
-
-
-origin_of = origin
 
 
 def shown(url: URL) -> str:

@@ -226,3 +226,11 @@ def test_variables_are_not_read_at_build(tmp_path, monkeypatch):
     assert not [
         path for path in folder.rglob("*") if path.is_file() and b"very-secret" in path.read_bytes()
     ]
+
+
+def test_wsse_on_a_rest_source_is_reported_as_unsent(tmp_path):
+    source = {"openapi": "a.json", "auth": {"type": "wsse", "username": "a", "password": "b"}}
+    overlay = {"name": "shop", "sources": {"api": source}}
+    write_files(tmp_path, {"a.mcpgen.yaml": overlay, "a.json": SPEC})
+    result = mcpgen("build", tmp_path / "a.mcpgen.yaml", "-o", tmp_path / "out")
+    assert result.stderr.count("[unsent-credential] `auth: wsse` goes in a SOAP envelope") == 1

@@ -17,9 +17,10 @@ from ...overlay.loading import validated
 from ...runtime.common.sql.address import url_dialect
 from ...runtime.common.variables import variables_in
 from ...runtime.common.web.schemes import place_of
+from ...runtime.common.web.urls import origin
 from ...sources.detect import detect_kind
 from ..schema import overlay_schema
-from ..web import origin_of, tls_context, web_address
+from ..web import tls_context, web_address
 from .addresses import stated_url, variable
 from .login import session_auth
 from .masks import proposed_masks
@@ -139,9 +140,9 @@ def _trial(start: StartingPoint, keys: dict[str, Any]) -> Server:
     return load_server(validated(data, start.spec), Diagnostics(), proposing=True)
 
 
-def _warn_of_another_host(origin: str, service: str, diagnostics: Diagnostics) -> None:
+def _warn_of_another_host(address: str, service: str, diagnostics: Diagnostics) -> None:
     """A test system's spec often names production, and one behind a proxy an inner host."""
-    if service.startswith(("http://", "https://")) and not _is_same_origin(origin, service):
+    if service.startswith(("http://", "https://")) and not _is_same_origin(address, service):
         message = (
             f"calls will go to {service.partition('?')[0].rpartition('@')[2]}, which the spec names"
         )
@@ -151,7 +152,7 @@ def _warn_of_another_host(origin: str, service: str, diagnostics: Diagnostics) -
 
 def _is_same_origin(one: str, other: str) -> bool:
     try:
-        return origin_of(web_address(one)) == origin_of(web_address(other))
+        return origin(web_address(one)) == origin(web_address(other))
     except InputError:
         return False
 
