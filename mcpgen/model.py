@@ -9,9 +9,8 @@ from pathlib import Path
 
 from .config import Overlay, SourceConfig, ToolConfig
 from .diagnostics import Location
-from .runtime.contract.auth import Auth
-from .runtime.contract.base import Policy, Record, Risk
-from .runtime.contract.base import Schema as Schema
+from .runtime.contract.backends.auth import Auth
+from .runtime.contract.base import Policy, Record, Risk, Schema
 from .runtime.contract.catalog import PolledJob
 from .runtime.contract.details import ArgumentRule, ReplyRules
 from .runtime.contract.limits import Budgets, Limits

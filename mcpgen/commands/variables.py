@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from ..model import Server, Source
 from ..runtime.common.places import env_file
 from ..runtime.common.web.schemes import needed_variables, optional_variables, place_of
-from ..runtime.contract.web import WebBinding
+from ..runtime.contract.backends.web import WebBinding
 
 
 def variable_advice(server: Server, variables: Mapping[str, str | None]) -> Iterator[str]:

@@ -15,8 +15,8 @@ from .. import __version__
 from ..diagnostics import InputError, Location, unusable
 from ..documents import MAX_BYTES
 from ..runtime.common.field_names import may_be_credential
-from ..runtime.common.public_address import is_loopback
 from ..runtime.common.web.compression import DamagedBody, UnknownEncoding, decompressed
+from ..runtime.common.web.public_address import is_loopback
 from ..runtime.common.web.tls import UnusableFile, client_context, is_weak_certificate
 from ..runtime.common.web.urls import REDIRECT_STATUSES
 from ..runtime.contract.sources import Tls

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
-from ..runtime.contract.sql import OPERATORS, Dialect
+from ..runtime.contract.backends.sql import OPERATORS, Dialect
 from .base import InputFile, LiteralValue, Mark, Section, Texts
 
 _Scalar = Literal["string", "integer", "number", "boolean", "date", "datetime"]

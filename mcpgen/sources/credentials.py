@@ -3,7 +3,7 @@
 import msgspec
 
 from ..runtime.common.web.schemes import Place, place_of
-from ..runtime.contract.auth import Auth, SessionAuth, WsseAuth
+from ..runtime.contract.backends.auth import Auth, SessionAuth, WsseAuth
 from .context import SourceContext
 
 

@@ -9,7 +9,7 @@ import mcp_types as types
 import pytest
 from starlette.responses import Response
 
-from mcpgen.runtime.model.backend import Caller
+from mcpgen.runtime.model.caller import Caller
 from mcpgen.runtime.serve.http import resuming
 from mcpgen.runtime.serve.http.identity import Identity
 from tests.support.serving import wait_until

@@ -9,10 +9,12 @@ from mcpgen.config import SourceConfig
 from mcpgen.diagnostics import Diagnostics, Location
 from mcpgen.runtime.backends.sql import open_backend
 from mcpgen.runtime.contract import requests
+from mcpgen.runtime.contract.backends.sql import TABLES_FILE, Catalog
 from mcpgen.runtime.contract.limits import BreakerSettings, Budgets
 from mcpgen.runtime.contract.sources import SqlSource
-from mcpgen.runtime.contract.sql import TABLES_FILE, Catalog
-from mcpgen.runtime.model.backend import Admitted, Call, Caller, Source
+from mcpgen.runtime.model.backend import Admitted, Call
+from mcpgen.runtime.model.caller import Caller
+from mcpgen.runtime.model.source import Source
 from mcpgen.runtime.system.environment import Environment
 from mcpgen.sources.context import SourceContext
 from mcpgen.sources.sql import load

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from mcpgen.runtime.backends.sql.expressions.rounding import rounding_warning
-from mcpgen.runtime.contract.sql import Column
+from mcpgen.runtime.contract.backends.sql import Column
 from mcpgen.sources.sql.ddl.types import set_type
 from tests.sql.direct import Direct
 from tests.support import databases

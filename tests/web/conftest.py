@@ -8,9 +8,11 @@ from mcpgen.config.upstream import UpstreamOptions
 from mcpgen.runtime.backends.web.messages import WebRequest
 from mcpgen.runtime.backends.web.transport import Transport
 from mcpgen.runtime.common.errors import ToolError
+from mcpgen.runtime.contract.backends.web import WebBinding
 from mcpgen.runtime.contract.sources import RestSource
-from mcpgen.runtime.contract.web import WebBinding
-from mcpgen.runtime.model.backend import Call, Caller, Source
+from mcpgen.runtime.model.backend import Call
+from mcpgen.runtime.model.caller import Caller
+from mcpgen.runtime.model.source import Source
 from mcpgen.runtime.system.environment import Environment
 from tests.support import Upstream
 

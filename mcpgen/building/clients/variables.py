@@ -4,7 +4,7 @@ import re
 
 from ...folder import ServerFolder
 from ...runtime.common.web.schemes import optional_variables
-from ...runtime.contract.auth import Auth
+from ...runtime.contract.backends.auth import Auth
 from ...runtime.contract.names import ROLE_VARIABLE
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sources import WebSource

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from ...model import Server, Tool
 from ...runtime.common.sql.address import reachable_dialects
 from ...runtime.contract.access import Access
-from ...runtime.contract.auth import OAuth2Auth, SessionAuth
+from ...runtime.contract.backends.auth import OAuth2Auth, SessionAuth
+from ...runtime.contract.backends.rest import RestBinding
 from ...runtime.contract.details import Paging
-from ...runtime.contract.rest import RestBinding
 from ...runtime.contract.settings import Settings
 from ...runtime.contract.sources import SqlSource, WebSource
 from ...sources.kinds import kind_of

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
-from ...runtime.contract.rest import PLACES, USUAL_STYLES, BodyFormat, RestBinding, Style
-from ...runtime.contract.sql import QueryBinding
+from ...runtime.contract.backends.rest import PLACES, USUAL_STYLES, BodyFormat, RestBinding, Style
+from ...runtime.contract.backends.sql import QueryBinding
 
 Json = dict[str, Any]
 # One is no part of a request, and the other follows from a query's SQL. Older folders lack both.

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from ...model import Operation, Spec
-from ...runtime.contract.auth import ApiKeyAuth, BearerAuth
+from ...runtime.contract.backends.auth import ApiKeyAuth, BearerAuth
 from .addresses import variable
 
 _LOGIN = re.compile(r"(?i)log[-_]?(in|on)|sign[-_]?in|token|auth|session")

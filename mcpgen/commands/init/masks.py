@@ -7,7 +7,7 @@ import msgspec
 from ...model import Spec
 from ...naming import snake_case
 from ...runtime.common.field_names import MaskedNames
-from ...runtime.contract.sql import TABLES_FILE, Catalog
+from ...runtime.contract.backends.sql import TABLES_FILE, Catalog
 
 _PERSONAL = re.compile(
     r"(^|_)("

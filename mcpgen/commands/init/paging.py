@@ -9,7 +9,8 @@ from typing import Any
 from ...model import Operation, Spec, Tool
 from ...overlay.arguments.overrides import fields_of
 from ...overlay.arguments.paging import declared_start
-from ...runtime.common.paging_names import (
+from ...runtime.common.schemas import Definitions, branches, types_of
+from ...runtime.common.web.paging_names import (
     CURSORS,
     HAS_MORE,
     NEXT_TOKENS,
@@ -19,8 +20,7 @@ from ...runtime.common.paging_names import (
     STARTS,
     folded,
 )
-from ...runtime.common.schemas import Definitions, branches, types_of
-from ...runtime.contract.rest import RestBinding
+from ...runtime.contract.backends.rest import RestBinding
 
 _DEEPEST = 3
 _SIZES_BESIDE_A_POSITION = SIZES | {"count", "rows"}

@@ -6,11 +6,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from ...diagnostics import Diagnostic
-from ...model import Schema, Tool
+from ...model import Tool
 from ...phrases import listed
 from ...runtime.common.search.cards import split_summary
 from ...runtime.common.search.query import action_of
 from ...runtime.common.search.terms import is_character, plain_text, terms
+from ...runtime.contract.base import Schema
 from .subject import Subject
 
 _EMPTY_WORDS = frozenset(

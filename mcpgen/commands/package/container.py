@@ -9,9 +9,9 @@ from ...diagnostics import Diagnostics, Location
 from ...folder import ServerFolder
 from ...runtime.common.variables import VARIABLE
 from ...runtime.contract.access import Access
+from ...runtime.contract.backends.sql import SEED_FILE
 from ...runtime.contract.names import KEY_VARIABLE, ROLE_VARIABLE
 from ...runtime.contract.settings import Settings
-from ...runtime.contract.sql import SEED_FILE
 from .contents import Contents
 from .options import Options
 

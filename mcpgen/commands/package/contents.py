@@ -15,9 +15,9 @@ from ...diagnostics import Diagnostics, Location, unusable
 from ...documents import read_bytes
 from ...folder import ServerFolder
 from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.backends.sql import SEED_FILE
 from ...runtime.contract.settings import SETTINGS_FILE
 from ...runtime.contract.sources import SourceSettings, WebSource
-from ...runtime.contract.sql import SEED_FILE
 from .credentials import written_credentials
 from .options import Options
 

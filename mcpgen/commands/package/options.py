@@ -9,7 +9,7 @@ from packaging.requirements import InvalidRequirement, Requirement
 
 from ...diagnostics import unusable
 from ...runtime.common.errors import ToolError
-from ...runtime.common.public_address import public_address
+from ...runtime.common.web.public_address import public_address
 
 _RELEASE = re.compile(r"\d+\.\d+\.\d+(-[0-9A-Za-z.-]+)?", re.ASCII)
 _IMAGE = re.compile(r"([\w.-]+(:\d+)?/)?[a-z0-9][a-z0-9._/-]*(:\w[\w.-]*)?", re.ASCII)

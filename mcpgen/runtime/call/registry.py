@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from ..common.errors import ToolError
 from ..common.values import MAX_REQUEST_BYTES, encode_json
 from ..contract.settings import Settings
-from ..model.backend import Caller
+from ..model.caller import Caller
 from ..model.stages import Allowed
 from ..model.tool import Tool
 from ..model.tool_call import ToolCall

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..common.errors import ToolError
 from ..common.values import json_safe
-from ..model.backend import Reply
+from ..model.reply import Reply
 from ..model.stages import AdmittedCall, Answered, Fetched, Page, Paged
 from ..results.expressions import check_reported_failure, evaluate
 from ..results.extras import with_extras

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from ..common.places import state_folder
-from ..contract.auth import SessionAuth
+from ..contract.backends.auth import SessionAuth
 from ..contract.requests import Arguments
 from ..contract.settings import Settings
 from ..contract.sources import RestSource, SoapSource, SqlSource, WebSource
-from ..model.backend import Backend, Source
+from ..model.backend import Backend
+from ..model.source import Source
 from ..model.tool import Tool
 from ..system.environment import Environment
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..contract.auth import OAuth2Auth
+from ..contract.backends.auth import OAuth2Auth
 from ..contract.settings import Settings
 from ..contract.sources import SourceSettings, SqlSource
 from .variables import VARIABLE, variables_in

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..contract.base import Schema as Schema
+from ..contract.base import Schema
 
 Definitions = Mapping[str, Any]
 COMBINATORS = ("allOf", "anyOf", "oneOf")

@@ -12,7 +12,7 @@ from ..call.audit import Audit
 from ..common.errors import ToolError
 from ..contract.base import Risk
 from ..guards.consent import Grant
-from ..model.backend import Caller
+from ..model.caller import Caller
 from ..model.context import CallContext
 from ..model.stages import PreparedCall
 from ..model.tool_call import ToolCall

@@ -12,16 +12,17 @@ from ..call.steps import Steps
 from ..common.consent_arguments import with_consent_arguments
 from ..common.errors import ToolError, outcome_unknown
 from ..common.listed_schema import list_schema
-from ..common.paging_names import POSITIONS, folded
 from ..common.roles import roles_with
 from ..common.values import json_safe
+from ..common.web.paging_names import POSITIONS, folded
 from ..contract.base import RISKS
 from ..contract.catalog import ToolEntry
 from ..contract.requests import Arguments
 from ..contract.settings import Settings
-from ..model.backend import Admitted, Call, Reply
+from ..model.backend import Admitted, Call
 from ..model.context import Host, Result
 from ..model.extra_tools import ExtraTool
+from ..model.reply import Reply
 from ..model.stages import Page, Validated
 from ..model.tool import Implementation, Tool
 from ..model.tool_call import ToolCall

@@ -11,7 +11,7 @@ from ..call.steps import Steps
 from ..common.errors import ToolError
 from ..common.values import json_text
 from ..contract.settings import Prompt, Settings
-from ..model.backend import Caller
+from ..model.caller import Caller
 from ..model.context import CallContext, Result
 from ..model.tool_call import ToolCall
 

@@ -9,7 +9,7 @@ from ..common.consent_arguments import split_consent
 from ..common.errors import ToolError
 from ..common.exact_numbers import parse_number
 from ..contract.details import ArgumentRule, Rules
-from ..model.backend import Caller
+from ..model.caller import Caller
 from ..model.stages import Allowed, Validated
 from ..system.environment import Environment
 from .masked_arguments import holds_mask, masked_refusal

@@ -17,7 +17,7 @@ from ..common.errors import (
 )
 from ..contract.limits import Budgets
 from ..contract.settings import Settings
-from ..model.backend import Reply
+from ..model.reply import Reply
 from ..model.stages import AdmittedCall, LastCheck, OwnCredentials
 from ..model.tool import Tool
 from ..model.tool_call import Sending, ToolCall

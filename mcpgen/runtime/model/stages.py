@@ -8,8 +8,9 @@ from msgspec import Struct
 
 from ..common.errors import ToolError
 from ..contract.requests import Arguments
-from .backend import Admitted, Attachment, Backend, Call, Prepared, Reply
+from .backend import Admitted, Backend, Call, Prepared
 from .page_request import PageRequest, Step
+from .reply import Attachment, Reply
 from .tool import Tool
 from .tool_call import Admission, Continuation, ToolCall
 

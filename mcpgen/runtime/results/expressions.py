@@ -4,7 +4,7 @@ from typing import Any
 
 from ..common.errors import ToolError
 from ..contract.details import ReplyRules
-from ..model.backend import Reply
+from ..model.reply import Reply
 
 
 def evaluate(expression: str, data: Any) -> Any:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from ..common.field_names import MASK
 from ..common.values import encode_json
-from ..model.backend import Reply, ReplyFile
+from ..model.reply import Reply, ReplyFile
 from ..model.stages import Page
 from .masking import Masker
 

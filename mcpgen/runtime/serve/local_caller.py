@@ -3,7 +3,7 @@
 import getpass
 
 from ..contract.names import ROLE_VARIABLE
-from ..model.backend import Caller
+from ..model.caller import Caller
 from ..system.environment import Environment
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from ...changes.change import BuiltSource, Change
 from ...model import Operation, Source, Spec
+from ...runtime.contract.backends.sql import QueryBinding
 from ...runtime.contract.limits import BreakerSettings
 from ...runtime.contract.sources import SqlSource
-from ...runtime.contract.sql import QueryBinding
 from ..context import SourceContext
 from .base import Evidence, SourceKind
 

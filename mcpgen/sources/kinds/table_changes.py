@@ -7,8 +7,8 @@ from ...changes.change import BuiltSource, Change, is_identical
 from ...changes.fields import Judges, field_changes, skipped
 from ...changes.limit_changes import limit
 from ...folder import read_generated
+from ...runtime.contract.backends.sql import TABLES_FILE, Column, Relation
 from ...runtime.contract.sources import SqlSource
-from ...runtime.contract.sql import TABLES_FILE, Column, Relation
 
 SQL_OPTIONS: Judges = {"max_rows": limit, "filters": skipped}
 

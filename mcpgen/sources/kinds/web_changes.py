@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ...changes.change import BuiltSource, Change
 from ...runtime.common.variables import VARIABLE
-from ...runtime.contract.auth import SessionAuth
+from ...runtime.contract.backends.auth import SessionAuth
 from ...runtime.contract.sources import SourceSettings, WebSource
 
 

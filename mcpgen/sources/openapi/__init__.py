@@ -4,7 +4,7 @@ from ...diagnostics import Diagnostic, InputError, unusable
 from ...documents import load_document
 from ...model import Operation, Skipped, Spec
 from ...naming import variable_name
-from ...runtime.contract.web import WebBinding
+from ...runtime.contract.backends.web import WebBinding
 from ..context import SourceContext
 from .conformance import warn_of_repeated_paths, warn_of_violations
 from .nodes import Files, Node, Unusable

@@ -2,7 +2,7 @@
 
 from ...model import NamedArguments
 from ...runtime.common.web.media import JSON, is_json
-from ...runtime.contract.rest import PLACES, USUAL_STYLES, BodyFormat, Place, Style
+from ...runtime.contract.backends.rest import PLACES, USUAL_STYLES, BodyFormat, Place, Style
 from .bodies import add_body, bodies_of, offered_bodies
 from .nodes import Node
 from .parameters import Parameter, Unsent

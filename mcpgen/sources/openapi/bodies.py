@@ -15,8 +15,8 @@ from ...runtime.common.web.media import (
     is_text,
     is_xml,
 )
+from ...runtime.contract.backends.rest import BodyFormat, BodyKind, FieldEncoding
 from ...runtime.contract.base import Schema
-from ...runtime.contract.rest import BodyFormat, BodyKind, FieldEncoding
 from .nodes import Node
 from .parameters import Parameter, Unsent, second_body, style_of
 from .schemas.converter import Schemas

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...model import Operation, RequestCode, Skipped
 from ...naming import snake_case
-from ...runtime.contract.rest import DeclaredReply, RestBinding
+from ...runtime.contract.backends.rest import DeclaredReply, RestBinding
 from ..context import SourceContext
 from ..risk import http_risk
 from .argument_places import ArgumentPlaces, settle_managed_headers

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import msgspec
 
 from ...runtime.common.web.media import is_json
+from ...runtime.contract.backends.rest import Style
 from ...runtime.contract.base import Schema
-from ...runtime.contract.rest import Style
 from .nodes import Node, Unusable
 from .schemas.converter import Schemas
 from .schemas.keywords import annotations, with_fitted_samples

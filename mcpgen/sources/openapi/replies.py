@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ...diagnostics import InputError
 from ...runtime.common.web.media import BINARY, JSON, bare, is_json, is_json_lines, is_text, is_xml
-from ...runtime.contract.rest import DeclaredReply
+from ...runtime.contract.backends.rest import DeclaredReply
 from .nodes import Node, Unusable
 from .schemas.composition import branches_of, parts_of, properties_of, target_if_any
 from .schemas.enums import is_flags, labels_of

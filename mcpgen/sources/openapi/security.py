@@ -8,7 +8,14 @@ from msgspec.structs import replace
 from ...diagnostics import Diagnostics
 from ...naming import unique, variable_name
 from ...runtime.common.web.schemes import place_of
-from ...runtime.contract.auth import ApiKeyAuth, Auth, BasicAuth, BearerAuth, KeyPlace, OAuth2Auth
+from ...runtime.contract.backends.auth import (
+    ApiKeyAuth,
+    Auth,
+    BasicAuth,
+    BearerAuth,
+    KeyPlace,
+    OAuth2Auth,
+)
 from .nodes import Node, Unusable
 from .parameters import Parameter
 

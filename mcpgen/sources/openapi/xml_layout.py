@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from ...runtime.contract.rest import XmlShape
+from ...runtime.contract.backends.rest import XmlShape
 from .nodes import Node
 from .schemas.composition import branches_of, parts_of, properties_of, schema_name, target_if_any
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.values import EXAMPLES, conditions_of
+from ...runtime.contract.backends.sql import Column, Dialect, Kind, Relation
 from ...runtime.contract.base import Risk, Schema
-from ...runtime.contract.sql import Column, Dialect, Kind, Relation
 
 _TYPES: dict[Kind, str | list[str]] = {
     "integer": "integer",

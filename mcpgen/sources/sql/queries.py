@@ -12,8 +12,15 @@ from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.lexing import split_at_placeholders
 from ...runtime.common.sql.lineage import outputs
 from ...runtime.common.sql.read_only import why_not_read_only
+from ...runtime.contract.backends.sql import (
+    Catalog,
+    Column,
+    Dialect,
+    Kind,
+    QueryBinding,
+    QueryParameter,
+)
 from ...runtime.contract.base import Schema
-from ...runtime.contract.sql import Catalog, Column, Dialect, Kind, QueryBinding, QueryParameter
 from ..context import SourceContext
 from .ddl.splitter import Statement, Unclosed, split_script
 from .operations import object_schema, value_schema

@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from ...diagnostics import did_you_mean
 from ...runtime.common.sql.lineage import Origin
-from ...runtime.contract.sql import Catalog, Dialect, find_table, tables_named
+from ...runtime.contract.backends.sql import Catalog, Dialect, find_table, tables_named
 
 _SYSTEM_TABLES: dict[Dialect, str] = {
     "sqlite": r"sqlite_.*|pragma_.*|dbstat|.*_(data|idx|content|docsize|config|node|rowid|parent)",

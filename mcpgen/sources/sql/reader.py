@@ -10,8 +10,8 @@ from ...model import Operation, Spec
 from ...naming import snake_case, variable_name
 from ...runtime.common.sql.address import DRIVERS, url_dialect
 from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.backends.sql import SEED_FILE, TABLES_FILE, Dialect
 from ...runtime.contract.sources import SqlOptions
-from ...runtime.contract.sql import SEED_FILE, TABLES_FILE, Dialect
 from ..context import SourceContext
 from .ddl.dialects import recognise_dialect
 from .ddl.scripts import read_script, statements_in

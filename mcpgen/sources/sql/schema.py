@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from ...runtime.common.sql.lineage import Origin
-from ...runtime.contract.sql import Catalog, Dialect
+from ...runtime.contract.backends.sql import Catalog, Dialect
 from .ddl.definitions import Draft
 from .ddl.statements import Script
 from .views import Views

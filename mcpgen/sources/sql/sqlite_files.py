@@ -8,7 +8,7 @@ from pathlib import Path
 from ...diagnostics import InputError, Location, unusable
 from ...documents import read_text
 from ...runtime.common.sql.sqlite_names import file_uri, quoted
-from ...runtime.contract.sql import Column, Dialect, Kind
+from ...runtime.contract.backends.sql import Column, Dialect, Kind
 from ..context import SourceContext
 from .ddl.scripts import statements_in
 from .ddl.splitter import Statement

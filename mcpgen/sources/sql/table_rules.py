@@ -9,7 +9,7 @@ from ...model import Skipped
 from ...runtime.common.errors import ToolError
 from ...runtime.common.sql.lineage import Origin
 from ...runtime.common.sql.values import checked, conditions_of
-from ...runtime.contract.sql import Catalog, Column, Relation, find_table, spelling
+from ...runtime.contract.backends.sql import Catalog, Column, Relation, find_table, spelling
 from ..context import SourceContext
 from .schema import Schema
 

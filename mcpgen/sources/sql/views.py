@@ -10,7 +10,7 @@ from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ...runtime.common.sql.lineage import Origin, Output, all_origins, outputs
-from ...runtime.contract.sql import Catalog, Column, Dialect, find_table, tables_named
+from ...runtime.contract.backends.sql import Catalog, Column, Dialect, find_table, tables_named
 from .ddl.definitions import Draft
 from .ddl.statements import Script
 from .ddl.tokens import Tokens, Unreadable, folded, unquote

@@ -6,7 +6,7 @@ from ...diagnostics import Location, unusable
 from ...documents.files import too_deep
 from ...model import Skipped, Spec
 from ...naming import variable_name
-from ...runtime.contract.soap import CONTRACT_FILE, Contract, Operation
+from ...runtime.contract.backends.soap import CONTRACT_FILE, Contract, Operation
 from ..context import SourceContext
 from .library import Library
 from .messages import Messages, Unsupported

@@ -1,7 +1,7 @@
 """An operation's messages as types: what the SOAP body and header hold, both ways."""
 
 from ...runtime.common.soap.names import Node, child, children, local, qualified
-from ...runtime.contract.soap import ANY_TYPE, Field, Group, Message, Particle, Type
+from ...runtime.contract.backends.soap import ANY_TYPE, Field, Group, Message, Particle, Type
 from .ports import Route
 from .xsd.simple import documentation
 from .xsd.types import Types

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from ...model import Operation, RequestCode, Schema
+from ...model import Operation, RequestCode
 from ...naming import unique
 from ...runtime.common.soap.names import Node, child, children, local
-from ...runtime.contract import soap as contract
-from ...runtime.contract.soap import TYPE_KEY, Type, result_path
-from ...runtime.contract.web import WebBinding
+from ...runtime.contract.backends import soap as contract
+from ...runtime.contract.backends.soap import TYPE_KEY, Type, result_path
+from ...runtime.contract.backends.web import WebBinding
+from ...runtime.contract.base import Schema
 from ..risk import soap_risk
 from .library import Library
 from .messages import Messages, Unsupported

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from ...config.upstream import WsseAuth
 from ...diagnostics import did_you_mean
 from ...runtime.common.soap.added_headers import added_headers
-from ...runtime.contract.soap import Operation
+from ...runtime.contract.backends.soap import Operation
 from ..context import SourceContext
 from .library import Library
 from .ports import Port, Route

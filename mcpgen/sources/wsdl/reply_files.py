@@ -5,7 +5,7 @@ import glob
 import msgspec
 
 from ...model import Spec
-from ...runtime.contract.soap import CONTRACT_FILE, Contract, Type
+from ...runtime.contract.backends.soap import CONTRACT_FILE, Contract, Type
 
 
 def proposed_reply_files(spec: Spec) -> dict[str, list[str]]:

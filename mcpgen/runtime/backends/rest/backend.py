@@ -6,9 +6,11 @@ from typing import Any
 
 from ...common.errors import ToolError
 from ...common.web.media import JSON
+from ...contract.backends.rest import BodyFormat, DeclaredReply, RestBinding
 from ...contract.requests import Http
-from ...contract.rest import BodyFormat, DeclaredReply, RestBinding
-from ...model.backend import Admitted, Call, Reply, Source
+from ...model.backend import Admitted, Call
+from ...model.reply import Reply
+from ...model.source import Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
 from ..web.transport import LINGER, Transport

@@ -9,8 +9,8 @@ from ...common.errors import ToolError
 from ...common.values import encode_json, json_text
 from ...common.web.charsets import codec_for, url_codec, writing_codec
 from ...common.web.media import charset_of, with_charset
+from ...contract.backends.rest import BodyFormat
 from ...contract.requests import UNSET, Arguments, OpenObject, without_unset
-from ...contract.rest import BodyFormat
 from ...model.backend import Call
 from .forms import Body, decoded_file, form_pairs
 from .multipart import multipart_body
@@ -38,7 +38,7 @@ def build_body(form: BodyFormat, given: Any, call: Call, charset: str | None) ->
     if kind == "multipart":
         return multipart_body(form, value, declared, charset)
     if kind == "xml":
-        from .xml import xml_document  # lxml is slow to import.
+        from .xml import xml_document
 
         text = xml_document(form.xml, value, charset or "UTF-8")
         return Body(text.encode(codec, "xmlcharrefreplace"), media_type, text)

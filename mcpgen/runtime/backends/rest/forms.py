@@ -6,7 +6,7 @@ from typing import Any
 
 from ...common.values import json_text
 from ...common.web.base64_text import decode_base64
-from ...contract.rest import EXPLODED, BodyFormat, FieldEncoding
+from ...contract.backends.rest import EXPLODED, BodyFormat, FieldEncoding
 from .parameters import check_own_names, refusal
 from .styles import Escape, Pairs, pairs
 

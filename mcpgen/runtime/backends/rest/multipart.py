@@ -10,7 +10,7 @@ from typing import Any
 from ...common.values import json_text
 from ...common.web.charsets import url_codec
 from ...common.web.media import BINARY, JSON, bare, is_json, with_charset
-from ...contract.rest import BodyFormat, FieldEncoding
+from ...contract.backends.rest import BodyFormat, FieldEncoding
 from .forms import Body, decoded_file, form_pairs
 from .parameters import header_text, refusal
 from .styles import text_of, unchanged

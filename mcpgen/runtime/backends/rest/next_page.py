@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
-from ...common.paging_names import OFFSETS, PAGE_NUMBERS, POSITIONS, STARTS, folded
-from ...contract.rest import RestBinding
+from ...common.web.paging_names import OFFSETS, PAGE_NUMBERS, POSITIONS, STARTS, folded
+from ...contract.backends.rest import RestBinding
 from ...model.backend import NextLink
 from .styles import encoded_keeping
 

@@ -9,8 +9,8 @@ from multidict import CIMultiDict
 
 from ...common.errors import ToolError
 from ...common.web.charsets import url_codec
+from ...contract.backends.rest import Place, RestBinding, Style
 from ...contract.requests import UNSET, Arguments, Http, without_unset
-from ...contract.rest import Place, RestBinding, Style
 from ..web.messages import CONTROL_CHARACTER
 from .styles import Escape, Pairs, encoded_keeping, pairs, percent_encoded, single, unchanged
 

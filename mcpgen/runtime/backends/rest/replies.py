@@ -10,9 +10,10 @@ from urllib.parse import unquote
 from ...common.field_names import may_be_credential
 from ...common.values import encode_json, json_safe
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
-from ...contract.rest import DeclaredReply
+from ...contract.backends.rest import DeclaredReply
 from ...contract.sources import WebSource
-from ...model.backend import Attachment, Call, Reply, ReplyFile
+from ...model.backend import Call
+from ...model.reply import Attachment, Reply, ReplyFile
 from ..web.failures import failure
 from ..web.messages import WebResponse
 from .decoding import Decoder

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 from ...common.values import json_text, number_text
-from ...contract.rest import Style
+from ...contract.backends.rest import Style
 
 Escape = Callable[[str], str]
 Pairs = list[tuple[str, str]]

@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 
 from ...common.errors import ToolError
-from ...contract.rest import XmlShape
+from ...contract.backends.rest import XmlShape
 from .styles import text_of
 
 _XSI = "http://www.w3.org/2001/XMLSchema-instance"

@@ -1,6 +1,7 @@
 """Calls SOAP 1.1 and 1.2 services, from the contract that a build made of their WSDL."""
 
-from ...model.backend import Backend, Source
+from ...model.backend import Backend
+from ...model.source import Source
 from .backend import SoapBackend
 
 

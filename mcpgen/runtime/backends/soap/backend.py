@@ -13,12 +13,14 @@ from ...common.errors import ToolError
 from ...common.field_names import MASK
 from ...common.soap.added_headers import Fill, added_headers
 from ...common.soap.names import Node, to_document
-from ...contract.auth import WsseAuth
+from ...contract.backends.auth import WsseAuth
+from ...contract.backends.soap import CONTRACT_FILE, Contract, Operation
+from ...contract.backends.web import WebBinding
 from ...contract.requests import Soap
-from ...contract.soap import CONTRACT_FILE, Contract, Operation
 from ...contract.sources import SoapSource
-from ...contract.web import WebBinding
-from ...model.backend import Admitted, Call, Reply, Source
+from ...model.backend import Admitted, Call
+from ...model.reply import Reply
+from ...model.source import Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
 from ..web.secrets import CREDENTIAL_NAME

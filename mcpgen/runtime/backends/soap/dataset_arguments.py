@@ -7,7 +7,7 @@ from typing import Any
 from ...common.soap.datasets import BEFORE_KEY, DIFFGRAM, GUID, MSDATA, STATE_KEY, escaped_name
 from ...common.soap.names import XML, XSD, qualified
 from ...common.soap.scalars import to_text
-from ...contract.soap import ANY_TYPE, DataSet, Type
+from ...contract.backends.soap import ANY_TYPE, DataSet, Type
 from .refusals import invalid, join, naming
 
 _CHANGES = {"added": "inserted", "modified": "modified"}

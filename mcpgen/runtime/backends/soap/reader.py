@@ -23,7 +23,7 @@ from ...common.soap.names import (
 from ...common.soap.scalars import from_text
 from ...common.values import MAX_NESTING
 from ...common.web.xml import xml_to_json
-from ...contract.soap import (
+from ...contract.backends.soap import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
     TEXT_KEY,

@@ -9,8 +9,8 @@ from ...common.errors import AnswerLost, CredentialsRejected, ToolError
 from ...common.soap.names import ENCODING, ENVELOPE, Node, child, children, local, qualified
 from ...common.values import MAX_NESTING
 from ...common.web.media import is_html_document
-from ...contract.soap import ANY_TYPE, Contract, Message, Operation, result_path
-from ...model.backend import Attachment, Reply
+from ...contract.backends.soap import ANY_TYPE, Contract, Message, Operation, result_path
+from ...model.reply import Attachment, Reply
 from ..web.failures import bounded, failure
 from ..web.messages import WebResponse
 from .decoding import Decoder

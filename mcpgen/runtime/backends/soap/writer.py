@@ -21,7 +21,7 @@ from ...common.soap.names import (
     qualified,
 )
 from ...common.soap.scalars import to_text
-from ...contract.soap import (
+from ...contract.backends.soap import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
     TEXT_KEY,

@@ -1,6 +1,7 @@
 """SQL databases: tables, named queries and read-only SQL that a model writes."""
 
-from ...model.backend import Backend, Source
+from ...model.backend import Backend
+from ...model.source import Source
 from .backend import SqlBackend
 
 

@@ -10,10 +10,12 @@ import msgspec
 
 from ...common.errors import ToolError
 from ...common.sql.address import Address, resolve_address
+from ...contract.backends.sql import TABLES_FILE, Catalog, QueryBinding
 from ...contract.requests import DescribeTables, FreeQuery, Query, Table
 from ...contract.sources import SqlSource
-from ...contract.sql import TABLES_FILE, Catalog, QueryBinding
-from ...model.backend import Admitted, Call, Reply, Source
+from ...model.backend import Admitted, Call
+from ...model.reply import Reply
+from ...model.source import Source
 from ...system import debug_log
 from ...system.threads import run_blocking
 from .database import Database

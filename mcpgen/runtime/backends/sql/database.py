@@ -9,7 +9,9 @@ import sqlalchemy as sa
 
 from ...common.errors import AnswerLost, ToolError
 from ...common.sql.address import Address
-from ...model.backend import Call, Reply, Source
+from ...model.backend import Call
+from ...model.reply import Reply
+from ...model.source import Source
 from .engines import Work, engine_for
 from .failures import connection_failure, statement_failure, tidied
 from .plans import Plan

@@ -6,8 +6,9 @@ from typing import Any
 
 from ...common.field_names import MASK
 from ...common.values import json_safe
-from ...contract.sql import Column
-from ...model.backend import Call, Reply
+from ...contract.backends.sql import Column
+from ...model.backend import Call
+from ...model.reply import Reply
 from ...system import debug_log
 from .statements import parameter_name
 

@@ -10,8 +10,8 @@ from ...common.errors import ToolError
 from ...common.field_names import may_be_credential
 from ...common.sql.lexing import split_at_placeholders
 from ...common.sql.values import checked
+from ...contract.backends.sql import Column, QueryBinding, QueryParameter
 from ...contract.requests import Arguments, Query
-from ...contract.sql import Column, QueryBinding, QueryParameter
 from .engines import Out
 from .plans import Context
 from .statements import Binds, Parts, Spliced, joined

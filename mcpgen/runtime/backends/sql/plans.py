@@ -7,9 +7,11 @@ from typing import Any
 import sqlalchemy as sa
 
 from ...common.values import json_safe
+from ...contract.backends.sql import Catalog
 from ...contract.sources import SqlOptions
-from ...contract.sql import Catalog
-from ...model.backend import Call, Reply, Source
+from ...model.backend import Call
+from ...model.reply import Reply
+from ...model.source import Source
 from .engines import Engine
 from .session import Session
 from .statements import render

@@ -3,9 +3,9 @@
 import sqlalchemy as sa
 
 from ...common.sql.lexing import first_word
+from ...contract.backends.sql import Column, QueryBinding
 from ...contract.requests import Query
-from ...contract.sql import Column, QueryBinding
-from ...model.backend import Reply
+from ...model.reply import Reply
 from .engines import Out
 from .placeholders import bound_statement
 from .plans import Context, Plan

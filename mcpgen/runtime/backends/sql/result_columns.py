@@ -2,8 +2,8 @@
 
 import msgspec
 
-from ...contract.sql import Column
-from ...model.backend import Reply
+from ...contract.backends.sql import Column
+from ...model.reply import Reply
 from .plans import Context
 from .rows import unpaged_reply
 from .session import Rows

@@ -7,8 +7,8 @@ from typing import Any
 from ...common.field_names import MASK
 from ...common.sql.values import Undecoded, as_json
 from ...common.values import json_safe
-from ...contract.sql import Column
-from ...model.backend import Reply
+from ...contract.backends.sql import Column
+from ...model.reply import Reply
 from .plans import Context
 from .session import Rows
 

@@ -17,7 +17,8 @@ from ...common.web.compression import ACCEPT_ENCODING, DamagedBody, UnknownEncod
 from ...common.web.media import bare
 from ...common.web.tls import is_weak_certificate
 from ...common.web.urls import origin
-from ...model.backend import Call, Source
+from ...model.backend import Call
+from ...model.source import Source
 from ...system import debug_log
 from ...system.threads import run_blocking
 from .addresses import parse_address

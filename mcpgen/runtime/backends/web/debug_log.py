@@ -10,9 +10,10 @@ from ...common.field_names import MASK, may_be_credential
 from ...common.values import parse_json
 from ...common.web import media
 from ...common.web.charsets import codec_for
-from ...contract.auth import SessionAuth
+from ...contract.backends.auth import SessionAuth
 from ...contract.sources import WebSource
-from ...model.backend import Call, Source
+from ...model.backend import Call
+from ...model.source import Source
 from ...system import debug_log
 from .messages import WebRequest, WebResponse
 from .secrets import CREDENTIAL_NAME

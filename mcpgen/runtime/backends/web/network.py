@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from yarl import URL
 
 from ...common.errors import ToolError
-from ...common.public_address import is_loopback
+from ...common.web.public_address import is_loopback
 from ...common.web.tls import HAS_OWN_STORE, UnusableFile, client_context
 from ...contract.sources import Tls
-from ...model.backend import Source
+from ...model.source import Source
 from .settings import web_settings
 
 

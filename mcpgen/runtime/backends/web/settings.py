@@ -1,7 +1,7 @@
 """A REST or SOAP source's settings."""
 
 from ...contract.sources import WebSource
-from ...model.backend import Source
+from ...model.source import Source
 
 
 def web_settings(source: Source) -> WebSource:

@@ -9,8 +9,9 @@ from yarl import URL
 
 from ...common.errors import ToolError
 from ...common.web.urls import origin
-from ...contract.web import WebBinding
-from ...model.backend import Admitted, Call, Source
+from ...contract.backends.web import WebBinding
+from ...model.backend import Admitted, Call
+from ...model.source import Source
 from .addresses import Address, parse_address, with_pair
 from .auth.credentials import Credentials, set_header
 from .auth.tokens import Token

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 from xml.parsers import expat
 
-from ...contract.soap import ANY_TYPE, Tables
+from ...contract.backends.soap import ANY_TYPE, Tables
 from .names import XSD, Node, child, children, local, namespace_of, qualified
 
 DIFFGRAM = "urn:schemas-microsoft-com:xml-diffgram-v1"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import get_args
 from urllib.parse import parse_qsl, quote, unquote
 
-from ...contract.sql import Dialect
+from ...contract.backends.sql import Dialect
 from ..errors import ToolError
 from ..variables import VARIABLE
 

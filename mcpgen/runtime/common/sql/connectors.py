@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...contract.sql import Dialect
+from ...contract.backends.sql import Dialect
 from ..errors import ToolError
 from .address import DRIVERS, Address
 from .mysql_options import driver_options

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from sqlglot import exp
 
-from ...contract.sql import Catalog, Column, find_table, tables_named
+from ...contract.backends.sql import Catalog, Column, find_table, tables_named
 
 Origin = tuple[str, str]
 """A table's key and a column's name. The key is empty for a table that the catalog lacks."""

@@ -2,7 +2,7 @@
 
 from sqlglot import exp
 
-from ...contract.sql import Dialect
+from ...contract.backends.sql import Dialect
 
 _WRITES = (
     exp.DML,

@@ -11,7 +11,7 @@ from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
-from ...contract.sql import Column, Kind
+from ...contract.backends.sql import Column, Kind
 from ..errors import ToolError
 from ..values import json_safe, json_text, number_text, parse_json
 

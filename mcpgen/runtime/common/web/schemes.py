@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...contract.auth import ApiKeyAuth, Auth
+from ...contract.backends.auth import ApiKeyAuth, Auth
 from ..variables import variables_in
 
 

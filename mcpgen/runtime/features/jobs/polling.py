@@ -12,7 +12,7 @@ from ...common.paths import with_path
 from ...contract.catalog import PolledJob
 from ...contract.names import LINK_ROOTS
 from ...contract.requests import Arguments
-from ...model.backend import Reply
+from ...model.reply import Reply
 from ...model.stages import Page
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.expressions import evaluate, is_true

@@ -18,8 +18,9 @@ from ...contract.catalog import PolledJob
 from ...contract.job_status import Status
 from ...contract.names import builtin_name
 from ...contract.settings import Settings
-from ...model.backend import Attachment, Caller
+from ...model.caller import Caller
 from ...model.context import CallContext, Result
+from ...model.reply import Attachment
 from ...model.stages import AdmittedCall
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.stored import stored_key

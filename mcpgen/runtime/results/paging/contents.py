@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ...contract.details import Paging
-from ...model.backend import Reply
 from ...model.cursor import Cursor
+from ...model.reply import Reply
 from ..expressions import evaluate, is_true
 from . import links
 from .lists import likeliest_list, list_at

@@ -7,11 +7,11 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import UNSET
 
-from ...common.paging_names import POSITIONS, folded
 from ...common.paths import get_path
+from ...common.web.paging_names import POSITIONS, folded
 from ...contract.details import Rules
 from ...contract.requests import Arguments
-from ...model.backend import Reply
+from ...model.reply import Reply
 
 _BODY_PLACES = (
     ["next"],

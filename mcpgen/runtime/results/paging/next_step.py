@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from ...common.paging_names import POSITIONS, folded
 from ...common.paths import get_path
+from ...common.web.paging_names import POSITIONS, folded
 from ...contract.details import Paging
 from ...model.cursor import Cursor
 from ...model.page_request import PageRequest, Step, count_in

@@ -7,10 +7,10 @@ from urllib.parse import quote
 from starlette.responses import JSONResponse, Response
 
 from ...common.errors import ToolError
-from ...common.public_address import Address
+from ...common.web.public_address import Address
 from ...contract.base import RISKS
 from ...contract.names import call_tool_name
-from ...model.backend import Caller
+from ...model.caller import Caller
 from ...model.context import CallContext
 from ...model.tool_call import ToolCall
 from ..service import Service

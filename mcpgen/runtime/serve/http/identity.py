@@ -13,7 +13,7 @@ from mcp.server.auth.provider import AccessToken
 
 from ...common.errors import ToolError
 from ...contract.access import Access, OAuth, StaticToken
-from ...model.backend import Caller
+from ...model.caller import Caller
 from ...system.environment import Environment
 
 if TYPE_CHECKING:

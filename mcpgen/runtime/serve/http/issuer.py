@@ -12,7 +12,7 @@ import httpx2
 import jwt
 
 from ...common.errors import ToolError
-from ...common.public_address import is_loopback
+from ...common.web.public_address import is_loopback
 from ...contract.access import OAuth
 from ...system.environment import Environment
 

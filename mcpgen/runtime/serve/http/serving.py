@@ -11,7 +11,7 @@ import uvicorn
 from sse_starlette.sse import AppStatus
 
 from ...common.errors import ToolError
-from ...common.public_address import (
+from ...common.web.public_address import (
     Address,
     host_name,
     ip_address,

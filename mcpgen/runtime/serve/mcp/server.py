@@ -9,7 +9,7 @@ import mcp_types as types
 from mcp.server import Server
 
 from ...contract.names import DRY_RUN, SEMANTIC_KERNEL
-from ...model.backend import Caller
+from ...model.caller import Caller
 from ...model.context import CallContext, Result
 from ..service import Service
 from . import semantic_kernel

@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ...contract.names import RISK
-from ...model.backend import Attachment
 from ...model.context import Result
+from ...model.reply import Attachment
 from ...model.tool import Tool
 from .host import Context
 

@@ -7,9 +7,9 @@ read-only one. Whatever holds a reference becomes a shared definition, so cycles
 from typing import Any
 
 from ....diagnostics import Diagnostics
-from ....model import Schema
 from ....naming import argument_alias, unique
 from ....runtime.common.schemas import ENUM_LABELS
+from ....runtime.contract.base import Schema
 from ..nodes import Node, Unusable
 from . import enums, keywords
 from .composition import parts_of, properties_of, schema_name, target_if_any

@@ -5,8 +5,8 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from ....model import Schema
 from ....runtime.common.schemas import ENUM_FLAGS, ENUM_LABELS
+from ....runtime.contract.base import Schema
 from ..nodes import Node
 
 _NAMES = ("x-enumNames", "x-enum-varnames", "x-enumVarnames", "x-enum-names", "x-speakeasy-enums")

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from ....model import Schema
 from ....runtime.common.schemas import ENUM_LABELS
+from ....runtime.contract.base import Schema
 from .converter import PREFIX, Schemas
 from .keywords import types_of
 

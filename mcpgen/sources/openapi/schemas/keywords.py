@@ -8,7 +8,7 @@ from typing import Any
 
 import jsonschema_rs
 
-from ....model import Schema
+from ....runtime.contract.base import Schema
 from ..nodes import Node
 
 _SPELLINGS = {

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ....runtime.contract.sql import Column
+from ....runtime.contract.backends.sql import Column
 from .definitions import (
     Draft,
     existing_column,

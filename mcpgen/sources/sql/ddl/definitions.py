@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ....runtime.contract.sql import Column, Relation
+from ....runtime.contract.backends.sql import Column, Relation
 from .tokens import Name, Tokens, Unreadable, unquote
 from .types import set_type
 

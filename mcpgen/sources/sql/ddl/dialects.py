@@ -2,7 +2,7 @@
 
 import re
 
-from ....runtime.contract.sql import Dialect
+from ....runtime.contract.backends.sql import Dialect
 
 _SAMPLE_LENGTH = 2_000_000
 _NOISE = re.compile(r"--[^\n]*|/\*(?!!)(?:.*?\*/|.*)|'[^'\n]*'", re.DOTALL)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ....diagnostics import InputError, Location, unusable
 from ....documents import read_bytes, read_text
-from ....runtime.contract.sql import Dialect
+from ....runtime.contract.backends.sql import Dialect
 from .splitter import Statement, Unclosed, split_script
 
 _MYSQLDUMP = re.compile(rb"^/\*!\d+ SET NAMES utf8", re.MULTILINE)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ....runtime.common.sql.lexing import STRINGS
-from ....runtime.contract.sql import Dialect
+from ....runtime.contract.backends.sql import Dialect
 from .tokens import Token, next_token
 
 _FLAGS = re.IGNORECASE | re.MULTILINE

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ....diagnostics import Diagnostics, Location
 from ....model import Skipped
-from ....runtime.contract.sql import Column, Dialect, Relation
+from ....runtime.contract.backends.sql import Column, Dialect, Relation
 from .alterations import alter_table, rename_column
 from .definitions import Draft, existing_column, read_element, read_type
 from .notes import Note, procedure_arguments, read_comment, read_extended_property

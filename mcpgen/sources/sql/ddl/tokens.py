@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple, Self
 
 from ....runtime.common.sql.lexing import COMMENTS, QUOTED_NAMES, STRINGS
-from ....runtime.contract.sql import Dialect
+from ....runtime.contract.backends.sql import Dialect
 
 _ESCAPES = {"0": "\0", "b": "\b", "n": "\n", "r": "\r", "t": "\t", "Z": "\x1a"}
 _OPENINGS: dict[Dialect, str] = {

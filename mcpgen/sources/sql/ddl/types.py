@@ -2,7 +2,7 @@
 
 import re
 
-from ....runtime.contract.sql import Column, Dialect, Kind
+from ....runtime.contract.backends.sql import Column, Dialect, Kind
 
 _NAMES: dict[Kind, str] = {
     "integer": """int integer smallint bigint tinyint mediumint int2 int4 int8 serial bigserial

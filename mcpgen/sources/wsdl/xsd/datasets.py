@@ -1,6 +1,5 @@
 """The types by which a WSDL means a .NET DataSet or DataTable, and the arguments that they take."""
 
-from ....model import Schema
 from ....runtime.common.soap.datasets import (
     BEFORE_KEY,
     DIFFGRAM,
@@ -10,7 +9,8 @@ from ....runtime.common.soap.datasets import (
     declared_tables,
 )
 from ....runtime.common.soap.names import XSD, Node, child, children, local, qualified
-from ....runtime.contract.soap import DataSet
+from ....runtime.contract.backends.soap import DataSet
+from ....runtime.contract.base import Schema
 from ..library import Library
 from .particles import is_true
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ....diagnostics import unusable
 from ....naming import unique
 from ....runtime.common.soap.names import Node, child, children, local, qualified
-from ....runtime.contract.soap import (
+from ....runtime.contract.backends.soap import (
     ANY_TYPE,
     TYPE_KEY,
     Field,

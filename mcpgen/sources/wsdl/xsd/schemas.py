@@ -7,9 +7,8 @@ from typing import Any
 
 from anyascii import anyascii
 
-from ....model import Schema
 from ....naming import unique
-from ....runtime.contract.soap import (
+from ....runtime.contract.backends.soap import (
     TYPE_KEY,
     Field,
     Group,
@@ -19,6 +18,7 @@ from ....runtime.contract.soap import (
     may_be_empty,
     needed_keys,
 )
+from ....runtime.contract.base import Schema
 from .datasets import dataset_schema
 from .simple import described, json_value
 from .types import Types

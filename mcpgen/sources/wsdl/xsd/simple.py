@@ -4,10 +4,10 @@ from decimal import Decimal
 from math import inf, nextafter
 from typing import Any
 
-from ....model import Schema
 from ....runtime.common.soap.names import Node, child, children, local
 from ....runtime.common.soap.scalars import from_text
-from ....runtime.contract.soap import Kind
+from ....runtime.contract.backends.soap import Kind
+from ....runtime.contract.base import Schema
 
 _ZONE = r"(Z|[+-]\d\d:\d\d)?"
 _MONTH, _DAY = "(0[1-9]|1[0-2])", r"(0[1-9]|[12]\d|3[01])"

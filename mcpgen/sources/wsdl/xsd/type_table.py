@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from ....diagnostics import Diagnostics, unusable
 from ....runtime.common.soap.names import ENCODING, XSD, Node, child, local, namespace_of, qualified
-from ....runtime.contract.soap import ANY_TYPE, Type
+from ....runtime.contract.backends.soap import ANY_TYPE, Type
 from ..library import XSD_VERSIONS, Library
 from .simple import BUILT_IN
 

@@ -5,15 +5,10 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from ....diagnostics import Diagnostics
-from ....model import Schema
-from ....runtime.common.soap.names import (
-    Node,
-    child,
-    children,
-    local,
-)
+from ....runtime.common.soap.names import Node, child, children, local
 from ....runtime.common.values import encode_json
-from ....runtime.contract.soap import ANY_TYPE, Field, Group, Type
+from ....runtime.contract.backends.soap import ANY_TYPE, Field, Group, Type
+from ....runtime.contract.base import Schema
 from ..library import Library
 from .datasets import find_dataset
 from .particles import Particles, is_true

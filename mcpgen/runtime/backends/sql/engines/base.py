@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from ....common.sql.address import Address
-from ....contract.sql import Column, Kind
-from ....model.backend import Source
+from ....contract.backends.sql import Column, Kind
+from ....model.source import Source
 from ..expressions.fields import Field
 from ..expressions.syntax import Syntax
 from ..statements import Expression

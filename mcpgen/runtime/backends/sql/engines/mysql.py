@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from ....common.sql.values import as_json
 from ....common.values import MAX_REPLY_BYTES
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
 from .base import WITHHELD, Engine, Execute, Inserted, Returned, Work
 

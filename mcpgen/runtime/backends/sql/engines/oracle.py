@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.sql.values import TEMPORAL
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
 from .base import Engine, Execute, Inserted, Out, Returned, Work
 

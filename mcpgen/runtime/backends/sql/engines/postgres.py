@@ -10,7 +10,7 @@ from sqlalchemy.dialects.postgresql import MONEY
 from ....common.sql.connectors import CONNECT_SECONDS
 from ....common.sql.lexing import COMMENTS
 from ....common.values import json_text, parse_json
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
 from .base import WITHHELD, Engine, Work
 

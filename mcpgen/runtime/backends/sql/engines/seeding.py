@@ -9,8 +9,8 @@ import zlib
 from pathlib import Path
 
 from ....common.errors import ToolError
-from ....contract.sql import SEED_FILE
-from ....model.backend import Source
+from ....contract.backends.sql import SEED_FILE
+from ....model.source import Source
 
 _log = logging.getLogger(__name__)
 

@@ -11,8 +11,8 @@ from ....common.sql.address import Address
 from ....common.sql.sqlite_names import file_uri
 from ....common.sql.values import TEMPORAL, Undecoded, invalid
 from ....common.values import MAX_REPLY_BYTES
-from ....contract.sql import Column
-from ....model.backend import Source
+from ....contract.backends.sql import Column
+from ....model.source import Source
 from ..expressions.fields import Field
 from ..sqlite_values import FIELDS
 from ..sqlite_values.loose import stored_number

@@ -7,7 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.sql.connectors import pymssql_details
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
 from .base import Engine, Execute, Inserted, Returned, Work
 

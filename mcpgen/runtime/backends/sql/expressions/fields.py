@@ -9,7 +9,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.sql.values import as_single, checked
-from ....contract.sql import Catalog, Column, Relation
+from ....contract.backends.sql import Catalog, Column, Relation
 from ..statements import Binds, Expression
 from .rounding import refuse_loss, rounding_warning
 from .syntax import Syntax

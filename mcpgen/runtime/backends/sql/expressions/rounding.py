@@ -8,7 +8,7 @@ import msgspec
 
 from ....common.sql.values import FRACTION, as_single, checked, invalid, shortest_single
 from ....common.values import number_text
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 
 _LAST_FRACTION = re.compile(r"\.(\d*[1-9])0*\D*$")
 _OFFSET = re.compile(r"\d ?[Zz+-]")

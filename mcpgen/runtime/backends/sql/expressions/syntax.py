@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.sql.connectors import CONNECTORS, Connector
-from ....contract.sql import Column, Dialect
+from ....contract.backends.sql import Column, Dialect
 from ..statements import Binds, Expression
 
 

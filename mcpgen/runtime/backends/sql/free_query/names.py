@@ -8,7 +8,7 @@ from sqlglot.optimizer.qualify import qualify
 
 from ....common.errors import ToolError
 from ....common.sql.values import invalid
-from ....contract.sql import Catalog, Dialect, suggestion
+from ....contract.backends.sql import Catalog, Dialect, suggestion
 
 _UNCHECKED: dict[type[exp.Expr], str] = {
     # PostgreSQL reads `(x).f` as the call f(x).

@@ -19,7 +19,7 @@ from ....common.field_names import MASK
 from ....common.sql.lineage import outputs
 from ....common.sql.read_only import why_not_read_only
 from ....common.sql.values import invalid
-from ....contract.sql import Catalog, Column, Dialect, Relation, find_table, suggestion
+from ....contract.backends.sql import Catalog, Column, Dialect, Relation, find_table, suggestion
 from ..plans import Context, Plan
 from ..result_columns import query_reply
 from ..statements import Binds, Parts, Spliced, joined

@@ -1,6 +1,6 @@
 """Values as the program that wrote a SQLite file chose to store them."""
 
-from ....contract.sql import Kind
+from ....contract.backends.sql import Kind
 from .booleans import BooleanField
 from .loose import LooseField, NumberField
 from .text import TextField

@@ -4,7 +4,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..expressions.fields import COMPARISONS
 from ..statements import Expression
 from .loose import LooseField

@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from ....common.errors import ToolError
 from ....common.sql.values import Undecoded
 from ....common.values import MAX_SAFE_INTEGER, number_text
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..expressions.fields import COMPARISONS, Field
 from ..statements import Expression
 from .survey import IS_FILLED, IS_NUMBER, IS_TEXT, Survey, qualified

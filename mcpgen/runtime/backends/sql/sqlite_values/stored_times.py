@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Any
 
-from ....contract.sql import Relation
+from ....contract.backends.sql import Relation
 from . import moments
 from .moments import BY_SIZE, DAY, NO_UNIT, SECONDS, UNITS, TextForm, Unit, read_text
 from .survey import IS_NOT_TEXT, IS_TEXT, Survey

@@ -12,7 +12,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.sql.values import invalid, with_decimals
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..expressions.fields import COMPARISONS
 from ..statements import Expression
 from .booleans import spelt_boolean

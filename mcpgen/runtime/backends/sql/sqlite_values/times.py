@@ -10,7 +10,7 @@ import sqlalchemy as sa
 
 from ....common.errors import ToolError
 from ....common.sql.values import TEMPORAL, checked, invalid
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..expressions.fields import COMPARISONS
 from ..statements import Expression
 from . import moments

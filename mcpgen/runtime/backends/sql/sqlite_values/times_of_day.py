@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from ....common.sql.values import checked
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Expression
 from .loose import LooseField
 from .moments import fraction_digits

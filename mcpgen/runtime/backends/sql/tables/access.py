@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from ....common.errors import ToolError
 from ....common.sql.values import checked, conditions_of, invalid
-from ....contract.sql import OPERATORS, Column, spelling, suggestion
+from ....contract.backends.sql import OPERATORS, Column, spelling, suggestion
 from ..expressions.fields import Field
 from ..plans import Context
 from ..statements import Binds, Expression

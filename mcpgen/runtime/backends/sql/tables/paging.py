@@ -9,7 +9,7 @@ import msgspec
 import sqlalchemy as sa
 
 from ....common.sql.values import Undecoded, conditions_of
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Expression
 from .access import TableAccess
 

@@ -7,9 +7,9 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from ....contract.backends.sql import Column
 from ....contract.requests import Arguments, Table
-from ....contract.sql import Column
-from ....model.backend import Reply
+from ....model.reply import Reply
 from ..plans import Context, Plan
 from ..rows import mark_incomplete, row_reply, rows_reply, unpaged_reply
 from ..session import Session

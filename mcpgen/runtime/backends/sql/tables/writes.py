@@ -8,7 +8,7 @@ import sqlalchemy as sa
 from ....common.errors import ToolError
 from ....common.sql.values import as_json, invalid
 from ....contract.requests import Arguments, Table
-from ....model.backend import Reply
+from ....model.reply import Reply
 from ..plans import Context, Plan
 from ..rows import row_reply
 from ..session import Session

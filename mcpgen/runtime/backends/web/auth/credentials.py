@@ -9,9 +9,10 @@ from yarl import URL
 
 from ....common.errors import ToolError
 from ....common.web.schemes import combined, needed_variables, place_of
-from ....contract.auth import ApiKeyAuth, Auth, BasicAuth, BearerAuth, OAuth2Auth
-from ....contract.web import WebBinding
-from ....model.backend import Call, Source
+from ....contract.backends.auth import ApiKeyAuth, Auth, BasicAuth, BearerAuth, OAuth2Auth
+from ....contract.backends.web import WebBinding
+from ....model.backend import Call
+from ....model.source import Source
 from ..addresses import with_pair
 from ..connections import Connections
 from ..messages import WebRequest, WebResponse

@@ -10,9 +10,9 @@ from multidict import CIMultiDict
 
 from ....common.errors import CredentialsRejected
 from ....common.variables import VARIABLE
-from ....contract.auth import SessionAuth
-from ....contract.web import WebBinding
-from ....model.backend import Reply
+from ....contract.backends.auth import SessionAuth
+from ....contract.backends.web import WebBinding
+from ....model.reply import Reply
 from ..addresses import parse_address
 from ..messages import WebRequest
 from ..secrets import CREDENTIAL_NAME, Secrets

@@ -8,8 +8,8 @@ from multidict import CIMultiDict
 
 from ....common.errors import CredentialsRejected, ToolError, UpstreamDown
 from ....common.values import parse_json
-from ....contract.auth import OAuth2Auth
-from ....model.backend import Source
+from ....contract.backends.auth import OAuth2Auth
+from ....model.source import Source
 from ..addresses import parse_address, with_pair
 from ..connections import Connections
 from ..failures import bounded

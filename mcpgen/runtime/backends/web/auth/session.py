@@ -8,11 +8,13 @@ from typing import Any
 
 from ....common.errors import CredentialsRejected, ToolError, UpstreamDown
 from ....common.values import encode_json
-from ....contract.auth import SessionAuth
+from ....contract.backends.auth import SessionAuth
+from ....contract.backends.web import WebBinding
 from ....contract.requests import Arguments
 from ....contract.sources import SoapSource
-from ....contract.web import WebBinding
-from ....model.backend import Admitted, Backend, Call, Prepared, Reply, Source
+from ....model.backend import Admitted, Backend, Call, Prepared
+from ....model.reply import Reply
+from ....model.source import Source
 from ..addresses import parse_address
 from ..failures import bounded, token_outdated
 from ..messages import WebRequest

@@ -8,7 +8,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp
 
 from ....common.errors import ToolError
-from ....common.public_address import Address
+from ....common.web.public_address import Address
 from ....contract.access import Approvers
 from ....features.caller_credentials import UserCredentials
 from ...service import Service

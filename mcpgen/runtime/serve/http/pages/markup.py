@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, tostring
 
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from ....common.public_address import Address
+from ....common.web.public_address import Address
 from .sessions import Session
 
 Child = Element | str | None

@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from ....common.errors import ToolError
-from ....common.public_address import Address
-from ....model.backend import Caller
+from ....common.web.public_address import Address
+from ....model.caller import Caller
 from ...service import Service
 from ..identity import Identities, digest
 

@@ -4,7 +4,7 @@ import ipaddress
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
-from .errors import ToolError
+from ..errors import ToolError
 
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from .base import Record
+from ..base import Record
 from .web import WebBinding
 
 Place = Literal["path", "query", "headers", "cookies"]

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from msgspec import field
 
-from .base import Number, Record
+from ..base import Number, Record
 
 KeyPlace = Literal["header", "query", "cookie"]
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import msgspec
 
-from .base import Record
+from ..base import Record
 
 Dialect = Literal["postgres", "mysql", "oracle", "tsql", "sqlite"]
 Kind = Literal[

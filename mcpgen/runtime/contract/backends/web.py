@@ -1,6 +1,6 @@
 """What REST and SOAP operations share."""
 
-from .base import Record
+from ..base import Record
 
 
 class WebBinding(Record, frozen=True, kw_only=True):
