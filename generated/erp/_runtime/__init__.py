@@ -4,19 +4,33 @@ The names below are all that tools/ and hooks.py may rely on.
 """
 
 from .common.errors import ToolError
-from .contract.requests import Arguments, DescribeTables, FreeQuery, Http, Query, Soap, Table
+from .contract.requests import (
+    UNSET,
+    Arguments,
+    DescribeTables,
+    FreeQuery,
+    Http,
+    OpenObject,
+    Query,
+    Soap,
+    Table,
+    Unset,
+)
 from .model.backend import Call
 from .model.extra_tools import tool
 
 __all__ = [
+    "UNSET",
     "Arguments",
     "Call",
     "DescribeTables",
     "FreeQuery",
     "Http",
+    "OpenObject",
     "Query",
     "Soap",
     "Table",
     "ToolError",
+    "Unset",
     "tool",
 ]

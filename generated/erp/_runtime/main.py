@@ -28,7 +28,7 @@ def main(folder: Path) -> None:
             # Whatever hooks.py prints as it loads must stay off the protocol's stream.
             with contextlib.redirect_stdout(sys.stderr):
                 service = Service(folder)
-            start_logging(service.masker)
+            start_logging(service.masker, service.environment)
             work = _work(service, options)
         with contextlib.suppress(KeyboardInterrupt):
             run(work)
@@ -52,11 +52,9 @@ def _work(service: "Service", options: argparse.Namespace) -> Coroutine[Any, Any
         return serve_http(service, options)
     from .serve.stdio import serve_stdio
 
-    if (service.raw_settings["access"] or {}).get("credentials"):
-        from .serve.own_credentials import use_own_credentials
-
+    if service.credentials:
         # The store may hold jobs of HTTP callers, which must not get this user's variables.
-        use_own_credentials(service).process_owner = local_caller(service.environment).user
+        service.credentials.process_owner = local_caller(service.environment).user
     logging.getLogger("mcpgen").info("%s is serving on stdio", service.name)
     return serve_stdio(service)
 

@@ -1,8 +1,8 @@
 """crm: database"""
 
-from _runtime import Arguments, DescribeTables
+from _runtime import UNSET, DescribeTables, Unset
 
 
-def describe_tables(arguments: Arguments) -> DescribeTables:
+def describe_tables(*, tables: list[str] | Unset = UNSET) -> DescribeTables:
     """Lists the tables, or gives the columns, types, keys and comments of some."""
-    return DescribeTables(arguments)
+    return DescribeTables({"tables": tables})

@@ -7,16 +7,17 @@ import logging
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from ..common.abbreviation import abbreviate
 from ..common.errors import ToolError
 from ..common.values import encode_json
-from ..model.backend import Caller
-from ..model.context import CallContext
+from ..contract.audit import AuditLine
+from ..contract.settings import Settings
 from ..model.tool_call import ToolCall
 from ..results.masking import Masker
 from ..system.environment import Environment
@@ -30,33 +31,39 @@ _log = logging.getLogger("mcpgen")
 
 class Audit:
     def __init__(
-        self, settings: Mapping[str, Any], folder: Path, environment: Environment, masker: Masker
+        self,
+        settings: Settings,
+        folder: Path,
+        environment: Environment,
+        masker: Masker,
+        observe: Callable[[AuditLine], None] | None,
     ) -> None:
-        self._server = settings["name"]
-        self._options = settings["audit"]
+        """`observe` is given the line of every finished call."""
+        self._server = settings.name
+        self._options = settings.audit
         self._folder = folder
         self._environment = environment
         self._masker = masker
         self._path: Path | None = None
         self._failing = False
-        self.observers: list[Callable[[Mapping[str, Any]], None]] = []
-        """Each is given the line of every finished call."""
+        self._observe = observe
 
-    def finished(self, tool_call: ToolCall, status: str, summary: str, **more: Any) -> None:
-        line = self._line(tool_call, status, summary) | more
-        for observe in self.observers:
-            observe(line)
+    def finished(
+        self, tool_call: ToolCall, status: str, summary: str, problems: list[str] | None = None
+    ) -> None:
+        line = self._line(tool_call, status, summary)
+        if problems:
+            line = msgspec.structs.replace(line, argument_errors=problems)
+        if self._observe:
+            self._observe(line)
         self._try_to_append(line)
 
-    def decided(self, approval: Mapping[str, Any]) -> None:
+    def decided(self, decision: ToolCall, risk: str, status: str, requester: str) -> None:
         """Records who approved or rejected a request."""
-        call_context = CallContext(caller=Caller(approval["decided_by"]))
-        arguments = {"approval_id": approval["id"]}
-        tool_call = ToolCall(approval["tool"], arguments, call_context, risk=approval["risk"])
-        summary = f"decided the request of {approval['user']}"
-        self._try_to_append(self._line(tool_call, approval["status"], summary))
+        line = self._line(decision, status, f"decided the request of {requester}")
+        self._try_to_append(msgspec.structs.replace(line, risk=risk))
 
-    def _try_to_append(self, line: Mapping[str, Any]) -> None:
+    def _try_to_append(self, line: AuditLine) -> None:
         try:
             self._append(line)
             self._failing = False
@@ -74,33 +81,33 @@ class Audit:
             message = f"The audit file cannot be written ({error.strerror}), so nothing was sent."
             raise ToolError("unavailable", f"{message} Tell the user.") from error
 
-    def _line(self, tool_call: ToolCall, status: str, summary: str) -> dict[str, Any]:
+    def _line(self, tool_call: ToolCall, status: str, summary: str) -> AuditLine:
         call_context = tool_call.context
         arguments = self._masker.message(tool_call.arguments, tool_call.quoted)
         parent = call_context.trace_headers.get("traceparent")
-        return {
-            "format": FORMAT,
-            "time": datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
-            "server": self._server,
-            "tool": tool_call.name[:128],
-            "risk": tool_call.risk,
-            "request_id": tool_call.request_id,
-            "user": call_context.caller.user,
-            "session": call_context.session,
-            "arguments": abbreviate(arguments, _MAX_ARGUMENT_CHARS),
-            "status": status,
-            "http_status": tool_call.http_status,
-            "duration_ms": round((time.monotonic() - tool_call.started) * 1000, 3),
-            "summary": summary[:_MAX_SUMMARY_CHARS],
-            "consent": tool_call.consent,
-            "trace_id": parent[3:35] if parent else None,
-        }
+        return AuditLine(
+            format=FORMAT,
+            time=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            server=self._server,
+            tool=tool_call.name[:128],
+            risk=tool_call.tool.risk if tool_call.tool else None,
+            request_id=tool_call.request_id,
+            user=call_context.caller.user,
+            session=call_context.session,
+            arguments=abbreviate(arguments, _MAX_ARGUMENT_CHARS),
+            status=status,
+            http_status=tool_call.http_status,
+            duration_ms=round((time.monotonic() - tool_call.started) * 1000, 3),
+            summary=summary[:_MAX_SUMMARY_CHARS],
+            consent=tool_call.consent,
+            trace_id=parent[3:35] if parent else None,
+        )
 
-    def _append(self, line: Mapping[str, Any], *, sync: bool = False) -> None:
+    def _append(self, line: AuditLine, *, sync: bool = False) -> None:
         # Opened for each line: another process may rotate the file, which Windows allows only
         # while it is closed.
         path = self._path = self._path or self._folder / self._environment.expand(
-            self._options["file"]
+            self._options.file
         )
         data = encode_json(line) + b"\n"
         try:
@@ -108,7 +115,7 @@ class Audit:
         except FileNotFoundError:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             size = _write(path, data, sync=sync)
-        if size > self._options["max_megabytes"] * 1_000_000:
+        if size > self._options.max_megabytes * 1_000_000:
             self._rotate(path)
 
     def _rotate(self, path: Path) -> None:
@@ -117,7 +124,7 @@ class Audit:
         with contextlib.suppress(OSError), _alone_with(path):
             path.rename(path.with_stem(f"{path.stem}.{stamp}"))
             older = sorted(path.parent.glob(f"{glob.escape(path.stem)}.????????T*{path.suffix}"))
-            for expired in older[: -self._options["keep"]]:
+            for expired in older[: -self._options.keep]:
                 expired.unlink()
 
 

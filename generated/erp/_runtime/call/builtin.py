@@ -1,11 +1,13 @@
 """Tools that the server answers itself."""
 
-from collections.abc import Awaitable, Callable, Mapping
-from typing import Any
+from collections.abc import Awaitable, Callable
 
 from ..common.schemas import Schema
+from ..contract.base import Risk
+from ..contract.catalog import ToolEntry
 from ..contract.names import builtin_name
 from ..contract.requests import Arguments
+from ..contract.settings import Settings
 from ..model.context import Result
 from ..model.tool import Implementation, Tool
 from ..model.tool_call import ToolCall
@@ -16,14 +18,14 @@ class Builtin(Tool):
 
     def __init__(
         self,
-        settings: Mapping[str, Any],
+        settings: Settings,
         name: str,
         description: str,
         properties: Schema,
         run: Callable[[Arguments, ToolCall], Awaitable[Result]],
         *,
         required: tuple[str, ...] = (),
-        risk: str = "read",
+        risk: Risk = "read",
     ) -> None:
         schema = {
             "type": "object",
@@ -31,14 +33,16 @@ class Builtin(Tool):
             "required": list(required),
             "additionalProperties": False,
         }
-        entry = {
-            "name": builtin_name(settings["prefix"], name),
-            "description": description,
-            "inputSchema": schema,
-            "source": "",
-            "risk": risk,
-            "policy": "allow",
-            "limits": settings["tool_limits"],
-        }
+        entry = ToolEntry(
+            name=builtin_name(settings.prefix, name),
+            source="",
+            operation="",
+            risk=risk,
+            enabled=True,
+            policy="allow",
+            limits=settings.tool_limits,
+            description=description,
+            input_schema=schema,
+        )
         super().__init__(entry, lambda: Implementation(schema=schema))
         self.run = run

@@ -1,19 +1,22 @@
 """A server's tools, as each caller may see them."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import Any
 
 from ..common.errors import ToolError
-from ..model.backend import Caller
+from ..common.values import MAX_REQUEST_BYTES, encode_json
+from ..contract.settings import Settings
+from ..model.caller import Caller
+from ..model.stages import Allowed
 from ..model.tool import Tool
+from ..model.tool_call import ToolCall
 from .builtin import Builtin
 
 
 class ToolRegistry:
-    def __init__(self, settings: Mapping[str, Any], tools: Iterable[Tool]) -> None:
-        self._has_roles = bool(settings["roles"])
-        self._searchable = settings["listing"] == "search"
+    def __init__(self, settings: Settings, tools: Iterable[Tool]) -> None:
+        self._has_roles = bool(settings.roles)
+        self._searchable = settings.listing == "search"
         self.tools: dict[str, Tool] = {}
         self.add(*tools)
 
@@ -34,6 +37,18 @@ class ToolRegistry:
         builtins: list[Tool] = [tool for tool in self.tools.values() if isinstance(tool, Builtin)]
         return builtins if self._searchable else operations + builtins
 
+    def allow(self, tool_call: ToolCall) -> Allowed:
+        name, caller = tool_call.name, tool_call.context.caller
+        tool_call.tool = self.tools.get(name)
+        # A poll needs no role of its own: it belongs to the call that started the work.
+        self.find_callable(
+            tool_call.continues.admission.tool if tool_call.continues else name, caller
+        )
+        if len(encode_json(tool_call.arguments)) > MAX_REQUEST_BYTES:
+            tool_call.arguments = {}
+            raise ToolError("invalid_arguments", "The arguments are larger than 4 MB. Send less.")
+        return Allowed(tool_call, self.tools[name])
+
     def find(self, name: str, caller: Caller) -> Tool:
         tool = self.tools.get(name)
         if tool is None:
@@ -48,7 +63,7 @@ class ToolRegistry:
     def find_callable(self, name: str, caller: Caller) -> Tool:
         """As `find`, and the caller's token must hold the tool's scopes."""
         tool = self.find(name, caller)
-        scopes = tool.raw_entry.get("scopes")
+        scopes = tool.entry.scopes
         if scopes and caller.scopes is not None and not caller.scopes.issuperset(scopes):
             message = f"{name} needs the scopes {' '.join(scopes)}. Ask the user to sign in again."
             raise ToolError("forbidden", message)
@@ -57,5 +72,5 @@ class ToolRegistry:
     def _allows(self, tool: Tool, caller: Caller) -> bool:
         if isinstance(tool, Builtin):
             return not self._has_roles or bool(caller.roles)
-        in_role = not self._has_roles or not caller.roles.isdisjoint(tool.raw_entry["roles"])
-        return bool(tool.raw_entry["enabled"]) and in_role
+        in_role = not self._has_roles or not caller.roles.isdisjoint(tool.entry.roles or ())
+        return tool.entry.enabled and in_role

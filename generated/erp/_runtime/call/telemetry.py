@@ -8,6 +8,7 @@ from typing import Any
 
 from opentelemetry import metrics, propagate, trace
 
+from ..contract.audit import AuditLine
 from ..system.environment import Environment
 
 _TRACEPARENT = re.compile(r"[0-9a-f]{2}-[0-9a-f]{32}-[0-9a-f]{16}-[0-9a-f]{2}")
@@ -47,21 +48,21 @@ class Telemetry:
             **({"tracestate": str(state)} if has_state else {}),
         }
 
-    def observe(self, line: Mapping[str, Any]) -> None:
+    def observe(self, line: AuditLine) -> None:
         """Takes a call's audit line, of which neither arguments nor messages are exported."""
         attributes = {
             # A name that is no tool's would give each typo a time series of its own.
-            "gen_ai.tool.name": line["tool"] if line["risk"] else "unknown",
-            "mcpgen.risk": line["risk"] or "unknown",
-            "mcpgen.status": line["status"],
+            "gen_ai.tool.name": line.tool if line.risk else "unknown",
+            "mcpgen.risk": line.risk or "unknown",
+            "mcpgen.status": line.status,
         }
-        self._duration.record(line["duration_ms"] / 1000, attributes)
+        self._duration.record(line.duration_ms / 1000, attributes)
         span = trace.get_current_span()
-        span.set_attributes({**attributes, "mcpgen.request_id": line["request_id"]})
-        if line["http_status"]:
-            span.set_attribute("http.response.status_code", line["http_status"])
-        if line["status"] not in _NO_FAILURE:
-            span.set_status(trace.StatusCode.ERROR, line["status"])
+        span.set_attributes({**attributes, "mcpgen.request_id": line.request_id})
+        if line.http_status:
+            span.set_attribute("http.response.status_code", line.http_status)
+        if line.status not in _NO_FAILURE:
+            span.set_status(trace.StatusCode.ERROR, line.status)
 
     @asynccontextmanager
     async def exporting(self) -> AsyncIterator[None]:

@@ -1,6 +1,7 @@
 """The arguments with which a model passes back a confirmation or an approval."""
 
 from ..contract.base import GATED_POLICIES
+from ..contract.requests import Arguments
 from .schemas import Schema
 
 CONSENT_ARGUMENTS: dict[str, Schema] = {
@@ -19,3 +20,11 @@ def with_consent_arguments(schema: Schema, policy: str) -> Schema:
     if policy not in GATED_POLICIES:
         return schema
     return {**schema, "properties": {**schema["properties"], **CONSENT_ARGUMENTS}}
+
+
+def split_consent(arguments: Arguments) -> tuple[Arguments, dict[str, str]]:
+    """The call's own arguments, and the token or approval given beside them."""
+    if arguments.keys().isdisjoint(CONSENT_ARGUMENTS):
+        return arguments, {}
+    own = {name: value for name, value in arguments.items() if name not in CONSENT_ARGUMENTS}
+    return own, {name: str(arguments[name]) for name in CONSENT_ARGUMENTS if arguments.get(name)}

@@ -23,6 +23,9 @@ Code = Literal[
 class ToolError(Exception):
     """`details` become further keys of the error object: `status`, `body`, `retry_after`."""
 
+    is_in_reply = False
+    """Whether the upstream did answer, and its reply holds this in place of data."""
+
     def __init__(self, code: Code, message: str, **details: Any) -> None:
         super().__init__(message)
         self.code = code

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-Schema = dict[str, Any]
+from ..contract.base import Schema
+
 Definitions = Mapping[str, Any]
 COMBINATORS = ("allOf", "anyOf", "oneOf")
 ENUM_LABELS = "x-enum-labels"

@@ -4,11 +4,13 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import msgspec
+
 VARIABLE = re.compile(r"\$\{([A-Za-z_][A-Za-z0-9_]*)(?::-([^}]*))?\}")
 
 
 def variables_in(settings: Any) -> dict[str, str | None]:
-    """Each variable that some JSON names, with its default; None if any use has no default."""
+    """Each variable in some JSON or records, with its default; None if any use has no default."""
     found: dict[str, str | None] = {}
     pending = [settings]
     while pending:
@@ -21,4 +23,6 @@ def variables_in(settings: Any) -> dict[str, str | None]:
             pending.extend(value.values())
         elif isinstance(value, list | tuple):
             pending.extend(value)
+        elif isinstance(value, msgspec.Struct):
+            pending.extend(msgspec.structs.astuple(value))
     return dict(sorted(found.items()))

@@ -3,7 +3,7 @@
 from msgspec import field
 
 from .base import Number, Policy, Record, Risk, Schema
-from .limits import Budgets, Limits
+from .limits import NO_BUDGETS, Budgets, Limits
 
 CATALOG_FILE = "catalog.json"
 
@@ -43,7 +43,7 @@ class ToolEntry(Record, frozen=True, kw_only=True):
     roles: tuple[str, ...] | None = None
     """Those that may call it; None if the server has no roles."""
     limits: Limits
-    budgets: Budgets = Budgets()
+    budgets: Budgets = NO_BUDGETS
     scopes: tuple[str, ...] = ()
     checklist: str | None = None
     job: bool | PolledJob = False

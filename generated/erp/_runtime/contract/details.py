@@ -29,6 +29,9 @@ class ArgumentRule(Record, frozen=True, kw_only=True):
     """Whether the rules of its fields apply even if it is absent."""
 
 
+Rules = dict[str, ArgumentRule]
+
+
 class PagingParameter(Record, frozen=True, kw_only=True):
     path: tuple[str, ...]
     text: bool
@@ -69,7 +72,7 @@ class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):
     """The file that holds the schemas to which it refers."""
     parameters: dict[str, str] = {}
     """The function's name for each argument that it does not call as the spec does."""
-    rules: dict[str, ArgumentRule] = {}
+    rules: Rules = {}
     binding: Binding | None = None
     """What the source's backend needs beside the request."""
     reply: ReplyRules = ReplyRules()

@@ -21,6 +21,9 @@ class Budgets(Record, frozen=True, kw_only=True):
     queue: int | None = None
 
 
+NO_BUDGETS = Budgets()
+
+
 class BreakerSettings(Record, frozen=True, kw_only=True):
     failures: int
     cooldown: Number

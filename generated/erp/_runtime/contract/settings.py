@@ -5,7 +5,7 @@ from typing import Literal
 from .access import Access
 from .base import Number, Policy, Record, Risk
 from .limits import Budgets, Limits
-from .sources import SourceSettings
+from .sources import SourceSettings, SqlSource
 
 SETTINGS_FILE = "settings.json"
 
@@ -102,3 +102,9 @@ class Settings(Record, frozen=True, kw_only=True):
     """Each that the server reads, with its default."""
     prompts: dict[str, Prompt]
     resources: dict[str, Resource]
+
+    @property
+    def has_resources(self) -> bool:
+        """Each table of a database is a resource too."""
+        has_tables = any(isinstance(source, SqlSource) for source in self.sources.values())
+        return bool(self.resources) or has_tables

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from .auth import Auth
+from .backends.auth import Auth
+from .backends.sql import Dialect
 from .base import Record
 from .limits import BreakerSettings, Budgets
-from .sql import Dialect
 
 
 class _Source(Record, tag_field="backend", frozen=True, kw_only=True):

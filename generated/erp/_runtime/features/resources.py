@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
 
-from ..call.gateway import Gateway
-from ..call.pipeline import Pipeline
-from ..call.registry import ToolRegistry
+from ..call.reporting import Reporter
+from ..call.steps import Steps
 from ..common.errors import ToolError
 from ..common.values import json_text
-from ..model.backend import Caller
+from ..contract.settings import Prompt, Settings
+from ..model.caller import Caller
 from ..model.context import CallContext, Result
 from ..model.tool_call import ToolCall
 
@@ -29,44 +29,43 @@ class Resource:
 
 
 class PromptsAndResources:
-    def __init__(
-        self,
-        settings: Mapping[str, Any],
-        registry: ToolRegistry,
-        pipeline: Pipeline,
-        gateway: Gateway,
-    ) -> None:
+    def __init__(self, settings: Settings, steps: Steps, reporter: Reporter) -> None:
         self._settings = settings
-        self._registry = registry
-        self._pipeline = pipeline
-        self._gateway = gateway
+        self._registry = steps.registry
+        self._steps = steps
+        self._reporter = reporter
 
-    def prompts(self, caller: Caller) -> Mapping[str, Any]:
-        return self._settings["prompts"] if self._registry.listing(caller) else {}
+    def prompts(self, caller: Caller) -> Mapping[str, Prompt]:
+        return self._settings.prompts if self._registry.listing(caller) else {}
 
     def prompt_text(self, name: str, arguments: Mapping[str, str], caller: Caller) -> str:
         prompt = self.prompts(caller).get(name)
         if prompt is None:
             raise ToolError("not_found", f"There is no prompt named {name}.")
-        if missing := [each for each in prompt["arguments"] if each not in arguments]:
+        if missing := [each for each in prompt.arguments if each not in arguments]:
             raise ToolError("invalid_arguments", f"The prompt needs {', '.join(missing)}.")
-        values = {f"{{{each}}}": arguments[each] for each in prompt["arguments"]}
+        values = {f"{{{each}}}": arguments[each] for each in prompt.arguments}
         # In one pass, so that a value that looks like a placeholder stays text.
-        return re.sub(r"\{[^{}]+\}", lambda found: values.get(found[0], found[0]), prompt["text"])
+        return re.sub(r"\{[^{}]+\}", lambda found: values.get(found[0], found[0]), prompt.text)
 
     def resources(self, caller: Caller) -> list[Resource]:
         if not self._registry.listing(caller):
             return []
-        root = f"mcpgen://{self._settings['name'].lower()}"
+        root = f"mcpgen://{self._settings.name.lower()}"
         resources = [
-            Resource(f"{root}/resources/{quote(name)}", name, **fields)
-            for name, fields in self._settings["resources"].items()
+            Resource(
+                f"{root}/resources/{quote(name)}",
+                name,
+                each.media_type,
+                each.title,
+                each.description,
+                each.text,
+            )
+            for name, each in self._settings.resources.items()
         ]
         tools = self._registry.operations(caller)
-        describers = {
-            tool.source: tool.name for tool in tools if tool.raw_entry.get("describes_tables")
-        }
-        tables = ((tool.source, tool.raw_entry.get("table")) for tool in tools)
+        describers = {tool.source: tool.name for tool in tools if tool.entry.describes_tables}
+        tables = ((tool.source, tool.entry.table) for tool in tools)
         for source, table in dict.fromkeys(tables):
             if table and source in describers:
                 uri = f"{root}/tables/{quote(source)}/{quote(table, safe='')}"
@@ -85,13 +84,12 @@ class PromptsAndResources:
             raise ToolError("not_found", f"There is no resource {uri}.")
         if resource.call is None:
             return resource, resource.text or ""
-        result = await self._gateway.guarded(ToolCall(*resource.call, call_context), self._whole)
+        result = await self._reporter.answer(ToolCall(*resource.call, call_context), self._whole)
         if result.is_error:
             raise ToolError(**result.value["error"])
         return resource, json_text(result.value["data"])
 
     async def _whole(self, tool_call: ToolCall) -> Result:
         """A resource has no `more`, so it is not trimmed."""
-        tool_call.enter(self._registry.find_callable(tool_call.name, tool_call.context.caller))
-        await self._pipeline.admit(tool_call)
-        return Result({"data": (await self._pipeline.fetch(tool_call)).data})
+        fetched = await self._steps.fetch(await self._steps.admit(tool_call))
+        return Result({"data": fetched.page.data})

@@ -1,18 +1,26 @@
-"""Sends a prepared call within its budgets and its deadline. Only reads are ever tried again."""
+"""Sends an admitted call within its budgets and its deadline. Only reads are ever tried again."""
 
 import asyncio
 import contextlib
 import math
 import random
 import time
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Any
 
-from ..common.errors import AnswerLost, ToolError, UpstreamDown, outcome_unknown
-from ..model.backend import Admitted, Backend, Reply
+from ..common.errors import (
+    AnswerLost,
+    CredentialsRejected,
+    ToolError,
+    UpstreamDown,
+    outcome_unknown,
+)
+from ..contract.limits import Budgets
+from ..contract.settings import Settings
+from ..model.reply import Reply
+from ..model.stages import AdmittedCall, LastCheck, OwnCredentials
 from ..model.tool import Tool
-from ..model.tool_call import ToolCall
+from ..model.tool_call import Sending, ToolCall
 from ..state import Rate, Store
 from .breaker import Breaker
 from .slots import Slots
@@ -32,38 +40,53 @@ class _Budgets:
 
 
 class Dispatcher:
-    def __init__(self, settings: Mapping[str, Any], store: Store) -> None:
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        record_write: Callable[[ToolCall], Awaitable[None]],
+        credentials: OwnCredentials | None,
+    ) -> None:
+        """`record_write` puts a write into the audit file before it leaves, or refuses it."""
+        self._record_write = record_write
+        self._credentials = credentials
         self._settings = settings
         self._store = store
         self._slots: dict[str, Slots] = {}
         self._budgets: dict[str, _Budgets] = {}
         self._breakers = {
-            name: Breaker(name, **source["breaker"]) for name, source in settings["sources"].items()
+            name: Breaker(name, failures=source.breaker.failures, cooldown=source.breaker.cooldown)
+            for name, source in settings.sources.items()
         }
         self._no_breaker = Breaker("", failures=0, cooldown=0)
         self._workers: dict[asyncio.Task[Reply], ToolCall] = {}
 
-    async def send(self, tool_call: ToolCall, backend: Backend) -> Reply:
-        tool, loop = tool_call.tool, asyncio.get_running_loop()
-        tool_call.call.deadline = loop.time() + tool.limits["timeout"]
+    async def send(self, admitted: AdmittedCall, check: LastCheck | None) -> Reply:
+        tool_call, tool, loop = admitted.tool_call, admitted.tool, asyncio.get_running_loop()
+        admitted.call.deadline = loop.time() + tool.entry.limits.timeout
         answered = asyncio.Event()
-        worker = loop.create_task(self._work(tool_call, backend))
+        worker = loop.create_task(self._work(admitted, check))
         self._workers[worker] = tool_call
         worker.add_done_callback(self._forget)
         worker.add_done_callback(lambda _: answered.set())
-        timer = loop.call_at(tool_call.call.deadline, answered.set)
+        timer = loop.call_at(admitted.call.deadline, answered.set)
         try:
             await answered.wait()
         except asyncio.CancelledError:
             # A write that has left is not cut off just because nobody waits for it any more.
-            remaining = tool_call.call.deadline - loop.time() + backend.linger
+            remaining = admitted.call.deadline - loop.time() + admitted.backend.linger
             _cancel_after(worker, remaining if tool_call.may_have_changed_something else 0)
             raise
         finally:
             timer.cancel()
-        if worker.done():
+        if not worker.done():
+            raise await self._expire(admitted, worker)
+        try:
             return worker.result()
-        return await self._expire(tool_call, worker, backend.linger)
+        except CredentialsRejected as error:
+            if self._credentials:
+                await self._credentials.rejected(admitted, error)
+            raise
 
     async def drain(self, timeout: float) -> None:
         """Before the process ends: lets writes finish, and stops all else."""
@@ -78,34 +101,30 @@ class Dispatcher:
         if not worker.cancelled():
             worker.exception()  # Nobody awaits a late worker, which asyncio would complain of.
 
-    async def _expire(
-        self, tool_call: ToolCall, worker: asyncio.Task[Reply], linger: float
-    ) -> Reply:
-        seconds = f"{tool_call.tool.limits['timeout']:g} s"
-        _cancel_after(worker, linger if tool_call.call.sent else 0)
-        if tool_call.risk != "read" and tool_call.sending and not tool_call.call.sent:
+    async def _expire(self, admitted: AdmittedCall, worker: asyncio.Task[Reply]) -> ToolError:
+        tool_call, tool, call = admitted.tool_call, admitted.tool, admitted.call
+        timeout = tool.entry.limits.timeout
+        _cancel_after(worker, admitted.backend.linger if call.sent else 0)
+        if tool.risk != "read" and tool_call.sending and not call.sent:
             await asyncio.wait([worker], timeout=_STOP_GRACE)
-            tool_call.call.sent |= not worker.done()
+            call.sent |= not worker.done()
         # A call that spent most of its time in the queue says little about the upstream.
-        if (
-            tool_call.sending
-            and time.monotonic() - tool_call.sending > tool_call.tool.limits["timeout"] / 2
-        ):
-            self._breaker_of(tool_call.tool).failed()
+        if tool_call.sending and time.monotonic() - tool_call.sending.since > timeout / 2:
+            self._breaker_of(tool).failed()
+        message = f"{tool.source} did not answer within {timeout:g} s."
         if tool_call.may_have_changed_something:
-            raise outcome_unknown(f"{tool_call.tool.source} did not answer within {seconds}.")
-        if tool_call.call.sent:
-            message = f"{tool_call.tool.source} did not answer within {seconds}."
-            raise ToolError("timeout", f"{message} Ask for less, or try again later.")
-        message = f"The call could not start within {seconds}, so nothing was sent."
-        raise ToolError("busy", f"{message} Try again shortly.", retry_after=1)
+            return outcome_unknown(message)
+        if call.sent:
+            return ToolError("timeout", f"{message} Ask for less, or try again later.")
+        message = f"The call could not start within {timeout:g} s, so nothing was sent."
+        return ToolError("busy", f"{message} Try again shortly.", retry_after=1)
 
-    async def _work(self, tool_call: ToolCall, backend: Backend) -> Reply:
-        budgets = self._budgets_of(tool_call.tool)
-        breaker = self._breaker_of(tool_call.tool)
+    async def _work(self, admitted: AdmittedCall, check: LastCheck | None) -> Reply:
+        tool_call, tool = admitted.tool_call, admitted.tool
+        budgets, breaker = self._budgets_of(tool), self._breaker_of(tool)
         breaker.check()
         # While a shared store is down, reads go on under this process's own budgets.
-        or_local = tool_call.risk == "read"
+        or_local = tool.risk == "read"
         await self._spend_rates(budgets, tool_call.context.caller.user, or_local)
         async with contextlib.AsyncExitStack() as held:
             for slots in budgets.slots:
@@ -114,15 +133,20 @@ class Dispatcher:
                     self._store.slot(slots.key, slots.size, or_local=or_local)
                 )
             breaker.admit()
-            for step in tool_call.before_sending:
-                await step()
-            tool_call.sending = time.monotonic()
-            return await self._watched(tool_call, backend, breaker)
+            if admitted.spend:
+                await admitted.spend()
+            if check:
+                await check()
+            if tool.risk != "read":
+                await self._record_write(tool_call)
+            tool_call.sending = Sending(admitted.call, time.monotonic())
+            return await self._watched(admitted, breaker)
 
-    async def _watched(self, tool_call: ToolCall, backend: Backend, breaker: Breaker) -> Reply:
+    async def _watched(self, admitted: AdmittedCall, breaker: Breaker) -> Reply:
         """Tells the breaker how the attempts went."""
+        tool_call = admitted.tool_call
         try:
-            reply = await self._attempts(tool_call, backend)
+            reply = await self._attempts(admitted)
         except UpstreamDown as error:
             breaker.failed()
             if isinstance(error, AnswerLost) and tool_call.may_have_changed_something:
@@ -130,26 +154,26 @@ class Dispatcher:
                 raise outcome_unknown(cause, **error.details) from error
             raise
         except ToolError as error:
-            if tool_call.call.sent and error.code not in ("timeout", "hook_error"):
+            if admitted.call.sent and error.code not in ("timeout", "hook_error"):
                 breaker.succeeded()
             if error.code == "timeout" and tool_call.may_have_changed_something:
-                raise outcome_unknown(f"{tool_call.tool.source} did not answer in time.") from error
+                raise outcome_unknown(f"{admitted.tool.source} did not answer in time.") from error
             raise
         breaker.succeeded()
         return reply
 
-    async def _attempts(self, tool_call: ToolCall, backend: Backend) -> Reply:
-        call = tool_call.call
-        for attempt in range(tool_call.tool.limits["retries"] if call.risk == "read" else 0):
+    async def _attempts(self, admitted: AdmittedCall) -> Reply:
+        call = admitted.call
+        for attempt in range(admitted.tool.entry.limits.retries if call.risk == "read" else 0):
             try:
-                return await backend.send(Admitted(tool_call.prepared, call))
+                return await admitted.backend.send(admitted)
             except UpstreamDown as error:
                 backoff = _FIRST_BACKOFF * 2**attempt * random.uniform(1, 1.5)
                 too_late = asyncio.get_running_loop().time() + backoff >= call.deadline
                 if too_late or "retry_after" in error.details:
                     raise
             await asyncio.sleep(backoff)
-        return await backend.send(Admitted(tool_call.prepared, call))
+        return await admitted.backend.send(admitted)
 
     async def _spend_rates(self, budgets: _Budgets, user: str, or_local: bool) -> None:
         own = [Rate(f"{key}/{user}", limit) for key, limit in budgets.rates_per_caller]
@@ -164,22 +188,21 @@ class Dispatcher:
 
     def _budgets_of(self, tool: Tool) -> _Budgets:
         if tool.name not in self._budgets:
+            source = self._settings.sources.get(tool.source)
             levels = {
-                f"tool:{tool.name}": tool.raw_entry.get("budgets", {}),
-                f"source:{tool.source}": self._settings["sources"]
-                .get(tool.source, {})
-                .get("budgets", {}),
-                "server": self._settings["budgets"],
+                f"tool:{tool.name}": tool.entry.budgets,
+                f"source:{tool.source}": source.budgets if source else Budgets(),
+                "server": self._settings.budgets,
             }
             budgets = self._budgets[tool.name] = _Budgets()
             for key, level in levels.items():
-                if "concurrency" in level:
-                    slots = Slots(key, level["concurrency"], level["queue"])
+                if level.concurrency:
+                    slots = Slots(key, level.concurrency, level.queue or 0)
                     budgets.slots.append(self._slots.setdefault(key, slots))
-                if "rate" in level:
-                    budgets.rates.append(Rate(key, level["rate"]))
-                if "rate_per_caller" in level:
-                    budgets.rates_per_caller.append(Rate(key, level["rate_per_caller"]))
+                if level.rate:
+                    budgets.rates.append(Rate(key, level.rate))
+                if level.rate_per_caller:
+                    budgets.rates_per_caller.append(Rate(key, level.rate_per_caller))
         return self._budgets[tool.name]
 
 

@@ -4,7 +4,12 @@ from typing import Any
 
 from ..common.errors import ToolError
 from ..common.field_names import MASK
+from ..common.values import json_text
 from ..contract.requests import Http, Table
+
+
+def holds_mask(value: Any) -> bool:
+    return MASK in json_text(value)
 
 
 def masked_refusal(request: Any) -> ToolError:

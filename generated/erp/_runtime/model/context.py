@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from ..common.values import json_text
-from .backend import Attachment, Caller
+from .caller import Caller
+from .reply import Attachment
 
 
 class Answer(NamedTuple):

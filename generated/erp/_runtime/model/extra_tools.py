@@ -4,21 +4,23 @@ import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
+
+from ..contract.base import RISKS, Risk
 
 
 @dataclass(frozen=True)
 class ExtraTool:
     name: str
     description: str
-    risk: str
+    risk: Risk
     schema: dict[str, Any]
     function: Callable[..., Any]
 
 
 def tool(
     *,
-    risk: Literal["read", "write", "danger"] = "write",
+    risk: Risk = "write",
     name: str | None = None,
     arguments: Mapping[str, Any] | None = None,
     required: Sequence[str] = (),
@@ -29,7 +31,7 @@ def tool(
         tool_name = name or function.__name__
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool_name):
             raise ValueError(f"hosts do not accept the tool name {tool_name!r}")
-        if risk not in ("read", "write", "danger"):
+        if risk not in RISKS:
             raise ValueError(f"the risk of {tool_name} must be read, write or danger")
         schema = {
             "type": "object",

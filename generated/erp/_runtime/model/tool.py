@@ -1,6 +1,6 @@
 """The tools of a generated folder. Code and full schemas are read on a tool's first call."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache, cached_property, partial
 from importlib import import_module
@@ -10,13 +10,11 @@ from typing import Any
 import msgspec
 
 from ..common.schemas import Definitions, Schema
-from ..contract.catalog import ToolEntry
+from ..contract.catalog import CATALOG_FILE, ToolCatalog, ToolEntry
+from ..contract.details import ToolDetails
 from ..contract.requests import Arguments
+from .functions import ToolFunction
 from .validation import Validator
-
-
-def read_json(path: Path) -> Any:
-    return msgspec.json.decode(path.read_bytes())
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,33 +22,39 @@ class Implementation:
     schema: Schema
     definitions: Definitions = field(default_factory=dict)
     request: Callable[[Arguments], Any] = dict
-    """The function under tools/."""
-    binding: Mapping[str, Any] = field(default_factory=dict)
-    rules: Mapping[str, Any] = field(default_factory=dict)
-    reply: Mapping[str, Any] = field(default_factory=dict)
-    """The overlay's `select`, `paging`, `error_when` and `error_message`."""
+    """Calls the function under tools/ with arguments under the spec's names."""
+    details: ToolDetails[Any] = field(default_factory=ToolDetails)
 
 
 class Tool:
     """An entry of catalog.json, or one like it."""
 
-    def __init__(self, entry: Mapping[str, Any], load: Callable[[], Implementation]) -> None:
-        self.raw_entry = entry
-        self.entry = msgspec.convert({"operation": "", "enabled": True, **entry}, ToolEntry)
-        self.name: str = entry["name"]
-        self.source: str = entry["source"]
-        self.risk: str = entry["risk"]
-        self.policy: str = entry["policy"]
-        self.limits: Mapping[str, Any] = entry["limits"]
+    def __init__(self, entry: ToolEntry, load: Callable[[], Implementation]) -> None:
+        self.entry = entry
+        self.name = entry.name
+        self.source = entry.source
+        self.risk = entry.risk
+        self.policy = entry.policy
         self._load = load
+        self._binding: Any = None
 
     @cached_property
     def implementation(self) -> Implementation:
         return self._load()
 
+    @property
+    def details(self) -> ToolDetails[Any]:
+        return self.implementation.details
+
     @cached_property
     def validator(self) -> Validator:
         return Validator(self.implementation.schema, self.implementation.definitions)
+
+    def binding(self, binding_type: Any) -> Any:
+        """Decoded once. Its type comes from the backend, which is imported only when needed."""
+        if self._binding is None:
+            self._binding = msgspec.convert(self.details.binding or {}, binding_type)
+        return self._binding
 
 
 def load_tools(folder: Path) -> list[Tool]:
@@ -58,20 +62,19 @@ def load_tools(folder: Path) -> list[Tool]:
 
     @cache
     def read_beside_code(name: str) -> Any:
-        return read_json(folder / "tools" / name)
+        return msgspec.json.decode((folder / "tools" / name).read_bytes())
 
-    def load(entry: Mapping[str, Any]) -> Implementation:
-        module, function = entry["function"].split(".")
-        details = read_beside_code(f"{module}.json")[entry["name"]]
-        definitions = details.get("definitions")
+    def load(entry: ToolEntry) -> Implementation:
+        assert entry.function, "a withheld operation is never called"
+        module, name = entry.function.split(".")
+        function = getattr(import_module(f"tools.{module}"), name)
+        details = msgspec.convert(read_beside_code(f"{module}.json")[entry.name], ToolDetails[Any])
         return Implementation(
-            schema=details.get("schema", entry["inputSchema"]),
-            definitions=read_beside_code(definitions) if definitions else {},
-            request=getattr(import_module(f"tools.{module}"), function),
-            binding=details.get("binding", {}),
-            rules=details.get("rules", {}),
-            reply=details.get("reply", {}),
+            schema=details.schema or entry.input_schema,
+            definitions=read_beside_code(details.definitions) if details.definitions else {},
+            request=ToolFunction(function, details.parameters),
+            details=details,
         )
 
-    entries = read_json(folder / "catalog.json")["tools"]
-    return [Tool(entry, partial(load, entry)) for entry in entries]
+    catalog = msgspec.json.decode((folder / CATALOG_FILE).read_bytes(), type=ToolCatalog)
+    return [Tool(entry, partial(load, entry)) for entry in catalog.tools]

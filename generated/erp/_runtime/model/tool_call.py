@@ -1,16 +1,40 @@
-"""One call's way through the guards."""
+"""A request for a tool, and what its audit line will say."""
 
 import os
 import time
-from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+import msgspec
+
+from ..contract.base import Policy, Risk
 from ..contract.requests import Arguments
-from ..results.paging.walk import Walk
-from .backend import Attachment, Call, Prepared, Reply
+from .backend import Call
 from .context import CallContext
 from .tool import Tool
+
+
+class Admission(msgspec.Struct, frozen=True):
+    """The terms on which a call passed the consent step. Stored results and jobs keep them."""
+
+    tool: str
+    """The tool that the caller must still be allowed."""
+    risk: Risk
+    policy: Policy
+
+
+class Continuation(msgspec.Struct, frozen=True):
+    """Makes a request part of a call that was admitted earlier: its next page, job or poll."""
+
+    admission: Admission
+    cursor: Any = None
+    max_items: int | None = None
+    """In place of the tool's own, for an export's larger pages."""
+
+
+class Sending(msgspec.Struct, frozen=True):
+    call: Call
+    since: float
 
 
 @dataclass(slots=True)
@@ -19,54 +43,31 @@ class ToolCall:
     arguments: Arguments
     """As the model gave them."""
     context: CallContext
+    continues: Continuation | None = None
     request_id: str = field(default_factory=lambda: os.urandom(16).hex())
     started: float = field(default_factory=time.monotonic)
+
+    # The steps note the rest as they go, so that it is known even if a later one fails.
+    tool: Tool | None = None
     quoted: list[Any] = field(default_factory=list)
     """Other forms of the arguments, whose masked values an error might quote."""
-    before_sending: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
-    """Steps that run once every limit is passed, such as spending a confirmation."""
-    inner_warnings: dict[str, list[str]] = field(default_factory=dict)
-    """What an extra tool's own calls warned of, by call. Its code sees only their data."""
-    tool: Tool = field(init=False)
-    call: Call = field(init=False)
-    prepared: Prepared = field(init=False)
-    reply: Reply = field(init=False)
-    """As the backend gave it, unmasked."""
-    walk: Walk | None = None
-    """Its place among an upstream's pages."""
-    risk: str | None = None
-    """None until the tool is known."""
-    http_status: int | None = None
     consent: str | None = None
     """How a gated call was agreed to."""
-    sending: float | None = None
-    """When the call was handed to its backend."""
+    sending: Sending | None = None
+    """Set when it is handed to its backend."""
+    http_status: int | None = None
+    inner_warnings: dict[str, list[str]] = field(default_factory=dict)
+    """What an extra tool's own calls warned of, by call. Its code sees only their data."""
 
-    def enter(self, tool: Tool) -> None:
-        self.tool, self.name, self.risk = tool, tool.name, tool.risk
-
-    def follow_up(self, tool: Tool, arguments: Arguments) -> "ToolCall":
-        """A further request that belongs to this call, such as for the next page."""
-        tool_call = ToolCall(
-            tool.name, arguments, self.context, self.request_id, quoted=self.quoted
+    def follow_up(
+        self, name: str, arguments: Arguments, continues: Continuation | None = None
+    ) -> "ToolCall":
+        """A further request that is audited as part of this call."""
+        return ToolCall(
+            name, arguments, self.context, continues, self.request_id, quoted=self.quoted
         )
-        tool_call.enter(tool)
-        return tool_call
 
     @property
     def may_have_changed_something(self) -> bool:
-        return self.risk != "read" and self.sending is not None and self.call.sent
-
-
-@dataclass(frozen=True, slots=True)
-class Page:
-    """One reply of the upstream: selected and masked, but not yet trimmed."""
-
-    data: Any
-    attachments: tuple[Attachment, ...] = ()
-    warnings: tuple[str, ...] = ()
-    cursor: Any = None
-    """Leads to the next page; None at the end."""
-    incomplete: str | None = None
-    """Why there is no next page, though the list may go on."""
-    headers: Mapping[str, str] = field(default_factory=dict)
+        sending = self.sending
+        return sending is not None and sending.call.risk != "read" and sending.call.sent

@@ -1,10 +1,10 @@
 """The overlay's JMESPath expressions over a reply."""
 
-from collections.abc import Mapping
 from typing import Any
 
 from ..common.errors import ToolError
-from ..model.backend import Reply
+from ..contract.details import ReplyRules
+from ..model.reply import Reply
 
 
 def evaluate(expression: str, data: Any) -> Any:
@@ -25,10 +25,8 @@ def is_true(value: Any) -> bool:
     return value is not False and value not in (None, "", [], {})
 
 
-def check_reported_failure(options: Mapping[str, Any], reply: Reply) -> None:
-    if "error_when" in options and is_true(evaluate(options["error_when"], reply.data)):
-        said = (
-            evaluate(options["error_message"], reply.data) if "error_message" in options else None
-        )
+def check_reported_failure(rules: ReplyRules, reply: Reply) -> None:
+    if rules.error_when and is_true(evaluate(rules.error_when, reply.data)):
+        said = evaluate(rules.error_message, reply.data) if rules.error_message else None
         message = f"The service reported a failure{f': {said}' if said else '.'}"
         raise ToolError("upstream_error", message, status=reply.status, body=reply.data)

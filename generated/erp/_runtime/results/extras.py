@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from ..common.field_names import MASK
 from ..common.values import encode_json
-from ..model.backend import Reply, ReplyFile
-from ..model.tool_call import Page
+from ..model.reply import Reply, ReplyFile
+from ..model.stages import Page
 from .masking import Masker
 
 _AS_DATA = "The spec calls this reply a file. It is given as data, not byte for byte, because"

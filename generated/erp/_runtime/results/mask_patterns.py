@@ -4,8 +4,10 @@ Boundaries test for ASCII digits or letters, never `\\b`: Chinese text runs righ
 """
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import NamedTuple
+
+from ..contract.settings import CustomPattern
 
 
 class Pattern(NamedTuple):
@@ -87,5 +89,5 @@ _NAMED = {
 }
 
 
-def pattern_for(setting: str | Mapping[str, str]) -> Pattern:
-    return _NAMED[setting] if isinstance(setting, str) else Pattern(re.compile(setting["regex"]))
+def pattern_for(setting: str | CustomPattern) -> Pattern:
+    return _NAMED[setting] if isinstance(setting, str) else Pattern(re.compile(setting.regex))

@@ -3,7 +3,7 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from functools import lru_cache, partial
 from typing import Any
@@ -11,6 +11,7 @@ from urllib.parse import quote, quote_plus
 
 from ..common.field_names import MASK, MaskedNames
 from ..common.values import json_text
+from ..contract.settings import Mask
 from ..system import caller_secrets
 from .mask_patterns import pattern_for
 
@@ -30,11 +31,11 @@ _FIELDS_IN_TEXT = (
 
 
 class Masker:
-    def __init__(self, settings: Mapping[str, Any], secrets: set[str]) -> None:
-        self.covers_field = MaskedNames(settings["fields"], settings["reveal"]).covers
-        self._has_own_fields = bool(settings["fields"])
-        self._patterns = [pattern_for(setting) for setting in settings["patterns"]]
-        self._has_own_patterns = not all(isinstance(each, str) for each in settings["patterns"])
+    def __init__(self, settings: Mask, secrets: set[str]) -> None:
+        self.covers_field = MaskedNames(settings.fields, settings.reveal).covers
+        self._has_own_fields = bool(settings.fields)
+        self._patterns = [pattern_for(setting) for setting in settings.patterns]
+        self._has_own_patterns = not all(isinstance(each, str) for each in settings.patterns)
         self._secrets = secrets
 
     def data(self, value: Any) -> Any:
@@ -123,10 +124,6 @@ class Masker:
         elif isinstance(node, str):
             for regex, accepts in self._patterns:
                 yield from (match[0] for match in regex.finditer(node) if accepts(match[0]))
-
-
-def holds_mask(value: Any) -> bool:
-    return MASK in json_text(value)
 
 
 def _hide(value: Any) -> Any:

@@ -2,36 +2,58 @@
 
 import asyncio
 import secrets
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ..call.builtin import Builtin
-from ..call.pipeline import Pipeline
-from ..call.registry import ToolRegistry
+import msgspec
+
 from ..common.abbreviation import abbreviate, excerpt
 from ..common.errors import ToolError
 from ..common.values import json_text
+from ..contract.limits import Limits
+from ..contract.names import builtin_name
 from ..contract.requests import Arguments
+from ..contract.settings import Settings
 from ..model.context import Result
+from ..model.stages import Fetched, Page
 from ..model.tool import Tool
-from ..model.tool_call import Page, ToolCall
+from ..model.tool_call import Admission, Continuation, ToolCall
 from ..state import Store
 from ..state.sealing import Sealer
 from .trimming import Layout, Position, fits
 
 KIND = "result"
+MORE_TOOL = "get_detailed_result"
 _ID_BYTES = 8
 _LARGE_CHARS = 200_000
-_PROPERTIES = {
-    "result_id": {"type": "string", "description": "From `more` in the earlier result."},
-    "offset": {"type": "integer", "minimum": 0, "description": "The number of items to skip."},
-    "char": {"type": "integer", "minimum": 0, "description": "The place in one long item's text."},
-}
+
+
+class ResultRecord(msgspec.Struct, frozen=True, kw_only=True):
+    """A page in the store."""
+
+    user: str
+    tool: str
+    start: int
+    reserved: int
+    """The characters that each part leaves free."""
+    chars: int
+    data: Any
+    incomplete: str | None = None
+    next: str | None
+    """A sealed `_NextPage`."""
+
+
+class _NextPage(msgspec.Struct, frozen=True):
+    arguments: Arguments
+    cursor: Any
+    admission: Admission | None = None
+    """The first records of this format have none."""
 
 
 @dataclass(frozen=True)
-class _Stored:
+class Parts:
+    """A stored page, laid out."""
+
     id: str
     layout: Layout
     start: int
@@ -40,127 +62,124 @@ class _Stored:
     incomplete: str | None
     """What the last part says in place of `more`."""
 
+    @property
+    def end(self) -> int:
+        return self.start + len(self.layout)
+
 
 class Results:
-    def __init__(
-        self,
-        settings: Mapping[str, Any],
-        registry: ToolRegistry,
-        pipeline: Pipeline,
-        store: Store,
-        sealer: Sealer,
-    ) -> None:
-        self._ttl = settings["result_ttl"]
-        self._registry = registry
-        self._pipeline = pipeline
+    def __init__(self, settings: Settings, store: Store, sealer: Sealer) -> None:
+        self.more_tool = builtin_name(settings.prefix, MORE_TOOL)
+        self._ttl = settings.result_ttl
         self._store = store
         self._sealer = sealer
-        self._latest: _Stored | None = None
-        self.tool = Builtin(
-            settings,
-            "get_detailed_result",
-            "Gets the next part of a result that was cut short. Pass the arguments that its "
-            "`more` gives, exactly. It never repeats a change.",
-            _PROPERTIES,
-            self._continue,
-            required=("result_id",),
-        )
+        self._latest: Parts | None = None
 
     async def present(
+        self, fetched: Fetched, start: int = 0, *, spare: int = 0, ttl: float | None = None
+    ) -> Result:
+        """`spare` characters stay free for a wrapper. `ttl` replaces the overlay's `result_ttl`."""
+        admitted = fetched.admitted
+        return await self.trim(
+            admitted.tool_call,
+            fetched.page,
+            admitted.tool.entry.limits,
+            admission=admitted.admission,
+            start=start,
+            spare=spare,
+            ttl=ttl,
+        )
+
+    async def trim(
         self,
         tool_call: ToolCall,
         page: Page,
-        start: int = 0,
+        limits: Limits,
         *,
+        admission: Admission | None = None,
+        start: int = 0,
         spare: int = 0,
         ttl: float | None = None,
     ) -> Result:
-        """`spare` characters stay free for a wrapper. `ttl` replaces the overlay's `result_ttl`."""
-        limits = tool_call.tool.limits
+        """As `present`, also for data that the server has made itself."""
         notes: dict[str, Any] = {"warnings": list(page.warnings)} if page.warnings else {}
-        notes = abbreviate(notes, limits["max_chars"] // 5) if notes else notes
+        notes = abbreviate(notes, limits.max_chars // 5) if notes else notes
         if page.headers:
-            notes["headers"] = abbreviate(dict(page.headers), limits["max_chars"] // 10)
-        incomplete = page.incomplete and excerpt(page.incomplete, limits["max_chars"] // 5, 60)
+            notes["headers"] = abbreviate(dict(page.headers), limits.max_chars // 10)
+        incomplete = page.incomplete and excerpt(page.incomplete, limits.max_chars // 5, 60)
         ending = {"incomplete": incomplete} if incomplete else {}
         # A result in one part need not say it twice.
         said = notes if page.incomplete in page.warnings else notes | ending
         whole = Result({"data": page.data, **said}, page.attachments)
-        is_short = len(whole.text) + spare <= limits["max_chars"]
-        if page.cursor is None and is_short and fits(page.data, limits["max_items"]):
+        is_short = len(whole.text) + spare <= limits.max_chars
+        if page.cursor is None and is_short and fits(page.data, limits.max_items):
             return whole
         reserved = len(json_text(notes | ending)) + spare
-        layout = await self._layout(tool_call.tool, page.data, reserved, len(whole.text))
+        layout = await self._layout(limits, page.data, reserved, len(whole.text))
         continues = page.cursor is not None
-        stored = _Stored(secrets.token_hex(_ID_BYTES), layout, start, continues, incomplete)
+        stored = Parts(secrets.token_hex(_ID_BYTES), layout, start, continues, incomplete)
         fields = self._part(stored, Position(0)) | notes
         try:
-            await self._keep(stored, tool_call, page, reserved, len(whole.text), ttl or self._ttl)
+            following = _NextPage(tool_call.arguments, page.cursor, admission)
+            record = ResultRecord(
+                user=tool_call.context.caller.user,
+                tool=tool_call.name,
+                start=start,
+                reserved=reserved,
+                chars=len(whole.text),
+                data=page.data,
+                incomplete=incomplete,
+                next=await self._sealer.seal(following) if continues else None,
+            )
+            key, value = stored_key(record.user, stored.id), msgspec.structs.asdict(record)
+            await self._store.put(KIND, key, value, ttl or self._ttl, bulky=True)
         except ToolError:
             # The reply is all the caller may ever get of a change, so its first part goes out.
             fields.pop("more", None)
             fields["incomplete"] = "The rest could not be stored. Ask for less."
         return Result(fields, page.attachments)
 
-    async def _keep(
-        self,
-        stored: _Stored,
-        tool_call: ToolCall,
-        page: Page,
-        reserved: int,
-        chars: int,
-        ttl: float,
-    ) -> None:
-        following = {"arguments": tool_call.arguments, "cursor": page.cursor}
-        record = {
-            "user": tool_call.context.caller.user,
-            "tool": tool_call.name,
-            "start": stored.start,
-            "reserved": reserved,
-            "chars": chars,
-            "data": page.data,
-            "incomplete": stored.incomplete,
-            "next": await self._sealer.seal(following) if stored.continues else None,
-        }
-        key = stored_key(tool_call.context.caller.user, stored.id)
-        await self._store.put(KIND, key, record, ttl, bulky=True)
-
-    async def _continue(self, arguments: Arguments, tool_call: ToolCall) -> Result:
-        caller, result_id = tool_call.context.caller, arguments["result_id"]
-        record = await self._store.get(KIND, stored_key(caller.user, result_id))
-        if record is None or record["user"] != caller.user:
+    async def record(self, user: str, result_id: str) -> ResultRecord:
+        stored = await self._store.get(KIND, stored_key(user, result_id))
+        record = None if stored is None else msgspec.convert(stored, ResultRecord)
+        if record is None or record.user != user:
             message = "No such result is stored; it may have expired."
             raise ToolError("not_found", f"{message} If it came from a read, make that call again.")
-        tool = self._registry.find_callable(record["tool"], caller)
+        return record
+
+    async def parts(self, result_id: str, record: ResultRecord, limits: Limits) -> Parts:
         # Laying out a large reply takes longer than the rest of the call.
         if self._latest is None or self._latest.id != result_id:
-            layout = await self._layout(tool, record["data"], record["reserved"], record["chars"])
-            continues, incomplete = record["next"] is not None, record.get("incomplete")
-            self._latest = _Stored(result_id, layout, record["start"], continues, incomplete)
-        stored = self._latest
-        offset = arguments.get("offset", stored.start) - stored.start
-        if offset == len(stored.layout) and stored.continues:
-            following = await self._sealer.unseal(record["next"])
-            onward = tool_call.follow_up(tool, following["arguments"])
-            tool_call.quoted.append(onward.arguments)
-            page = await self._pipeline.fetch_more(onward, following["cursor"])
-            return await self.present(onward, page, stored.start + offset)
-        if not 0 <= offset < len(stored.layout):
-            last = stored.start + len(stored.layout) - 1
-            message = f"This result holds the offsets {stored.start} to {last}."
-            raise ToolError("invalid_arguments", f"{message} Use the arguments that `more` gave.")
-        return Result(self._part(stored, Position(offset, arguments.get("char"))))
+            layout = await self._layout(limits, record.data, record.reserved, record.chars)
+            continues = record.next is not None
+            self._latest = Parts(result_id, layout, record.start, continues, record.incomplete)
+        return self._latest
 
-    async def _layout(self, tool: Tool, data: Any, reserved: int, chars: int) -> Layout:
+    def part_at(self, parts: Parts, offset: int, char: int | None) -> Result:
+        if not parts.start <= offset < parts.end:
+            message = f"This result holds the offsets {parts.start} to {parts.end - 1}."
+            raise ToolError("invalid_arguments", f"{message} Use the arguments that `more` gave.")
+        return Result(self._part(parts, Position(offset - parts.start, char)))
+
+    async def next_page(self, record: ResultRecord, tool: Tool, tool_call: ToolCall) -> ToolCall:
+        """The request for the upstream's page after this one."""
+        following = msgspec.convert(await self._sealer.unseal(record.next or ""), _NextPage)
+        # A record without one came from a read, whose policy can only be taken to be unchanged.
+        admission = following.admission or Admission(tool.name, "read", tool.policy)
+        tool_call.quoted.append(following.arguments)
+        continues = Continuation(admission, following.cursor)
+        return tool_call.follow_up(record.tool, following.arguments, continues)
+
+    async def _layout(self, limits: Limits, data: Any, reserved: int, chars: int) -> Layout:
         longest_more = self._more("0" * 2 * _ID_BYTES, Position(10**12, 10**9))
-        room = tool.limits["max_chars"] - reserved - len(json_text({"more": longest_more}))
+        room = limits.max_chars - reserved - len(json_text({"more": longest_more}))
 
         def lay_out() -> Layout:
-            return Layout(data, max_items=tool.limits["max_items"], room=room)
+            return Layout(data, max_items=limits.max_items, room=room)
 
         return await asyncio.to_thread(lay_out) if chars > _LARGE_CHARS else lay_out()
 
-    def _part(self, stored: _Stored, position: Position) -> dict[str, Any]:
+    def _part(self, stored: Parts, position: Position) -> dict[str, Any]:
         part = stored.layout.part(position)
         following = part.next or (Position(len(stored.layout)) if stored.continues else None)
         if following is None:
@@ -171,7 +190,7 @@ class Results:
     def _more(self, result_id: str, position: Position) -> dict[str, Any]:
         char = {} if position.char is None else {"char": position.char}
         arguments = {"result_id": result_id, "offset": position.offset, **char}
-        return {"tool": self.tool.name, "arguments": arguments}
+        return {"tool": self.more_tool, "arguments": arguments}
 
 
 def stored_key(user: str, record_id: str) -> str:

@@ -4,9 +4,10 @@ import argparse
 import io
 import json
 import sys
-from typing import Any
 
+from ..features.approvals import Approval, Approvals
 from .local_caller import login_name
+from .logs import printable
 from .service import Service
 
 _SHOWN = ("id", "status", "requested", "user", "tool", "risk", "checklist", "preview")
@@ -15,13 +16,14 @@ _SHOWN = ("id", "status", "requested", "user", "tool", "risk", "checklist", "pre
 async def run_approvals(service: Service, options: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
-    approvals = service.pipeline.consent.approvals
+    approvals = Approvals(service.store, service.settings.policy.approval_timeout, service.audit)
     try:
         if options.action == "list":
-            records = [{key: record[key] for key in _SHOWN} for record in await approvals.pending()]
-            listing = "\n\n".join(map(_as_text, records)) or "Nothing waits for approval."
+            pending = await approvals.pending()
+            records = [{key: getattr(record, key) for key in _SHOWN} for record in pending]
+            listing = "\n\n".join(map(_as_text, pending)) or "Nothing waits for approval."
             print(
-                _printable(
+                printable(
                     json.dumps(records, ensure_ascii=False, indent=2) if options.json else listing
                 )
             )
@@ -31,24 +33,12 @@ async def run_approvals(service: Service, options: argparse.Namespace) -> None:
             record = await approvals.decide(
                 options.id, approver, approved=options.action == "approve"
             )
-            service.audit.decided(record)
-            print(
-                _printable(
-                    f"{record['id']} is {record['status']}: {record['tool']} for {record['user']}"
-                )
-            )
+            print(printable(f"{record.id} is {record.status}: {record.tool} for {record.user}"))
     finally:
         await service.store.close()
 
 
-def _as_text(record: dict[str, Any]) -> str:
-    head = "{id}  {requested}  {user} wants {tool} ({risk})".format_map(record)
-    preview = json.dumps(record["preview"], ensure_ascii=False, indent=2)
-    return "\n".join(filter(None, [head, record["checklist"], preview]))
-
-
-def _printable(text: str) -> str:
-    """A caller's text must not steer the approver's terminal."""
-    return "".join(
-        char if char.isprintable() or char == "\n" else json.dumps(char)[1:-1] for char in text
-    )
+def _as_text(record: Approval) -> str:
+    head = f"{record.id}  {record.requested}  {record.user} wants {record.tool} ({record.risk})"
+    preview = json.dumps(record.preview, ensure_ascii=False, indent=2)
+    return "\n".join(filter(None, [head, record.checklist, preview]))

@@ -2,7 +2,8 @@
 
 import getpass
 
-from ..model.backend import Caller
+from ..contract.names import ROLE_VARIABLE
+from ..model.caller import Caller
 from ..system.environment import Environment
 
 
@@ -14,5 +15,5 @@ def login_name() -> str:
 
 
 def local_caller(environment: Environment) -> Caller:
-    roles = (environment.get("MCPGEN_ROLE") or "").replace(",", " ").split()
+    roles = (environment.get(ROLE_VARIABLE) or "").replace(",", " ").split()
     return Caller(environment.get("MCPGEN_USER") or login_name(), frozenset(roles))

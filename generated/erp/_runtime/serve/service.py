@@ -1,7 +1,7 @@
-"""Puts a server together from its generated folder."""
+"""Puts a server together from its generated folder. A feature is imported only if it is used."""
 
-from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,17 +10,26 @@ import msgspec
 
 from ..call.audit import Audit
 from ..call.gateway import Gateway
+from ..call.hooks import SOURCE as HOOKS_SOURCE
 from ..call.hooks import Hooks
-from ..call.pipeline import Pipeline
+from ..call.more import more_tool
+from ..call.preparing import Preparer
 from ..call.registry import ToolRegistry
+from ..call.replies import Replies
+from ..call.reporting import Reporter
+from ..call.steps import Steps
 from ..call.telemetry import Telemetry
 from ..call.upstreams import Upstreams
 from ..common.places import state_folder
+from ..contract.names import CLAUDE_DESKTOP
 from ..contract.settings import SETTINGS_FILE, Settings
-from ..features.describing import describe_tool
-from ..features.search import search_tools
-from ..model.tool import load_tools, read_json
+from ..guards.consent import Consent
+from ..guards.dispatch import Dispatcher
+from ..model.backend import Backend
+from ..model.stages import Validated
+from ..model.tool import load_tools
 from ..results.masking import Masker
+from ..results.paging.pager import Pager
 from ..results.stored import Results
 from ..state import open_store
 from ..state.sealing import Sealer
@@ -28,68 +37,125 @@ from ..system.environment import Environment
 from . import claude_desktop
 
 if TYPE_CHECKING:
-    from ..features.jobs.queue import JobQueue
+    from ..features.approvals import Approvals
+    from ..features.caller_credentials import UserCredentials
+    from .long_work import LongWork
 
 _DRAIN_SECONDS = 20
 
 
 class Service:
     def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.settings = msgspec.json.decode((folder / SETTINGS_FILE).read_bytes(), type=Settings)
-        settings = self.raw_settings = read_json(folder / "settings.json")
-        self.name: str = settings["name"]
+        settings = msgspec.json.decode((folder / SETTINGS_FILE).read_bytes(), type=Settings)
+        self.folder, self.settings, self.name = folder, settings, settings.name
         self.state_folder = state_folder(self.name)
         self.environment = Environment(self.name)
-        self.masker = Masker(settings["mask"], self.environment.secrets)
-        state_url = self.environment.expand(settings["state"])
+        self.masker = Masker(settings.mask, self.environment.secrets)
+        state_url = self.environment.expand(settings.state)
         self.store = open_store(state_url, self.name, self.state_folder)
         self.sealer = Sealer(self.store, self.environment)
-        self.audit = Audit(settings, self.state_folder, self.environment, self.masker)
-        hooks = Hooks(import_module("hooks") if (folder / "hooks.py").exists() else None)
-        tools = load_tools(folder)
-        self.registry = ToolRegistry(settings, tools + hooks.tools(settings))
-        if self.environment.get("MCPGEN_HOST") == claude_desktop.HOST:
-            claude_desktop.answer_in_time(self.registry.tools.values())
-        self.upstreams = Upstreams(
-            folder, settings, tools, self.environment, self.masker.covers_field
-        )
-        self.pipeline = Pipeline(
-            settings,
-            backend_of=self.upstreams.backend,
-            store=self.store,
-            environment=self.environment,
-            masker=self.masker,
-            audit=self.audit,
-            hooks=hooks,
-        )
-        self.results = Results(settings, self.registry, self.pipeline, self.store, self.sealer)
-        self.gateway = Gateway(
-            settings, self.registry, self.pipeline, self.results, self.masker, self.audit
-        )
-        self.background: list[Callable[[], AbstractAsyncContextManager[Any]]] = []
-        """Work that runs for as long as the server does."""
         self.telemetry = Telemetry(self.name, self.environment)
-        if self.telemetry.enabled:
-            self.audit.observers.append(self.telemetry.observe)
-            self.background.append(self.telemetry.exporting)
-        self.registry.add(self.results.tool)
-        self.jobs: JobQueue | None = None
-        if "jobs" in settings:
-            from .long_work import add_jobs
+        observe = self.telemetry.observe if self.telemetry.enabled else None
+        self.audit = Audit(settings, self.state_folder, self.environment, self.masker, observe)
+        self.reporter = Reporter(self.audit, self.masker, settings.tool_limits)
 
-            self.jobs = add_jobs(self)
-        if settings["describe"]:
-            self.registry.add(describe_tool(settings, self.registry, self.results))
-        if settings["listing"] == "search":
-            self.registry.add(*search_tools(settings, self.registry, self.gateway))
+        hooks = Hooks(import_module("hooks") if (folder / "hooks.py").exists() else None)
+        self.registry, self.upstreams = self._tools(hooks)
+        self.credentials = self._credentials()
+        self.steps = self._steps(hooks)
+        self._long_work = self._jobs_and_exports()
+        self.jobs = self._long_work.queue if self._long_work else None
+        self.gateway = Gateway(self.steps, self.reporter, self.jobs.accept if self.jobs else None)
+        self._add_builtin_tools()
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.push_async_callback(self.store.close)
             stack.push_async_callback(self.upstreams.close)
-            stack.push_async_callback(self.pipeline.dispatcher.drain, _DRAIN_SECONDS)
-            for work in self.background:
-                await stack.enter_async_context(work())
+            stack.push_async_callback(self.steps.dispatcher.drain, _DRAIN_SECONDS)
+            if self.telemetry.enabled:
+                await stack.enter_async_context(self.telemetry.exporting())
+            if self._long_work:
+                await stack.enter_async_context(self._long_work.running())
             yield
+
+    def _tools(self, hooks: Hooks) -> tuple[ToolRegistry, Upstreams]:
+        tools = load_tools(self.folder)
+        own_backends: dict[str, Backend] = {}
+        if hooks.extra_tools:
+            from ..features.extra_tools import ExtraToolBackend, as_tool
+
+            tools += [as_tool(extra, self.settings) for extra in hooks.extra_tools]
+            own_backends[HOOKS_SOURCE] = ExtraToolBackend()
+        if self.environment.get("MCPGEN_HOST") == CLAUDE_DESKTOP:
+            claude_desktop.answer_in_time(tools)
+        masks_field = self.masker.covers_field
+        return ToolRegistry(self.settings, tools), Upstreams(
+            self.folder, self.settings, tools, self.environment, masks_field, own_backends
+        )
+
+    def _approvals(self) -> "Approvals | None":
+        tools = self.registry.tools.values()
+        if not any(tool.policy == "approve" and tool.entry.enabled for tool in tools):
+            return None
+        from ..features.approvals import Approvals
+
+        return Approvals(self.store, self.settings.policy.approval_timeout, self.audit)
+
+    def _credentials(self) -> "UserCredentials | None":
+        if not (self.settings.access and self.settings.access.credentials):
+            return None
+        from ..features.caller_credentials import CredentialStore, UserCredentials
+
+        return UserCredentials(self.settings, CredentialStore(self.store, self.sealer))
+
+    def _steps(self, hooks: Hooks) -> Steps:
+        settings, pager = self.settings, Pager(self.settings)
+        preparer = Preparer(
+            upstreams=self.upstreams,
+            hooks=hooks,
+            pager=pager,
+            masker=self.masker,
+            credentials=self.credentials,
+            tool_caller=self._tool_caller,
+        )
+        return Steps(
+            registry=self.registry,
+            environment=self.environment,
+            preparer=preparer,
+            consent=Consent(settings.policy, self.store, preparer.preview, self._approvals()),
+            dispatcher=Dispatcher(settings, self.store, self.audit.sending, self.credentials),
+            replies=Replies(hooks, self.masker),
+            pager=pager,
+            results=Results(settings, self.store, self.sealer),
+        )
+
+    def _tool_caller(self, outer: Validated) -> Callable[..., Awaitable[Any]]:
+        """An extra tool's own calls go through the very steps that run it."""
+        from ..features.extra_tools import ToolCaller
+
+        return ToolCaller(self.steps, self.reporter, outer)
+
+    def _jobs_and_exports(self) -> "LongWork | None":
+        if not self.settings.jobs:
+            return None
+        from .long_work import LongWork
+
+        return LongWork(
+            self.settings, self.folder, self.steps, self.reporter, self.store, self.sealer
+        )
+
+    def _add_builtin_tools(self) -> None:
+        settings, registry = self.settings, self.registry
+        registry.add(more_tool(settings, self.steps))
+        if self._long_work:
+            registry.add(*self._long_work.tools(self.masker))
+        if settings.describe:
+            from ..features.describing import describe_tool
+
+            registry.add(describe_tool(settings, registry, self.steps.results))
+        if settings.listing == "search":
+            from ..features.search import search_tools
+
+            registry.add(*search_tools(settings, registry, self.gateway))

@@ -1,6 +1,7 @@
 """The backend for `Http` requests."""
 
-from ...model.backend import Backend, Source
+from ...model.backend import Backend
+from ...model.source import Source
 
 
 def open_backend(source: Source) -> Backend:

@@ -5,25 +5,30 @@ from functools import partial
 from typing import Any
 
 from ...common.errors import ToolError
-from ...common.web.charsets import Encodings
+from ...common.web.media import JSON
+from ...contract.backends.rest import BodyFormat, DeclaredReply, RestBinding
 from ...contract.requests import Http
-from ...model.backend import Admitted, Call, Reply, Source
+from ...model.backend import Admitted, Call
+from ...model.reply import Reply
+from ...model.source import Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
 from ..web.transport import LINGER, Transport
 from .bodies import build_body, whole_query
 from .next_page import linked_query
-from .parameters import filled_path, query_and_headers
+from .parameters import filled_path, headers_of, query_pairs
 from .replies import read_reply
 
 # Below this, parsing takes less time than handing it to a thread.
 _LARGE_REPLY = 128 * 1024
+_JSON_BODY = BodyFormat(kind="json", media_type=JSON)
 
 
 @dataclass(frozen=True, slots=True)
 class PreparedHttp:
     request: WebRequest
     shown_body: Any
+    binding: RestBinding
 
     def preview(self) -> dict[str, Any]:
         request = self.request
@@ -36,48 +41,47 @@ class PreparedHttp:
 
 
 class HttpBackend:
-    binding_type = dict
+    binding_type = RestBinding
     linger = LINGER
 
     def __init__(self, source: Source) -> None:
         self._transport = Transport(source)
-        self._encodings = Encodings.of(source.raw_settings)
 
-    async def prepare(self, request: Http, binding: Any, call: Call) -> PreparedHttp:
+    async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
         try:
-            return self._prepare(request, call)
+            return self._prepare(request, binding, call)
         except UnicodeEncodeError as error:
             character = ascii(error.object[error.start])
             message = f"The character {character} cannot be sent as {error.encoding}. Leave it out."
             raise ToolError("invalid_arguments", message) from None
 
-    def _prepare(self, request: Http, call: Call) -> PreparedHttp:
-        binding, arguments = call.binding, request.arguments
-        parameters, charset = binding.get("parameters", {}), self._encodings.request
-        filled = filled_path(request.path, parameters, arguments, charset)
-        path, _, fixed_query = filled.partition("?")
-        base, _, base_query = self._transport.base_url(binding.get("server")).partition("?")
+    def _prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
+        charset = self._transport.settings.request_encoding
+        path, _, fixed_query = filled_path(request, binding, charset).partition("?")
+        base, _, base_query = self._transport.base_url(binding.server).partition("?")
         fixed = [pair for pair in f"{base_query}&{fixed_query}".split("&") if pair]
-        query, headers = query_and_headers(parameters, arguments, fixed, charset)
-        if "querystring" in binding:
-            query.append(whole_query(binding["querystring"], arguments, charset))
+        query = fixed + query_pairs(request, binding, fixed, charset)
+        headers = headers_of(request, binding)
+        if binding.query_string:
+            query.append(whole_query(binding.query_string, request.query_string, call, charset))
         if call.next_link:
-            query = linked_query(query, fixed, call.next_link, parameters)
-        if "accept" in binding:
-            headers["Accept"] = binding["accept"]
-        body = build_body(binding["body"], arguments, charset) if "body" in binding else None
+            query = linked_query(query, fixed, call.next_link, binding)
+        if binding.accept is not None:
+            headers["Accept"] = binding.accept
+        body = build_body(binding.body or _JSON_BODY, request.body, call, charset)
         if body:
             headers["Content-Type"] = body.media_type
         url = base.rstrip("/") + path
         if joined := "&".join(filter(None, query)):
             url += f"?{joined}"
         web_request = WebRequest(request.method, url, headers, body.content if body else None)
-        return PreparedHttp(web_request, body.shown if body else None)
+        return PreparedHttp(web_request, body.shown if body else None, binding)
 
     async def send(self, admitted: Admitted[PreparedHttp]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
-        response = await self._transport.send(prepared.request, call)
-        read = partial(read_reply, response, prepared.request.method, self._encodings, call)
+        response = await self._transport.send(prepared.request, call, prepared.binding)
+        method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()
+        read = partial(read_reply, response, method, declared, self._transport.settings, call)
         reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
         reply.url = prepared.request.url
         return reply

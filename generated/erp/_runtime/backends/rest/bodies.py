@@ -1,40 +1,31 @@
 """Arguments as a request's body."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Collection
 from functools import partial
 from typing import Any
 from urllib.parse import quote, quote_plus
 
 from ...common.errors import ToolError
 from ...common.values import encode_json, json_text
-from ...common.web.base64_text import decode_base64
 from ...common.web.charsets import codec_for, url_codec, writing_codec
 from ...common.web.media import charset_of, with_charset
-from ...contract.requests import Arguments
-from .parameters import check_own_names, refusal
-from .styles import Escape, Pairs, pairs, text_of
-
-Binding = Mapping[str, Any]
-"""How the spec reader says that a body is written: see sources/openapi/bodies.py."""
-
-
-@dataclass(frozen=True, slots=True)
-class Body:
-    content: bytes
-    media_type: str
-    shown: Any
-    """For a preview: the JSON value or the text, and of a file only its size."""
+from ...contract.backends.rest import BodyFormat
+from ...contract.requests import UNSET, Arguments, OpenObject, without_unset
+from ...model.backend import Call
+from .forms import Body, decoded_file, form_pairs
+from .multipart import multipart_body
+from .parameters import check_own_names
+from .styles import text_of
 
 
-def build_body(binding: Binding, arguments: Arguments, charset: str | None) -> Body | None:
+def build_body(form: BodyFormat, given: Any, call: Call, charset: str | None) -> Body | None:
     """`charset` is the overlay's, which outranks one in the spec's media type."""
-    if not _is_given(binding, arguments):
+    declared, value = _content(form, given, call)
+    if value is UNSET or (value is None and form.kind != "json"):
         return None
-    value = _value(binding, arguments)
-    kind, media_type = binding["kind"], binding["media_type"]
+    kind, media_type = form.kind, form.media_type
     if kind == "binary":
-        content = decoded_file(binding["argument"], value)
+        content = decoded_file(form.argument or "body", value)
         return Body(content, media_type, {"bytes": len(content)})
     if charset:
         media_type = with_charset(media_type, charset)
@@ -45,17 +36,15 @@ def build_body(binding: Binding, arguments: Arguments, charset: str | None) -> B
         content = json_text(value).encode(codec) if charset else encode_json(value)
         return Body(content, media_type, value)
     if kind == "multipart":
-        from .multipart import multipart_body
-
-        return multipart_body(binding, value, charset)
+        return multipart_body(form, value, declared, charset)
     if kind == "xml":
         from .xml import xml_document
 
-        text = xml_document(binding["xml"], value, charset or "UTF-8")
+        text = xml_document(form.xml, value, charset or "UTF-8")
         return Body(text.encode(codec, "xmlcharrefreplace"), media_type, text)
     if kind == "form":
         escape = partial(quote_plus, safe="", encoding=url_codec(charset))
-        fields = [form_pairs(binding, name, item, escape) for name, item in value.items()]
+        fields = [form_pairs(form, name, item, declared, escape) for name, item in value.items()]
         text = "&".join(f"{key}={item}" for found in fields for key, item in found)
         return Body(text.encode(), media_type, text)
     text = text_of(value)
@@ -64,60 +53,35 @@ def build_body(binding: Binding, arguments: Arguments, charset: str | None) -> B
     return Body(text.encode(codec), media_type, text)
 
 
-def whole_query(binding: Binding, arguments: Arguments, charset: str | None) -> str:
+def whole_query(form: BodyFormat, given: Any, call: Call, charset: str | None) -> str:
     """A `querystring` parameter, which is written as a body is."""
-    body = build_body(binding, arguments, charset)
+    body = build_body(form, given, call, charset)
     if body is None:
         return ""
-    return body.content.decode() if binding["kind"] == "form" else quote(body.content, safe="")
+    return body.content.decode() if form.kind == "form" else quote(body.content, safe="")
 
 
-def form_pairs(binding: Binding, name: str, value: Any, escape: Escape) -> Pairs:
-    encoding = binding.get("encodings", {}).get(name, {})
-    if "styled" in encoding:
-        found = pairs(name, value, encoding["styled"], escape)
-        if isinstance(value, dict) and encoding["styled"].get("explode"):
-            others = {
-                escape(field) for field in binding.get("fields", {}).values() if field != name
-            }
-            check_own_names(name, found, others)
-        return found
-    if "json" in encoding.get("media_type", "") and isinstance(value, list):
-        value = json_text(value)
-    # With no style stated, a list repeats its name and an object is JSON.
-    return pairs(name, value if isinstance(value, list) else [value], {"explode": True}, escape)
-
-
-def decoded_file(argument: str, text: Any, advice: str = "") -> bytes:
-    """`advice` names another way to give the file, if there is one."""
-    try:
-        return decode_base64(str(text))
-    except ValueError as error:
-        raise refusal(argument, f"{error}{advice}") from None
-
-
-def _is_given(binding: Binding, arguments: Arguments) -> bool:
-    if "argument" in binding:
-        name = binding["argument"]
-        return name in arguments and (arguments[name] is not None or binding["kind"] == "json")
-    if binding.get("always"):
-        return True
-    if binding.get("others") not in arguments and arguments.keys().isdisjoint(binding["fields"]):
-        return False
-    if missing := [name for name in binding.get("needs", ()) if name not in arguments]:
+def _content(form: BodyFormat, given: Any, call: Call) -> tuple[Collection[str], Any]:
+    """The names of the fields that are arguments, and the value to send or UNSET."""
+    if form.argument or not isinstance(given, dict | OpenObject):
+        return (), given
+    body = given if isinstance(given, OpenObject) else OpenObject(given, UNSET)
+    fields = _in_order_given(without_unset(body.fields), form, call)
+    if not (fields or form.always) and body.others is UNSET:
+        return (), UNSET
+    if missing := [form.argument_for(name) for name in form.needs if name not in fields]:
         raise ToolError(
             "invalid_arguments",
             f"A body also needs {', '.join(missing)}. Ask the user for what you do not know.",
         )
-    return True
+    if body.others:
+        check_own_names(form.others or "body", list(body.others.items()), set(body.fields))
+        fields |= body.others
+    return body.fields.keys(), fields
 
 
-def _value(binding: Binding, arguments: Arguments) -> Any:
-    if "argument" in binding:
-        return arguments[binding["argument"]]
-    fields = binding["fields"]
-    value = {fields[name]: item for name, item in arguments.items() if name in fields}
-    if "others" in binding and (others := arguments.get(binding["others"])):
-        check_own_names(binding["others"], list(others.items()), set(fields.values()))
-        value |= others
-    return value
+def _in_order_given(fields: Arguments, form: BodyFormat, call: Call) -> Arguments:
+    """Some services need one field before another, such as an upload's key before its file."""
+    positions = {argument: at for at, argument in enumerate(call.arguments)}
+    names = sorted(fields, key=lambda name: positions.get(form.argument_for(name), len(positions)))
+    return {name: fields[name] for name in names}

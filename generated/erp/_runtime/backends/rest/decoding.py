@@ -7,16 +7,17 @@ from typing import Any
 
 from ...common.errors import ToolError
 from ...common.values import MAX_NESTING, parse_json
-from ...common.web.charsets import Encodings, codec_for
+from ...common.web.charsets import codec_for
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
+from ...contract.sources import WebSource
 from ..web.messages import WebResponse
 
 
 class Decoder:
-    def __init__(self, response: WebResponse, encodings: Encodings) -> None:
+    def __init__(self, response: WebResponse, settings: WebSource) -> None:
         self._response = response
-        self._stated = encodings.forced or response.charset
-        self._charset = self._stated or encodings.usual
+        self._stated = settings.force_reply_encoding or response.charset
+        self._charset = self._stated or settings.reply_encoding
         self.warnings: list[str] = []
         self.is_binary = False
         self.lost_characters = False

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote_plus
 
-from ...common.paging_names import OFFSETS, PAGE_NUMBERS, POSITIONS, STARTS, folded
+from ...common.web.paging_names import OFFSETS, PAGE_NUMBERS, POSITIONS, STARTS, folded
+from ...contract.backends.rest import RestBinding
 from ...model.backend import NextLink
-from .parameters import Parameters
 from .styles import encoded_keeping
 
 _Name = tuple[str, ...]
@@ -17,10 +17,10 @@ _COUNTERS = PAGE_NUMBERS | OFFSETS | STARTS
 
 
 def linked_query(
-    own: list[str], fixed: list[str], link: NextLink, parameters: Parameters
+    own: list[str], fixed: list[str], link: NextLink, binding: RestBinding
 ) -> list[str]:
     """All are encoded pairs. `fixed` are those among `own` that belong to the address."""
-    held = {*map(_name_of, fixed), *_held_names(link, parameters)}
+    held = {*map(_name_of, fixed), *_held_names(link, binding)}
 
     def is_held(pair: str) -> bool:
         name = _name_of(pair)
@@ -41,9 +41,12 @@ def linked_query(
     return [pair for pair in pairs if is_held(pair) or still_applies(pair)] + linked
 
 
-def _held_names(link: NextLink, parameters: Parameters) -> Iterator[_Name]:
+def _held_names(link: NextLink, binding: RestBinding) -> Iterator[_Name]:
+    sent_as = {
+        argument: name for place in binding.renamed.values() for name, argument in place.items()
+    }
     for argument, *fields in link.held:
-        name = parameters.get(argument, {}).get("name", argument)
+        name = sent_as.get(argument, argument)
         yield _parts(".".join([name, *fields]))
         if fields:  # An object's fields may be sent under their own names.
             yield _parts(".".join(fields))

@@ -4,13 +4,12 @@ import html
 import re
 
 from ...common.errors import ToolError
+from ...common.web.media import HTML_PROLOGUE, is_html_document
 from ..web.failures import bounded
 from ..web.messages import WebResponse
 
-_PROLOGUE = r"[\s\ufeff]*+(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*+)*+"
-_DOCUMENT = re.compile(rf"{_PROLOGUE}<(?:!doctype\s+html|html)[\s>]", re.IGNORECASE | re.DOTALL)
 _FRAGMENT = re.compile(
-    rf"{_PROLOGUE}<(?:head|body|script|meta|title|style|link|form|iframe|frameset|center|div|span"
+    rf"{HTML_PROLOGUE}<(?:head|body|script|meta|title|style|link|form|iframe|frameset|center|div|span"
     r"|table|font|pre|h[1-6]|br|p|b|a)[\s/>]",
     re.IGNORECASE | re.DOTALL,
 )
@@ -19,10 +18,9 @@ _START = 50_000
 
 
 def is_page(response: WebResponse, codec: str) -> bool:
-    """The label is not enough: older services call their JSON and XML text/html."""
     start = response.body[:4096].decode(codec, "replace")
     return bool(
-        _DOCUMENT.match(start) or ("html" in response.media_type and _FRAGMENT.match(start))
+        is_html_document(start) or ("html" in response.media_type and _FRAGMENT.match(start))
     )
 
 

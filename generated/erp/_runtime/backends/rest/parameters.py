@@ -1,7 +1,6 @@
 """Puts arguments into the path, query, headers and cookies, each in its own place only."""
 
 import re
-from collections.abc import Mapping
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -10,13 +9,11 @@ from multidict import CIMultiDict
 
 from ...common.errors import ToolError
 from ...common.web.charsets import url_codec
-from ...contract.requests import Arguments
+from ...contract.backends.rest import Place, RestBinding, Style
+from ...contract.requests import UNSET, Arguments, Http, without_unset
+from ..web.messages import CONTROL_CHARACTER
 from .styles import Escape, Pairs, encoded_keeping, pairs, percent_encoded, single, unchanged
 
-Parameters = Mapping[str, Mapping[str, Any]]
-"""By argument: its `name`, the place that it is `in`, and its style."""
-
-_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 # Some proxies decode %2F before they resolve dots.
 _DOTS_BETWEEN_SLASHES = re.compile(r"(?:^|/|%2F|%5C)\.\.(?:$|/|%2F|%5C|%3B)|(?:^|/)\.(?:$|/)")
 _LITERAL = re.compile(r"('|%27).*?\1")
@@ -29,6 +26,13 @@ _reserved_kept = partial(encoded_keeping, safe=":/?@!$'()*,;=")
 
 def refusal(argument: str, problem: str) -> ToolError:
     return ToolError("invalid_arguments", f"The argument {argument} {problem}.")
+
+
+class _Parameter(NamedTuple):
+    name: str
+    argument: str
+    value: Any
+    style: Style
 
 
 class _Placeholder(NamedTuple):
@@ -53,69 +57,80 @@ def _template(path: str, query_codec: str) -> list[str | _Placeholder]:
     return pieces
 
 
-def filled_path(
-    path: str, parameters: Parameters, arguments: Arguments, charset: str | None
-) -> str:
+def filled_path(request: Http, binding: RestBinding, charset: str | None) -> str:
     """As in a browser, `charset` is for the query, and the path is always UTF-8."""
-    codec = url_codec(charset)
+    codec, values = url_codec(charset), without_unset(request.path)
     return "".join(
-        piece if isinstance(piece, str) else _filling(piece, parameters, arguments, codec)
-        for piece in _template(path, codec)
+        piece if isinstance(piece, str) else _filling(piece, values.get(piece.name), binding, codec)
+        for piece in _template(request.template, codec)
     )
 
 
-def _filling(at: _Placeholder, parameters: Parameters, arguments: Arguments, codec: str) -> str:
+def _filling(at: _Placeholder, value: Any, binding: RestBinding, codec: str) -> str:
     name = at.name  # A path parameter always keeps its name as an argument.
-    value, parameter = arguments.get(name), parameters.get(name, {})
+    style = binding.style_of("path", name)
     if value is None or value in ("", [], {}):
         raise refusal(name, "is part of the address and cannot be empty. Ask the user for it")
     text = single(
-        name, value, parameter, partial(percent_encoded, codec=codec if at.in_query else "utf-8")
+        name, value, style, partial(percent_encoded, codec=codec if at.in_query else "utf-8")
     )
     if at.is_quoted:
         text = text.replace("%27", "%27%27")
-    elif parameter.get("slashes"):
+    elif style.slashes:
         text = text.replace("%2F", "/")
     if not text or _DOTS_BETWEEN_SLASHES.search(text):
         raise refusal(name, "cannot be `.` or step up with `..`. Give the real identifier")
     return text
 
 
-def query_and_headers(
-    parameters: Parameters, arguments: Arguments, fixed: list[str], charset: str | None
-) -> tuple[list[str], CIMultiDict[str]]:
-    """The query as encoded `name=value` pairs, after the `fixed` ones of the address."""
+def query_pairs(
+    request: Http, binding: RestBinding, fixed: list[str], charset: str | None
+) -> list[str]:
+    """Encoded, as `name=value`. `fixed` are the pairs that belong to the address."""
     query: Pairs = []
-    cookies: Pairs = []
+    for parameter in _given("query", request.query, binding):
+        if parameter.name.lower() == "$filter" and isinstance(parameter.value, str):
+            _check_filter(parameter.argument, parameter.value)
+        escape = _query_escape(parameter.style, charset)
+        query += _own_pairs(parameter, escape, request.query, fixed)
+    return [f"{key}={text}" for key, text in query]
+
+
+def headers_of(request: Http, binding: RestBinding) -> CIMultiDict[str]:
     headers: CIMultiDict[str] = CIMultiDict()
-    for argument, parameter in parameters.items():
-        value, name, place = arguments.get(argument), parameter["name"], parameter["in"]
-        if value is None or place == "path":
-            continue
-        if place == "header":
-            headers[name] = header_text(argument, single(name, value, parameter, unchanged))
-            continue
-        if name.lower() == "$filter" and isinstance(value, str):
-            _check_filter(argument, value)
-        escape = _escape_for(parameter, charset)
-        found = pairs(name, value, parameter, escape)
-        if isinstance(value, dict) and parameter.get("explode"):
-            taken = {escape(other["name"]) for other in parameters.values() if other["in"] == place}
-            taken.update(pair.partition("=")[0] for pair in fixed)
-            check_own_names(argument, found, taken - {escape(name)})
-        if place == "cookie":
-            _check_cookies(argument, found)
-            cookies += found
-        else:
-            query += found
+    for name, argument, value, style in _given("headers", request.headers, binding):
+        headers[name] = header_text(argument, single(name, value, style, unchanged))
+    cookies: Pairs = []
+    for parameter in _given("cookies", request.cookies, binding):
+        escape = unchanged if parameter.style.style == "cookie" else _cookie_encoded
+        found = _own_pairs(parameter, escape, request.cookies, [])
+        _check_cookies(parameter.argument, found)
+        cookies += found
     if cookies:
         given = headers.popall("Cookie", [])
         headers["Cookie"] = "; ".join([*given, *(f"{key}={text}" for key, text in cookies)])
-    return fixed + [f"{key}={text}" for key, text in query], headers
+    return headers
+
+
+def _given(place: Place, values: Arguments, binding: RestBinding) -> list[_Parameter]:
+    return [
+        _Parameter(name, binding.argument_for(place, name), value, binding.style_of(place, name))
+        for name, value in values.items()
+        if value is not None and value is not UNSET
+    ]
+
+
+def _own_pairs(parameter: _Parameter, escape: Escape, beside: Arguments, fixed: list[str]) -> Pairs:
+    name, argument, value, style = parameter
+    found = pairs(name, value, style, escape)
+    if isinstance(value, dict) and style.explode:
+        taken = {*map(escape, beside), *(pair.partition("=")[0] for pair in fixed)}
+        check_own_names(argument, found, taken - {escape(name)})
+    return found
 
 
 def header_text(argument: str, text: str) -> str:
-    if _CONTROL.search(text):
+    if CONTROL_CHARACTER.search(text):
         raise refusal(argument, "goes in a header, so it cannot hold a line break or control code")
     return text
 
@@ -138,10 +153,8 @@ def _check_filter(argument: str, expression: str) -> None:
         raise refusal(argument, problem)
 
 
-def _escape_for(parameter: Mapping[str, Any], charset: str | None) -> Escape:
-    if parameter["in"] == "cookie":
-        return unchanged if parameter.get("style") == "cookie" else _cookie_encoded
-    escape = _reserved_kept if parameter.get("allow_reserved") else percent_encoded
+def _query_escape(style: Style, charset: str | None) -> Escape:
+    escape = _reserved_kept if style.allow_reserved else percent_encoded
     return partial(escape, codec=url_codec(charset)) if charset else escape
 
 

@@ -7,14 +7,13 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
 
-import msgspec
-
 from ...common.field_names import may_be_credential
 from ...common.values import encode_json, json_safe
-from ...common.web.charsets import Encodings
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
-from ...contract.rest import DeclaredReply
-from ...model.backend import Attachment, Call, Reply, ReplyFile
+from ...contract.backends.rest import DeclaredReply
+from ...contract.sources import WebSource
+from ...model.backend import Call
+from ...model.reply import Attachment, Reply, ReplyFile
 from ..web.failures import failure
 from ..web.messages import WebResponse
 from .decoding import Decoder
@@ -28,9 +27,11 @@ _UNDECLARED_PAGE = (
 )
 
 
-def read_reply(response: WebResponse, method: str, encodings: Encodings, call: Call) -> Reply:
+def read_reply(
+    response: WebResponse, method: str, declared: DeclaredReply, settings: WebSource, call: Call
+) -> Reply:
     reply = Reply(None, response.status, response.headers, warnings=response.warnings)
-    decoder = Decoder(response, encodings)
+    decoder = Decoder(response, settings)
     if response.body:
         reply.data = decoder.data()
         reply.warnings += tuple(decoder.warnings)
@@ -38,7 +39,6 @@ def read_reply(response: WebResponse, method: str, encodings: Encodings, call: C
             _attach(reply, response)
     if not response.succeeded:
         raise failure(response, reply.data)
-    declared = msgspec.convert(call.binding.get("reply", {}), DeclaredReply)
     # Where the spec offers both, the service must say that this one is the file.
     is_file = declared.file and (not declared.data or _has_disposition(response))
     if not response.body:

@@ -1,15 +1,14 @@
 """A parameter's value as text, in each of OpenAPI's styles."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from typing import Any
 from urllib.parse import quote
 
 from ...common.values import json_text, number_text
+from ...contract.backends.rest import Style
 
-Style = Mapping[str, Any]
-"""`style`, `explode`, `allow_reserved` and `json`, as the spec reader gives them."""
 Escape = Callable[[str], str]
 Pairs = list[tuple[str, str]]
 
@@ -43,14 +42,14 @@ def unchanged(text: str) -> str:
 
 def single(name: str, value: Any, style: Style, escape: Escape) -> str:
     """The simple, label and matrix styles, for a path or a header."""
-    if style.get("json"):
+    if style.json:
         return escape(json_text(value))
-    kind = style.get("style")
+    kind = style.style
     if kind == "matrix":
         found = pairs(name, value, style, escape) or [(escape(name), "")]
         return "".join(f";{key}={text}" if text else f";{key}" for key, text in found)
     prefix = "." if kind == "label" else ""
-    if not style.get("explode") or not isinstance(value, dict | list):
+    if not style.explode or not isinstance(value, dict | list):
         return prefix + _joined(value, style, escape)
     if isinstance(value, dict):
         items = [f"{key}={text}" for key, text in pairs(name, value, style, escape)]
@@ -61,11 +60,11 @@ def single(name: str, value: Any, style: Style, escape: Escape) -> str:
 
 def pairs(name: str, value: Any, style: Style, escape: Escape) -> Pairs:
     """The form, delimited and deepObject styles, for a query, a cookie or a form."""
-    if style.get("json"):
+    if style.json:
         return [(escape(name), escape(json_text(value)))]
-    if style.get("style") == "deepObject":
+    if style.style == "deepObject":
         found = list(_bracketed(name, value))
-    elif not style.get("explode") or not isinstance(value, dict | list):
+    elif not style.explode or not isinstance(value, dict | list):
         is_unset = value is None or value == [] or value == {}
         return [] if is_unset else [(escape(name), _joined(value, style, escape))]
     elif isinstance(value, dict):
@@ -80,7 +79,7 @@ def _joined(value: Any, style: Style, escape: Escape) -> str:
         value = [part for pair in value.items() if pair[1] is not None for part in pair]
     if not isinstance(value, list):
         return escape(text_of(value))
-    delimiter = _DELIMITERS.get(style.get("style", ""))
+    delimiter = _DELIMITERS.get(style.style or "")
     return (escape(delimiter) if delimiter else ",").join(escape(text_of(item)) for item in value)
 
 

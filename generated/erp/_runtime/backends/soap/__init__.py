@@ -1,10 +1,9 @@
 """Calls SOAP 1.1 and 1.2 services, from the contract that a build made of their WSDL."""
 
-from ...model.backend import Backend, Source
+from ...model.backend import Backend
+from ...model.source import Source
+from .backend import SoapBackend
 
 
 def open_backend(source: Source) -> Backend:
-    # Imported here because the generator needs the contract's classes, but no HTTP client.
-    from .backend import SoapBackend
-
     return SoapBackend(source)

@@ -13,13 +13,17 @@ from ...common.errors import ToolError
 from ...common.field_names import MASK
 from ...common.soap.added_headers import Fill, added_headers
 from ...common.soap.names import Node, to_document
-from ...common.web.charsets import Encodings
+from ...contract.backends.auth import WsseAuth
+from ...contract.backends.soap import CONTRACT_FILE, Contract, Operation
+from ...contract.backends.web import WebBinding
 from ...contract.requests import Soap
-from ...contract.soap import CONTRACT_FILE, Contract, Operation
-from ...model.backend import Admitted, Call, Reply, Source
+from ...contract.sources import SoapSource
+from ...model.backend import Admitted, Call
+from ...model.reply import Reply
+from ...model.source import Source
 from ...system.threads import run_blocking
-from ..web.auth.secrets import CREDENTIAL_NAME
 from ..web.messages import WebRequest
+from ..web.secrets import CREDENTIAL_NAME
 from ..web.transport import LINGER, Transport
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers
@@ -32,6 +36,7 @@ _INLINE_REPLY_BYTES = 8192
 @dataclass(frozen=True, slots=True)
 class _Prepared:
     operation: Operation
+    binding: WebBinding
     url: str
     envelope: Node
     header_xml: str | None
@@ -53,7 +58,7 @@ class _Prepared:
 
 
 class SoapBackend:
-    binding_type = dict
+    binding_type = WebBinding
     linger = LINGER
 
     def __init__(self, source: Source) -> None:
@@ -61,15 +66,16 @@ class SoapBackend:
         self._transport = Transport(source)
         self._contract: Contract | None = None
         self._loading = asyncio.Lock()
-        settings = source.raw_settings
-        self._header_xml = settings.get("soap_headers")
-        encodings = Encodings.of(settings)
-        self._charset = encodings.request or "utf-8"
-        self._decoder = Decoder(encodings)
-        entries = settings.get("auth") or ()
-        self._wsse = next((auth for auth in entries if auth["type"] == "wsse"), None)
+        settings = source.settings
+        assert isinstance(settings, SoapSource)
+        self._header_xml = settings.soap_headers
+        self._charset = settings.request_encoding or "utf-8"
+        self._decoder = Decoder(settings)
+        self._wsse = next(
+            (auth for auth in settings.auth or () if isinstance(auth, WsseAuth)), None
+        )
 
-    async def prepare(self, request: Soap, binding: Any, call: Call) -> _Prepared:
+    async def prepare(self, request: Soap, binding: WebBinding, call: Call) -> _Prepared:
         contract = await self._loaded()
         operation = contract.operations[request.operation]
         try:
@@ -79,20 +85,24 @@ class SoapBackend:
         except ValueError as error:
             message = f"The WSDL holds a name that XML does not allow ({error}). Tell the user."
             raise ToolError("not_configured", message) from error
-        return _Prepared(operation, self._url(operation), envelope, self._header_xml, self._charset)
+        url = self._url(operation)
+        return _Prepared(operation, binding, url, envelope, self._header_xml, self._charset)
 
     async def send(self, admitted: Admitted[_Prepared]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
         operation, charset = prepared.operation, prepared.charset
+        fill = partial(self._transport.secrets.named, variables={})
         try:
-            text = prepared.text(self._filled, self._token(call))
+            text = prepared.text(fill, self._token(call))
         except ValueError:
             message = "A value for the SOAP headers holds a control character."
             raise ToolError("not_configured", f"{message} Ask the user to fix it.") from None
         # What the charset lacks still arrives exactly, as character references.
         body = text.encode(charset, "xmlcharrefreplace")
-        headers = CIMultiDict(http_headers(operation, charset))
-        response = await self._transport.send(WebRequest("POST", prepared.url, headers, body), call)
+        request = WebRequest(
+            "POST", prepared.url, CIMultiDict(http_headers(operation, charset)), body
+        )
+        response = await self._transport.send(request, call, prepared.binding)
         contract, masks_field = await self._loaded(), self._source.masks_field
         read = partial(read_reply, contract, operation, response, self._decoder, masks_field)
         # References can make a short reply long.
@@ -131,18 +141,14 @@ class SoapBackend:
         own = urlsplit(operation.url)
         return given._replace(path=own.path, query=own.query).geturl()
 
-    def _filled(self, name: str, template: str) -> str:
-        secrets = self._transport.secrets
-        return (secrets.secret if CREDENTIAL_NAME.search(name) else secrets.text)(template, {})
-
     def _token(self, call: Call) -> UsernameToken | None:
         if self._wsse is None:
             return None
         secrets = self._transport.secrets
         return UsernameToken(
-            secrets.text(self._wsse["username"], call.variables),
-            secrets.secret(self._wsse["password"], call.variables),
-            self._wsse.get("digest", False),
+            secrets.text(self._wsse.username, call.variables),
+            secrets.secret(self._wsse.password, call.variables),
+            self._wsse.digest,
         )
 
 

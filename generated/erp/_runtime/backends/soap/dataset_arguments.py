@@ -7,17 +7,12 @@ from typing import Any
 from ...common.soap.datasets import BEFORE_KEY, DIFFGRAM, GUID, MSDATA, STATE_KEY, escaped_name
 from ...common.soap.names import XML, XSD, qualified
 from ...common.soap.scalars import to_text
-from ...contract.soap import ANY_TYPE, DataSet, Type
+from ...contract.backends.soap import ANY_TYPE, DataSet, Type
 from .refusals import invalid, join, naming
 
 _CHANGES = {"added": "inserted", "modified": "modified"}
 _Content = dict[str, Any]
 """XML in the form that arguments give to content that no type describes."""
-
-
-def is_written_out(value: Any) -> bool:
-    """Whether the caller gave the XML itself. .NET skips rows outside the DiffGram's namespace."""
-    return isinstance(value, Mapping) and any(key.startswith("{") for key in value)
 
 
 def dataset_content(dataset: DataSet, value: Any, types: dict[str, Type], path: str) -> _Content:

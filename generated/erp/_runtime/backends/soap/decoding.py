@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from ...common.soap.names import Node
-from ...common.web.charsets import Encodings, codec_for
+from ...common.web.charsets import codec_for
 from ...common.web.xml import parse_xml
+from ...contract.sources import WebSource
 from ..web.failures import bounded
 
 _DECLARATION = re.compile(rb"<\?xml\s[^<>]*>")
@@ -15,12 +16,11 @@ _ENVELOPE_START = re.compile(rb"<((?:[\w.-]{1,64}:)?Envelope)[\s>]")
 _NOT_STRAY = re.compile(rb"\xef\xbb\xbf|<\?xml[^<>]*>|<!--[^<>]*-->")
 # A page only quotes an envelope, and without its DOCTYPE a document would mean something else.
 _OUTER_DOCUMENT = re.compile(rb"(?i)<(?:!doctype|html)[\s>/]")
-_PAGE = re.compile(rb"(?i)<(?:!doctype\s+html|html)[\s>/]")
 
 
 @dataclass(frozen=True, slots=True)
 class Decoder:
-    encodings: Encodings
+    settings: WebSource
 
     def parse(self, data: bytes, charset: str | None, warn: Callable[[str], None]) -> Node:
         """`charset` is the one that came with the data. Raises ValueError."""
@@ -28,19 +28,15 @@ class Decoder:
             data, stray = parts
             shown = bounded(self.text(stray, charset).strip())
             warn(f"Text outside the reply's SOAP envelope was dropped: {shown}")
-        usual = None if _NAMES_ENCODING.match(data) else self.encodings.usual
-        return parse_xml(data, self.encodings.forced or charset or usual, warn)
+        usual = None if _NAMES_ENCODING.match(data) else self.settings.reply_encoding
+        return parse_xml(data, self.settings.force_reply_encoding or charset or usual, warn)
 
     def text(self, data: bytes, charset: str | None) -> str:
         """For quoting in a message."""
-        codec = codec_for(self.encodings.forced or charset or self.encodings.usual)
+        codec = codec_for(
+            self.settings.force_reply_encoding or charset or self.settings.reply_encoding
+        )
         return data.decode(codec or "utf-8", "replace")
-
-
-def is_page(data: bytes) -> bool:
-    """Whether an HTML page starts before any envelope, which it would then only be quoting."""
-    start = _ENVELOPE_START.search(data)
-    return _PAGE.search(data, 0, start.start() if start else len(data)) is not None
 
 
 def _split(data: bytes) -> tuple[bytes, bytes] | None:

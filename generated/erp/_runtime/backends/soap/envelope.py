@@ -19,8 +19,8 @@ from ...common.soap.names import (
     namespace_of,
     qualified,
 )
+from ...contract.backends.soap import Contract, Operation
 from ...contract.requests import Arguments
-from ...contract.soap import Contract, Operation
 from .writer import Writer
 
 _WSS = "http://docs.oasis-open.org/wss/2004/01/oasis-200401-wss"

@@ -4,7 +4,7 @@ import base64
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...model.backend import Attachment
+from ...model.reply import Attachment
 
 # A row version or a hash, which the model may have to send back.
 _LONGEST_TOKEN_BYTES = 64

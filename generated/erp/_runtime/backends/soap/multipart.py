@@ -7,7 +7,7 @@ from email.parser import BytesParser
 from urllib.parse import unquote
 
 from ...common.soap.names import Node
-from ...model.backend import Attachment
+from ...model.reply import Attachment
 from ..web.messages import WebResponse
 from .decoding import Decoder
 

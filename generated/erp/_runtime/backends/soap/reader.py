@@ -23,7 +23,7 @@ from ...common.soap.names import (
 from ...common.soap.scalars import from_text
 from ...common.values import MAX_NESTING
 from ...common.web.xml import xml_to_json
-from ...contract.soap import (
+from ...contract.backends.soap import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
     TEXT_KEY,
@@ -39,7 +39,7 @@ from .references import References, link
 _MIXED_KEY = "#content"
 _MAX_WARNINGS = 10
 _BUILT_IN = {XSD, *ENCODING.values()}
-_PLUMBING = {XSI, *ENCODING.values(), *ENVELOPE.values()}
+_PROTOCOL_NAMESPACES = {XSI, *ENCODING.values(), *ENVELOPE.values()}
 _SPACE = qualified(XML, "space")
 _ARRAY_TYPE = qualified(ENCODING["1.1"], "arrayType")
 _POSITION = qualified(ENCODING["1.1"], "position")
@@ -140,7 +140,11 @@ class Reader:
         return self._types[actual or type_id], actual or local(name)
 
     def _attributes(self, node: Node, kind: Type) -> dict[str, str]:
-        found = {str(k): str(v) for k, v in node.items() if namespace_of(str(k)) not in _PLUMBING}
+        found = {
+            str(k): str(v)
+            for k, v in node.items()
+            if namespace_of(str(k)) not in _PROTOCOL_NAMESPACES
+        }
         if "id" in found and self._references.is_anchor(found["id"], kind):
             del found["id"]
         return found
@@ -149,8 +153,8 @@ class Reader:
         for field in kind.attributes:
             if field.name == name:
                 return field.key, self._scalar(node, text, self._types[field.type], name)
-        rivals = [other for other in node.attrib if local(str(other)) == local(name)]
-        return ATTRIBUTE_MARK + (name if len(rivals) > 1 else local(name)), text
+        namesakes = [other for other in node.attrib if local(str(other)) == local(name)]
+        return ATTRIBUTE_MARK + (name if len(namesakes) > 1 else local(name)), text
 
     def _scalar(self, node: Node, text: str, kind: Type, name: str) -> Any:
         if kind.kind == "list":

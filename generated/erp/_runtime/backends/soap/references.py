@@ -5,7 +5,7 @@ from functools import cached_property
 
 from ...common.soap.names import ENCODING, Node, qualified
 from ...common.values import MAX_REPLY_BYTES
-from ...contract.soap import Type
+from ...contract.backends.soap import Type
 
 _LEAST_ELEMENT_BYTES = 16
 _ID, _REF = (qualified(ENCODING["1.2"], name) for name in ("id", "ref"))

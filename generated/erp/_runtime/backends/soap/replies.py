@@ -8,12 +8,12 @@ from multidict import CIMultiDict
 from ...common.errors import AnswerLost, CredentialsRejected, ToolError
 from ...common.soap.names import ENCODING, ENVELOPE, Node, child, children, local, qualified
 from ...common.values import MAX_NESTING
-from ...contract.soap import ANY_TYPE, Contract, Message, Operation, result_path
-from ...model.backend import Attachment, Reply
+from ...common.web.media import is_html_document
+from ...contract.backends.soap import ANY_TYPE, Contract, Message, Operation, result_path
+from ...model.reply import Attachment, Reply
 from ..web.failures import bounded, failure
 from ..web.messages import WebResponse
-from .decoding import Decoder, is_page
-from .files import extract_files
+from .decoding import Decoder
 from .multipart import unpack
 from .reader import Reader
 
@@ -61,6 +61,8 @@ def read_reply(
     headers = CIMultiDict(response.headers)
     headers.extend([(f"soap:{path}", text) for path, text in _leaves(soap_headers, "")])
     if operation.returns_files:
+        from .files import extract_files
+
         data, files = extract_files(data, reader.binaries, masks_field)
         attachments += files
     if operation.shows_reply_headers:
@@ -186,7 +188,7 @@ def _unreadable(response: WebResponse, decoder: Decoder, why: str) -> ToolError:
     if not 200 <= response.status < 300:
         return failure(response, text)
     advice = "Ask the user to check the service's address."
-    if is_page(response.body):
+    if is_html_document(text):
         why = "it is an HTML page, such as a login page, in place of a SOAP envelope"
         advice = "Ask the user to check the service's address and credentials."
     elif "\ufffd" in text and response.media_type != "multipart/related":

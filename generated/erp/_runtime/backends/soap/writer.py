@@ -15,13 +15,13 @@ from ...common.soap.names import (
     XSI_NIL,
     XSI_TYPE,
     Node,
-    disguised,
+    as_uri,
     local,
     namespace_of,
     qualified,
 )
 from ...common.soap.scalars import to_text
-from ...contract.soap import (
+from ...contract.backends.soap import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
     TEXT_KEY,
@@ -36,7 +36,6 @@ from ...contract.soap import (
     may_be_empty,
     needed_keys,
 )
-from .dataset_arguments import dataset_content, is_written_out
 from .refusals import invalid, join, naming
 
 _CUSTOMARY_PREFIXES = {
@@ -62,7 +61,7 @@ class Writer:
 
     def declare_prefixes(self, envelope: Node) -> None:
         """Moves every namespace declaration to the root, where xsi:type values find theirs."""
-        declared = {prefix: disguised(namespace) for namespace, prefix in self._prefixes.items()}
+        declared = {prefix: as_uri(namespace) for namespace, prefix in self._prefixes.items()}
         etree.cleanup_namespaces(envelope, top_nsmap=declared, keep_ns_prefixes=list(declared))
 
     def fill(self, node: Node, kind: Type, value: Any, path: str) -> None:
@@ -124,7 +123,9 @@ class Writer:
         kind = self._types[actual]
         if kind.name and kind.kind != "any" and (self.encoded or actual != type_id):
             self._set(node, XSI_TYPE, self._prefixed(kind.name))
-        if kind.dataset and not is_written_out(value):
+        if kind.dataset and not _is_written_out(value):
+            from .dataset_arguments import dataset_content
+
             content = dataset_content(kind.dataset, value, self._types, path)
             self._open_content(node, content, "", path)
         elif kind.kind == "complex":
@@ -216,7 +217,7 @@ class Writer:
 
     def _declared(self, name: str) -> str:
         self._prefixed(name)
-        return qualified(disguised(namespace_of(name)), local(name))
+        return qualified(as_uri(namespace_of(name)), local(name))
 
     def _prefixed(self, name: str) -> str:
         namespace = namespace_of(name)
@@ -242,6 +243,11 @@ def _branch(choice: Group, given: dict[str, Any], extra: dict[str, Any], path: s
     branches = " | ".join(" + ".join(keys_of(member)) for member in choice.members)
     found = " and ".join(picked) or "none"
     raise invalid(path, f"must have exactly one of {branches}, but got {found}")
+
+
+def _is_written_out(dataset: Any) -> bool:
+    """Whether the caller gave the XML itself. .NET skips rows outside the DiffGram's namespace."""
+    return isinstance(dataset, Mapping) and any(key.startswith("{") for key in dataset)
 
 
 def _is_given(field: Field, value: Any) -> bool:

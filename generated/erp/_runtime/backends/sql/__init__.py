@@ -1,10 +1,9 @@
 """SQL databases: tables, named queries and read-only SQL that a model writes."""
 
-from ...model.backend import Backend, Source
+from ...model.backend import Backend
+from ...model.source import Source
+from .backend import SqlBackend
 
 
 def open_backend(source: Source) -> Backend:
-    # The generator imports this package's plain modules, and should not wait for SQLAlchemy.
-    from .backend import SqlBackend
-
     return SqlBackend(source)

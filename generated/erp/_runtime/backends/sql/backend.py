@@ -10,19 +10,21 @@ import msgspec
 
 from ...common.errors import ToolError
 from ...common.sql.address import Address, resolve_address
-from ...contract.requests import DescribeTables, Query, Table
-from ...contract.sql import TABLES_FILE, Catalog
-from ...model.backend import Admitted, Call, Reply, Source
+from ...contract.backends.sql import TABLES_FILE, Catalog, QueryBinding
+from ...contract.requests import DescribeTables, FreeQuery, Query, Table
+from ...contract.sources import SqlSource
+from ...model.backend import Admitted, Call
+from ...model.reply import Reply
+from ...model.source import Source
+from ...system import debug_log
 from ...system.threads import run_blocking
 from .database import Database
+from .debug_log import StatementLog
 from .describe import describe_tables
 from .engines import engine_for
-from .plans import Context, Plan
-from .queries import plan_query
-from .replanning import plan_with_contents
+from .plans import Context, Plan, make_plan
 from .session import Session
-from .tables.reads import plan_read
-from .tables.writes import plan_write
+from .tables.reads import READS, plan_read
 
 _CHECK_SECONDS = 10
 _MAX_DATABASES = 32
@@ -39,37 +41,41 @@ class _Answer:
 
 
 class SqlBackend:
-    binding_type = dict
+    binding_type = QueryBinding
     linger = 0.0
 
     def __init__(self, source: Source) -> None:
+        assert isinstance(source.settings, SqlSource)
         self._source = source
+        self._url = source.settings.url or source.settings.spec_url or ""
+        self._options = source.settings.spec
         self._catalog = msgspec.json.decode(
             (source.folder / TABLES_FILE).read_bytes(), type=Catalog
         )
-        columns = (column for relation in self._catalog.values() for column in relation.columns)
-        self._conceals = any(source.raw_settings["spec"]["filters"].values()) or any(
-            column.hidden or column.masked for column in columns
+        self._columns = [column for table in self._catalog.values() for column in table.columns]
+        self._conceals = any(self._options.filters.values()) or any(
+            column.hidden or column.masked for column in self._columns
         )
         self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
 
-    async def prepare(self, request: Any, binding: Any, call: Call) -> Plan | _Answer:
+    async def prepare(self, request: Any, binding: QueryBinding, call: Call) -> Plan | _Answer:
         if isinstance(request, DescribeTables):
             return _Answer(describe_tables(self._catalog, request.arguments))
         try:
             dialect = self._address(call).dialect
         except ToolError:  # A preview needs no URL. Sending names what is missing.
-            dialect = self._source.raw_settings["spec"]["dialect"]
+            dialect = self._options.dialect
         context = Context(
-            source=self._source, catalog=self._catalog, engine=engine_for(dialect), call=call
+            source=self._source,
+            options=self._options,
+            catalog=self._catalog,
+            engine=engine_for(dialect),
+            call=call,
         )
-        if isinstance(request, Table):
-            reads = request.verb in ("list", "get", "count")
-            return plan_with_contents(partial(plan_read if reads else plan_write, request), context)
-        if isinstance(request, Query):
-            return plan_with_contents(partial(plan_query, request), context)
-        return await run_blocking(partial(_plan_free_query, request.arguments["sql"], context))
+        plan = partial(make_plan, partial(_plan, request, binding), context)
+        # Parsing SQL is slow enough to hold up other calls.
+        return await run_blocking(plan) if isinstance(request, FreeQuery) else plan()
 
     async def send(self, admitted: Admitted[Plan | _Answer]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
@@ -78,8 +84,10 @@ class SqlBackend:
         database = self._database(self._address(call))
         if database.engine is not prepared.engine:
             raise ToolError("not_configured", "The database URL has just changed. Call again.")
-        session = Session(database.engine, call.deadline - asyncio.get_running_loop().time())
-        session.conceals = self._conceals
+        seconds = call.deadline - asyncio.get_running_loop().time()
+        session = Session(database.engine, seconds, self._conceals)
+        if debug_log.is_on():
+            session.log = StatementLog(self._source.name, self._columns, call)
         return await run_blocking(
             partial(database.run, prepared, session, call),
             executor=self._threads,
@@ -96,9 +104,10 @@ class SqlBackend:
             await run_blocking(database.close)
 
     def _address(self, call: Call | None) -> Address:
-        settings = self._source.raw_settings
-        template = settings.get("url") or settings["spec_url"]
-        return resolve_address(template, self._source.environment, call.variables if call else {})
+        environment = self._source.environment
+        address = resolve_address(self._url, call.variables if call else {}, environment.expand)
+        environment.secrets.update(address.passwords)
+        return address
 
     def _database(self, address: Address) -> Database:
         """Callers with credentials of their own each get a pool; the least recent one goes."""
@@ -109,7 +118,18 @@ class SqlBackend:
         return database
 
 
-def _plan_free_query(sql: str, context: Context) -> Plan:
-    from .free_query.plan import plan_free_query
+def _plan(request: Table | Query | FreeQuery, binding: QueryBinding, context: Context) -> Plan:
+    """A server holds only the planners that its tools use, so they are imported here."""
+    if isinstance(request, Query):
+        from .queries import plan_query
 
-    return plan_with_contents(partial(plan_free_query, sql), context)
+        return plan_query(request, binding, context)
+    if isinstance(request, FreeQuery):
+        from .free_query.plan import plan_free_query
+
+        return plan_free_query(request.arguments["sql"], context)
+    if request.verb in READS:
+        return plan_read(request, context)
+    from .tables.writes import plan_write
+
+    return plan_write(request, context)

@@ -5,9 +5,9 @@ from fnmatch import fnmatchcase
 from typing import Any
 
 from ...common.errors import ToolError
+from ...contract.backends.sql import Catalog, Column, Relation, spelling
 from ...contract.requests import Arguments
-from ...contract.sql import Catalog, Column, Relation, spelling
-from ...model.backend import Reply
+from ...model.reply import Reply
 
 _MAX_NAMED = 5
 

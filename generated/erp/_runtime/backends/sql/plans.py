@@ -1,19 +1,19 @@
 """What a request becomes before a connection is taken."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sqlalchemy as sa
 
-from ...common.field_names import MASK
-from ...common.sql.values import as_json, undecoded_warnings
 from ...common.values import json_safe
-from ...contract.sql import Catalog, Column
-from ...model.backend import Call, Reply, Source
-from .contents import Contents
+from ...contract.backends.sql import Catalog
+from ...contract.sources import SqlOptions
+from ...model.backend import Call
+from ...model.reply import Reply
+from ...model.source import Source
 from .engines import Engine
-from .session import Rows, Session
+from .session import Session
 from .statements import render
 
 
@@ -34,20 +34,23 @@ class Plan:
         return {"sql": sql, "parameters": json_safe(parameters)}
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Context:
     """All that planning one call needs."""
 
     source: Source
+    options: SqlOptions
     catalog: Catalog
     engine: Engine
     call: Call
-    contents: Contents = field(default_factory=Contents)
+    warnings: list[str] = field(default_factory=list)
+    connection: Any = None
+    needs_connection: bool = False
 
-    @property
-    def settings(self) -> Mapping[str, Any]:
-        settings: Mapping[str, Any] = self.source.raw_settings["spec"]
-        return settings
+    def ask_for_connection(self) -> Any:
+        """None at first. Asking has the call planned again, once it has a connection."""
+        self.needs_connection = True
+        return self.connection
 
     def configured(self, value: Any) -> Any:
         """An overlay's value, with variables and the caller's attributes filled in."""
@@ -57,27 +60,21 @@ class Context:
             return [self.configured(item) for item in value]
         return self.source.environment.expand(value) if isinstance(value, str) else value
 
-    def objects(self, rows: list[Any], columns: list[Column]) -> list[dict[str, Any]]:
-        """Rows as JSON. Values beyond `columns` are dropped."""
-        shown = [(i, column) for i, column in enumerate(columns) if not column.hidden]
-        readers = [(index, column.name, self._reader(column)) for index, column in shown]
-        return [{name: read(row[index]) for index, name, read in readers} for row in rows]
 
-    def snapshot(self, rows: Rows, columns: list[Column]) -> Reply:
-        advice = (
-            "Narrow the request to reach the others."
-            if self.call.risk == "read"
-            else "The statement ran in full, so do not repeat it to see them."
-        )
-        warning = f"Only the first {len(rows.values)} rows were fetched, and more exist. {advice}"
-        warnings = (*([warning] if rows.cut else []), *undecoded_warnings(rows.values, columns))
-        data = self.objects(rows.values, columns)
-        return Reply(data, warnings=warnings, incomplete=warning if rows.cut else None)
+def make_plan(planner: Callable[[Context], Plan], context: Context) -> Plan:
+    """Plans without a connection, for the preview.
 
-    def _reader(self, column: Column) -> Callable[[Any], Any]:
-        if column.masked and not self.source.masks_field(column.name):
-            return lambda value: MASK  # Under this name the masks would not know it.
-        null = "" if column.kind == "text" and self.settings["null_as_empty"] else None
-        if column.kind == "json" and self.engine.decodes_json:
-            return json_safe
-        return lambda value: null if value is None else as_json(value, column)
+    In SQLite only a column's values say how they are stored, so what runs may be a second plan.
+    """
+    previewed = planner(context)
+
+    def run(session: Session) -> Reply:
+        plan, warnings = previewed, context.warnings
+        if context.needs_connection:
+            warnings = []
+            plan = planner(replace(context, connection=session.connection, warnings=warnings))
+        reply = plan.run(session)
+        reply.warnings += tuple(dict.fromkeys(warnings))
+        return reply
+
+    return replace(previewed, run=run)

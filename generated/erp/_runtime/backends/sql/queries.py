@@ -1,77 +1,40 @@
-"""Named queries and stored procedures, and results whose columns the database names."""
+"""Runs named queries and stored procedures, and gathers what they return."""
 
-import re
-from collections.abc import Mapping
-from typing import Any
-
-import msgspec
 import sqlalchemy as sa
 
-from ...common.errors import ToolError
-from ...common.field_names import may_be_credential
-from ...common.sql.lexing import first_word, split_at_placeholders
-from ...common.sql.values import checked
+from ...common.sql.lexing import first_word
+from ...contract.backends.sql import Column, QueryBinding
 from ...contract.requests import Query
-from ...contract.sql import Column
-from ...model.backend import Reply
+from ...model.reply import Reply
 from .engines import Out
+from .placeholders import bound_statement
 from .plans import Context, Plan
+from .result_columns import query_reply
+from .rows import row_reply
 from .session import Rows, Session
-from .statements import Spliced, joined
-from .tables.access import parameter_for_column
+from .statements import Spliced
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
 _MAY_BE_ROUTED = (
     "The database counted no new row, as it also does when a trigger stores the row in a child "
     "table. Do not repeat the call: read the rows to see what happened."
 )
-_NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null\b", re.IGNORECASE)
 
 
-def plan_query(request: Query, context: Context) -> Plan:
-    binding, binds = context.call.binding, context.engine.new_binds()
-    pieces = split_at_placeholders(request.sql, context.engine.name)
-    parts: list[str | sa.ClauseElement] = [pieces[0]]
-    bound: dict[str, list[str | sa.ClauseElement]] = {}
-    outs: dict[str, Out] = {}
-    placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
-    for place, (before, name, after) in enumerate(placeholders):
-        param = binding["params"].get(name)
-        if param is None:
-            message = f"The query was built for another kind of database: :{name} has no value."
-            raise ToolError("not_configured", f"{message} Ask the user to check `dialect`.")
-        column = Column(name=name, kind=param["kind"])
-        value = _value(name, param, request.arguments, context)
-        values = (value or [None]) if isinstance(value, list) else [value]
-        if name not in bound and param.get("out"):
-            outs[name] = Out(column.kind)
-            bound[name] = [binds.add(name, outs[name])]
-        elif name not in bound:
-            checks = (checked(item, column) for item in values)
-            bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
-        placed = parameter_for_column(place, column, values, context, binds) or bound[name]
-        if _NULL_TEST.match(after) and not param.get("out"):
-            # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.
-            null = value is None or (value == "" and context.engine.empty_text_is_null)
-            parts.append(binds.add(name, None if null else 1).cast(sa.CHAR(1)))
-        elif before.upper().split()[-1:] == ["IN"]:
-            parts += ["(", *placed, ")"]
-        else:
-            parts += placed
-        parts.append(after)
-    statement = Spliced(parts)
-    expected = msgspec.convert(binding["columns"], list[Column])
-    limit = context.settings["max_rows"]
+def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
+    statement, outs = bound_statement(request, binding, context)
+    engine, limit = context.engine, context.options.max_rows
 
-    def run(session: Session) -> Reply:
-        if binding["shape"] == "select":
-            return result(session.select(statement, limit, stream=True), expected, context)
-        engine, connection = context.engine, session.connection
+    def select(session: Session) -> Reply:
+        return query_reply(session.select(statement, limit, stream=True), binding.columns, context)
+
+    def execute(session: Session) -> Reply:
+        connection = session.connection
         earlier = engine.total_changes(connection)
         cursor = session.execute(statement)
         changed = cursor.rowcount
         sets = [session.fetch(each, limit) for each in engine.result_sets(cursor)]
-        replies = [part for rows in sets for part in _results(rows, expected, session, context)]
+        replies = [r for rows in sets for r in _results(rows, binding.columns, session, context)]
         verb = first_word(request.sql, engine.name)
         if changed == 0 and verb == "INSERT" and engine.routes_inserts:
             return Reply([] if replies else {"rows_affected": 0}, warnings=(_MAY_BE_ROUTED,))
@@ -81,7 +44,7 @@ def plan_query(request: Query, context: Context) -> Plan:
             return replies[0] if len(replies) == 1 else _together(_numbered(replies))
         if changed < 0 and verb in _CHANGES_ROWS:
             changed = engine.changed_rows(connection, cursor)
-        if binding["shape"] == "call" or changed is None or changed < 0:
+        if binding.shape == "call" or changed is None or changed < 0:
             return Reply({"status": "done"})
         reply = Reply({"rows_affected": changed})
         if changed == 0 and (others := engine.total_changes(connection) - earlier):
@@ -89,12 +52,12 @@ def plan_query(request: Query, context: Context) -> Plan:
         return reply
 
     return Plan(
-        engine=context.engine,
+        engine=engine,
         statement=statement,
-        run=run,
+        run=select if binding.shape == "select" else execute,
         read_only=context.call.risk == "read",
-        procedure=binding["shape"] == "call",
-        may_keep_locks=binding["shape"] != "select",
+        procedure=binding.shape == "call",
+        may_keep_locks=binding.shape != "select",
     )
 
 
@@ -104,11 +67,11 @@ def _results(rows: Rows, expected: list[Column], session: Session, context: Cont
     for number, row in enumerate(rows.values if rows.cursor_columns else ()):
         rows.values[number] = row = list(row)
         for index in (index for index in rows.cursor_columns if row[index] is not None):
-            limit, name = context.settings["max_rows"], sa.quoted_name(row[index], True)
+            limit, name = context.options.max_rows, sa.quoted_name(row[index], True)
             fetch = Spliced([f"FETCH FORWARD {limit + 1:d} FROM ", sa.column(name)])
-            fetched.append(result(session.select(fetch, limit), [], context))
+            fetched.append(query_reply(session.select(fetch, limit), [], context))
             row[index] = fetched[-1].data
-    reply = result(rows, expected, context)
+    reply = query_reply(rows, expected, context)
     is_concealed = any(column.hidden or column.masked for column in expected)
     if fetched and len(rows.names) == 1 and not (is_concealed or rows.cut):
         return fetched
@@ -119,60 +82,6 @@ def _results(rows: Rows, expected: list[Column], session: Session, context: Cont
     return [reply]
 
 
-def result(rows: Rows, expected: list[Column], context: Context) -> Reply:
-    """`expected` is what the statement's text says about its columns; it may say little."""
-    if not _line_up(expected, rows.names):
-        expected = [_by_name(name, rows.names, expected, context) for name in rows.names]
-    columns: dict[str, Column] = {}
-    for index, (name, column) in enumerate(zip(rows.names, expected, strict=True)):
-        stem = unique = name or f"column_{index + 1}"
-        number = 1
-        while unique in columns or (number > 1 and unique in rows.names):  # SELECT a.id, b.id
-            number += 1
-            unique = f"{stem}_{number}"
-        columns[unique] = msgspec.structs.replace(
-            column,
-            name=unique,
-            kind="text" if column.kind == "unknown" and rows.textual[index] else column.kind,
-            masked=column.masked or context.source.masks_field(name),
-        )
-    return context.snapshot(rows, list(columns.values()))
-
-
-def _line_up(expected: list[Column], names: list[str]) -> bool:
-    """The database's columns may stand in another order than the DDL's."""
-    return len(expected) == len(names) and all(
-        column.name.casefold() in ("", name.casefold())
-        for column, name in zip(expected, names, strict=True)
-    )
-
-
-def _by_name(name: str, names: list[str], expected: list[Column], context: Context) -> Column:
-    """Errs towards concealing a column whose origin is in doubt."""
-    if alike := [column for column in expected if column.name.casefold() == name.casefold()]:
-        agreed = alike[0] if len({(c.kind, c.scale) for c in alike}) == 1 else Column(name=name)
-    else:
-        agreed = Column(name=name)
-        returned = {other.casefold() for other in names if other}
-        alike = [column for column in expected if column.name.casefold() not in returned]
-        alike += [found for table in context.catalog.values() if (found := table.find(name))]
-    return msgspec.structs.replace(
-        agreed,
-        hidden=any(column.hidden for column in alike),
-        masked=any(column.masked for column in alike),
-    )
-
-
-def _value(
-    name: str, param: Mapping[str, Any], arguments: Mapping[str, Any], context: Context
-) -> Any:
-    if isinstance(param.get("value"), str) and may_be_credential(name):
-        return context.source.environment.secret(param["value"])
-    if "value" in param:
-        return context.configured(param["value"])
-    return arguments.get(name, param.get("default"))
-
-
 def _with_outs(
     outs: dict[str, Out], replies: list[Reply], session: Session, context: Context
 ) -> Reply:
@@ -180,9 +89,9 @@ def _with_outs(
     for name, out in outs.items():
         value = out.variable.getvalue()
         if out.kind == "opaque" and value is not None:
-            parts[name] = result(session.fetch(value, context.settings["max_rows"]), [], context)
+            parts[name] = query_reply(session.fetch(value, context.options.max_rows), [], context)
         else:
-            (row,) = context.objects([[value]], [Column(name=name, kind=out.kind)])
+            row = row_reply([value], [Column(name=name, kind=out.kind)], context).data
             parts[name] = Reply(row[name])
     return _together(parts)
 

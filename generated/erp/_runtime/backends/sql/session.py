@@ -9,6 +9,7 @@ import sqlalchemy as sa
 
 from ...common.errors import ToolError
 from ...common.values import MAX_REPLY_BYTES
+from .debug_log import StatementLog
 from .engines import Engine
 from .statements import render
 
@@ -28,7 +29,7 @@ class Rows:
 
 
 class Session:
-    def __init__(self, engine: Engine, seconds: float) -> None:
+    def __init__(self, engine: Engine, seconds: float, conceals: bool = True) -> None:
         self.engine = engine
         self.deadline = time.monotonic() + seconds
         self.connection: Any = None
@@ -38,8 +39,9 @@ class Session:
         self.lock = threading.Lock()
         """Held to stop a query, so that a stop never reaches the connection's next user."""
         self.warnings: list[str] = []
-        self.conceals = True
+        self.conceals = conceals
         """Whether the overlay keeps any column or row from the caller."""
+        self.log: StatementLog | None = None
         self._cursors: list[Any] = []
         self._has_unread_rows = False
 
@@ -62,6 +64,8 @@ class Session:
         self.finish_statement()
         self.check_time()
         sql, parameters = render(statement, self.dialect)
+        if self.log:
+            self.log.statement(sql + suffix, parameters)
         cursor = self.engine.cursor(self.connection, stream)
         self._cursors.append(cursor)
         self.engine.execute(cursor, sql + suffix, parameters)

@@ -10,7 +10,12 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
 Expression = sa.ColumnElement[Any]
+Parts = list[str | sa.ClauseElement]
 _PLAIN_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,25}")
+
+
+def parameter_name(name: str) -> str:
+    return name if _PLAIN_NAME.fullmatch(name) else "value"
 
 
 class Binds:
@@ -21,7 +26,7 @@ class Binds:
         self._taken: set[str] = set()
 
     def add(self, name: str, value: Any) -> Expression:
-        stem = unique = name if _PLAIN_NAME.fullmatch(name) else "value"
+        stem = unique = parameter_name(name)
         number = len(self._taken)
         while unique.lower() in self._taken or unique.lower() in self._reserved:
             number += 1
@@ -50,7 +55,7 @@ def _splice(element: Spliced, compiler: SQLCompiler, **options: Any) -> str:
     )
 
 
-def joined(items: Sequence[Sequence[str | sa.ClauseElement]]) -> list[str | sa.ClauseElement]:
+def joined(items: Sequence[Sequence[str | sa.ClauseElement]]) -> Parts:
     return [part for item in items for part in (", ", *item)][1:]
 
 

@@ -6,7 +6,7 @@ from urllib.parse import unquote
 from yarl import URL
 
 from ...common.errors import ToolError
-from .auth.secrets import CREDENTIAL_NAME, Secrets
+from .secrets import CREDENTIAL_NAME, Secrets
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,7 +52,3 @@ def with_pair(url: str, pair: str) -> str:
     name = pair.partition("=")[0]
     kept = [other for other in query.split("&") if other and other.partition("=")[0] != name]
     return f"{base}?{'&'.join([*kept, pair])}"
-
-
-def origin(url: URL) -> tuple[str, str | None, int | None]:
-    return url.scheme, url.raw_host, url.port

@@ -1,6 +1,5 @@
 """One request and its reply, with aiohttp's resending, cookies and redirects turned off."""
 
-import re
 import ssl
 from collections.abc import Callable
 from contextvars import ContextVar
@@ -15,21 +14,25 @@ from yarl import URL
 from ...common.errors import AnswerLost, ToolError, UpstreamDown
 from ...common.values import MAX_REPLY_BYTES
 from ...common.web.compression import ACCEPT_ENCODING, DamagedBody, UnknownEncoding, decompressed
+from ...common.web.media import bare
 from ...common.web.tls import is_weak_certificate
-from ...model.backend import Source
+from ...common.web.urls import origin
+from ...model.backend import Call
+from ...model.source import Source
+from ...system import debug_log
 from ...system.threads import run_blocking
-from .addresses import origin, parse_address
-from .auth.secrets import LastingSecrets
+from .addresses import parse_address
+from .debug_log import ExchangeLog
 from .framing import MAX_HEADER_BYTES, LenientHandler
-from .messages import WebRequest, WebResponse
+from .messages import CONTROL_CHARACTER, WebRequest, WebResponse
 from .network import proxy_for, tls_context
+from .secrets import LastingSecrets
 
 IDLE_SECONDS = 4.0
 """Below the five seconds after which Apache, Node and uvicorn close an idle connection."""
 
 # A shorter body is decompressed in less time than a thread takes to wake.
 _INLINE_BYTES = 16 * 1024
-_CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _on_connect: ContextVar[Callable[[], None]] = ContextVar("on_connect")
 
 
@@ -67,22 +70,25 @@ class Connections:
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._proxies: dict[Any, URL | None] = {}
 
-    async def exchange(
-        self, request: WebRequest, *, pooled: bool, on_connect: Callable[[], None] | None = None
-    ) -> WebResponse:
-        """Without `pooled` the request gets a new connection, which cannot have gone stale."""
+    async def exchange(self, request: WebRequest, call: Call | None) -> WebResponse:
+        """`call` is None for a token request, which does not count as sending the call."""
         for name, value in request.headers.items():
-            if _CONTROL_CHARACTER.search(name + value):
+            if CONTROL_CHARACTER.search(name + value):
                 message = f"The header {name!r} holds a line break or control character."
                 raise ToolError("invalid_arguments", f"{message} Remove it from the value.")
         url = URL(request.url, encoded=True)
+        log = ExchangeLog(self._source, call) if debug_log.is_on() else None
+        if log:
+            log.request(request)
+        # A pooled connection may have gone stale, and only a read can be repeated.
+        pooled = call is not None and call.risk == "read"
         connected = False
 
         def note_connection() -> None:
             nonlocal connected
             connected = True
-            if on_connect:
-                on_connect()
+            if call:
+                call.sent = True
 
         _on_connect.set(note_connection)
         try:
@@ -95,12 +101,17 @@ class Connections:
                 proxy=self._proxy(url),
             ) as response:
                 body = await _read(response)
-            media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
+            media_type = bare(response.headers.get("Content-Type", ""))
             if body and "Content-Encoding" in response.headers:
                 body = await _decompress(response, body, media_type)
         except (aiohttp.ClientError, OSError, DamagedBody) as error:
             raise _fault(error, url, connected) from None
-        return WebResponse(response.status, response.headers, body, media_type, response.charset)
+        received = WebResponse(
+            response.status, response.headers, body, media_type, response.charset
+        )
+        if log:
+            log.response(received)
+        return received
 
     async def close(self) -> None:
         while self._sessions:

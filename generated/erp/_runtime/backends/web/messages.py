@@ -1,8 +1,12 @@
 """A request and a response as they cross the wire."""
 
+import re
 from dataclasses import dataclass
 
 from multidict import CIMultiDict, CIMultiDictProxy
+
+CONTROL_CHARACTER = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+"""What no header may hold."""
 
 
 @dataclass(slots=True)

@@ -1,35 +1,35 @@
 """TLS and proxy settings."""
 
-import ipaddress
 import ssl
 import urllib.request
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
+from msgspec.structs import replace
 from yarl import URL
 
 from ...common.errors import ToolError
-from ...common.web.tls import HAS_OWN_STORE, TlsOptions, UnusableFile
-from ...model.backend import Source
+from ...common.web.public_address import is_loopback
+from ...common.web.tls import HAS_OWN_STORE, UnusableFile, client_context
+from ...contract.sources import Tls
+from ...model.source import Source
+from .settings import web_settings
 
 
 def tls_context(source: Source) -> ssl.SSLContext | bool:
     """True stands for aiohttp's own context, which it has loaded already."""
-    tls: Mapping[str, Any] = source.raw_settings.get("tls") or {}
-    cert, password = _file(source, tls, "cert"), tls.get("password")
-    options = TlsOptions(
-        ca=_file(source, tls, "ca"),
+    tls = web_settings(source).tls or Tls()
+    cert = _file(source, "cert", tls.cert)
+    tls = replace(
+        tls,
+        ca=_file(source, "ca", tls.ca),
         cert=cert,
-        key=_file(source, tls, "key"),
-        password=source.environment.secret(password) if cert and password else None,
-        verify=tls.get("verify", True),
-        legacy=tls.get("legacy", False),
+        key=_file(source, "key", tls.key),
+        password=source.environment.secret(tls.password) if cert and tls.password else None,
     )
-    if options == TlsOptions() and not HAS_OWN_STORE:
+    if tls == Tls() and not HAS_OWN_STORE:
         return True
     try:
-        return options.context()
+        return client_context(tls)
     except UnusableFile as error:
         setting = "tls.ca" if error.role == "ca" else "tls.cert, tls.key or tls.password"
         raise ToolError(
@@ -39,24 +39,24 @@ def tls_context(source: Source) -> ssl.SSLContext | bool:
         ) from None
 
 
-def _file(source: Source, tls: Mapping[str, Any], name: str) -> Path | None:
-    text = source.environment.expand(tls.get(name) or "")
+def _file(source: Source, name: str, template: str | None) -> str | None:
+    text = source.environment.expand(template or "")
     if not text:
         return None
     path = source.overlay_folder / Path(text).expanduser()
     if not path.is_file():
         message = f"tls.{name} of source {source.name} names {path}, which is no file."
         raise ToolError("not_configured", f"{message} Ask the user to correct it.")
-    return path
+    return str(path)
 
 
 def proxy_for(source: Source, url: URL) -> str | None:
     """The overlay's proxy, else the system's for this address. An empty setting means none."""
-    setting = source.raw_settings.get("proxy")
+    setting = web_settings(source).proxy
     if setting is not None:
         proxy = source.environment.expand(setting)
     else:
-        proxy = "" if _is_loopback(url.host or "") else _usual_proxy(source, url)
+        proxy = "" if is_loopback(url.host or "") else _usual_proxy(source, url)
     return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None
 
 
@@ -69,10 +69,3 @@ def _usual_proxy(source: Source, url: URL) -> str:
         return ""
     own = source.environment.get(f"{url.scheme.upper()}_PROXY")
     return own or urllib.request.getproxies().get(url.scheme, "")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -6,10 +6,9 @@ from dataclasses import replace
 from yarl import URL
 
 from ...common.errors import CredentialsRejected, ToolError, outcome_unknown
-from .addresses import origin
+from ...common.web.urls import REDIRECT_STATUSES, origin
 from .messages import WebRequest, WebResponse
 
-_REDIRECTS = (301, 302, 303, 307, 308)
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 _LOGIN_PATH = re.compile(
     r"(?:(?<![a-z])|user|admin)(?:(?:log|sign)[-_]?(?:in|on)(?:[-_]?(?:form|page))?|sso"
@@ -112,7 +111,7 @@ def after_write(request: WebRequest, response: WebResponse, advice: str) -> WebR
 
 def _target(sent_to: str, response: WebResponse) -> URL | None:
     location = response.headers.get("Location")
-    if response.status not in _REDIRECTS or location is None:
+    if response.status not in REDIRECT_STATUSES or location is None:
         return None
     try:
         is_encoded = location.isascii() and " " not in location

@@ -8,15 +8,19 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ...common.errors import ToolError
-from ...model.backend import Call, Caller, Source
-from .addresses import Address, origin, parse_address, with_pair
+from ...common.web.urls import origin
+from ...contract.backends.web import WebBinding
+from ...model.backend import Admitted, Call
+from ...model.source import Source
+from .addresses import Address, parse_address, with_pair
 from .auth.credentials import Credentials, set_header
-from .auth.secrets import LastingSecrets, Secrets
 from .auth.tokens import Token
 from .connections import Connections
 from .failures import CHECK_CREDENTIALS, failure, token_outdated
 from .messages import WebRequest, WebResponse
 from .redirects import after_read, after_write, check_destination, following
+from .secrets import LastingSecrets, Secrets
+from .settings import configured_url, web_settings
 
 LINGER = 30.0
 """A web backend's `Backend.linger`."""
@@ -25,14 +29,10 @@ MAX_REDIRECTS = 5
 _DOT_SEGMENT = re.compile(r"[^?]*/(?:\.|%2[eE]){1,2}(?:[/?]|$)")
 
 
-def checking_call() -> Call:
-    """Stands in for a call where no caller is behind a request."""
-    return Call(tool="", risk="read", caller=Caller(""), arguments={}, binding={}, max_items=1)
-
-
 class Transport:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self.settings = web_settings(source)
         self.secrets = Secrets(source.environment)
         self._connections = Connections(source)
         self._credentials = Credentials(source, self.secrets, self._connections)
@@ -51,18 +51,18 @@ class Transport:
                 self._with_credentials.append(address)
         return self._addresses[default].url
 
-    async def send(self, request: WebRequest, call: Call) -> WebResponse:
+    async def send(self, request: WebRequest, call: Call, binding: WebBinding) -> WebResponse:
         """Returns the response, whatever its status, unless it is a redirect that fails."""
         if _DOT_SEGMENT.match(request.url):
             message = "A path value cannot be `.` or `..`. Give the item's real identifier."
             raise ToolError("invalid_arguments", message)
         began = time.time()
-        response, token = await self._follow(request, call)
+        response, token = await self._follow(request, call, binding)
         if token and response.status == 401:
             # The token was revoked before its time.
             self._credentials.tokens.drop(token)
             if call.risk == "read":
-                response, _ = await self._follow(request, call)
+                response, _ = await self._follow(request, call, binding)
             elif token.issued < began:
                 raise token_outdated()
         return response
@@ -71,7 +71,7 @@ class Transport:
         url = self.base_url()
         # Not HEAD, to which some services wrongly send a body.
         probe = WebRequest("OPTIONS", url, CIMultiDict())
-        _, response, _ = await self._exchange(probe, checking_call())
+        _, response, _ = await self._exchange(probe, Admitted.for_check().call, WebBinding())
         # Any other status shows that the service is there: its base need not be an operation.
         if response.status in (407, 502, 503, 504):
             raise failure(response, None)
@@ -82,23 +82,20 @@ class Transport:
 
     def _address(self, default: str | None) -> Address:
         source = self._source
-        for template in (
-            source.raw_settings.get("url"),
-            default,
-            source.raw_settings.get("spec_url"),
-        ):
-            if text := source.environment.expand(template or ""):
-                secrets = LastingSecrets(source.environment)
-                return parse_address(text, f"The url of source {source.name}", secrets)
+        if text := configured_url(source, default):
+            secrets = LastingSecrets(source.environment)
+            return parse_address(text, f"The url of source {source.name}", secrets)
         raise ToolError(
             "not_configured",
             f"Source {source.name} has no address. Ask the user to set its `url` in the overlay, "
             "or to build with --url.",
         )
 
-    async def _follow(self, request: WebRequest, call: Call) -> tuple[WebResponse, Token | None]:
+    async def _follow(
+        self, request: WebRequest, call: Call, binding: WebBinding
+    ) -> tuple[WebResponse, Token | None]:
         is_read = call.risk == "read"
-        outgoing, response, token = await self._exchange(request, call)
+        outgoing, response, token = await self._exchange(request, call, binding)
         if response.status < 300:
             return response, token
         asked, redirect = request.url, None
@@ -106,10 +103,10 @@ class Transport:
             if not (moved := following(request, outgoing.url, response)):
                 break
             request, redirect = moved, response.status
-            outgoing, response, token = await self._exchange(request, call)
+            outgoing, response, token = await self._exchange(request, call, binding)
         if not redirect and response.status >= 400 and response.status not in (401, 403):
             return response, token
-        known = self._credentials.advice(outgoing, response, call)
+        known = self._credentials.advice(outgoing, response, call, binding)
         advice = known or CHECK_CREDENTIALS
         if redirect:
             check_destination(asked, request.url, response, redirect, advice)
@@ -118,23 +115,17 @@ class Transport:
         return replace(response, credentials_advice=known), token
 
     async def _exchange(
-        self, request: WebRequest, call: Call
+        self, request: WebRequest, call: Call, binding: WebBinding
     ) -> tuple[WebRequest, WebResponse, Token | None]:
         """The request as it left, with credentials, then its response and its OAuth2 token."""
-
-        def mark_sent() -> None:
-            call.sent = True
-
         outgoing = WebRequest(request.method, request.url, request.headers.copy(), request.body)
         self._add_address_credentials(outgoing)
-        token = await self._credentials.apply(outgoing, call)
+        token = await self._credentials.apply(outgoing, call, binding)
         for name, value in call.headers.items():
             set_header(outgoing.headers, name, value)
         if call.before_send:
             await call.before_send(outgoing)
-        pooled = call.risk == "read"
-        response = await self._connections.exchange(outgoing, pooled=pooled, on_connect=mark_sent)
-        return outgoing, response, token
+        return outgoing, await self._connections.exchange(outgoing, call), token
 
     def _add_address_credentials(self, request: WebRequest) -> None:
         for address in self._with_credentials:

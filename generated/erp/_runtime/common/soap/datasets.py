@@ -6,11 +6,13 @@ from functools import lru_cache
 from typing import Any
 from xml.parsers import expat
 
-from ...contract.soap import ANY_TYPE, Tables
+from ...contract.backends.soap import ANY_TYPE, Tables
 from .names import XSD, Node, child, children, local, namespace_of, qualified
 
 DIFFGRAM = "urn:schemas-microsoft-com:xml-diffgram-v1"
 MSDATA = "urn:schemas-microsoft-com:xml-msdata"
+STATE_KEY, BEFORE_KEY = "@state", "@before"
+GUID = "guid"
 _ROWS = qualified(DIFFGRAM, "diffgram")
 _HIDDEN_COLUMN = qualified(MSDATA, "hidden")
 _SCHEMA = qualified(XSD, "schema")
@@ -84,7 +86,3 @@ def _type(column: Node) -> str:
 def _name(xml_name: str) -> str:
     """`Order_x0020_No` is `Order No`."""
     return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), xml_name)
-
-
-STATE_KEY, BEFORE_KEY = "@state", "@before"
-GUID = "guid"

@@ -26,8 +26,8 @@ ADDRESSING_2004 = "http://schemas.xmlsoap.org/ws/2004/08/addressing"
 XSI_NIL = f"{{{XSI}}}nil"
 XSI_TYPE = f"{{{XSI}}}type"
 XML_SPACE = " \t\r\n"
-_DISGUISE = "urn:x-disguised:"
-_DISGUISED = re.compile(f"{_DISGUISE}([0-9a-f]+)")
+_ENCODED_PREFIX = "urn:x-encoded:"
+_ENCODED = re.compile(f"{_ENCODED_PREFIX}([0-9a-f]+)")
 
 
 def qualified(namespace: str | None, name: str) -> str:
@@ -49,19 +49,19 @@ def resolve(node: Node, prefixed: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def disguised(namespace: str) -> str:
+def as_uri(namespace: str) -> str:
     """lxml writes only namespaces that are URIs, but services also have `My Service`."""
     with contextlib.suppress(ValueError):
         etree.Element(qualified(namespace, "probe"))
-        if _DISGUISE not in namespace:
+        if _ENCODED_PREFIX not in namespace:
             return namespace
-    return _DISGUISE + namespace.encode().hex()
+    return _ENCODED_PREFIX + namespace.encode().hex()
 
 
 def to_document(root: Node, charset: str) -> str:
-    """The text of a document whose root declares its disguised namespaces, which are restored."""
+    """The text of a document whose root declares its `as_uri` namespaces, which are restored."""
     start, end, rest = etree.tostring(root, encoding="unicode").partition(">")
-    opening = _DISGUISED.sub(lambda match: escape(bytes.fromhex(match[1]).decode()), start)
+    opening = _ENCODED.sub(lambda match: escape(bytes.fromhex(match[1]).decode()), start)
     return f'<?xml version="1.0" encoding="{charset}"?>\n{opening}{end}{rest}'
 
 

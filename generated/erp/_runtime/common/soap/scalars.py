@@ -6,7 +6,7 @@ import re
 from decimal import Decimal
 from typing import Any
 
-from ...contract.soap import Kind, Type
+from ...contract.backends.soap import Kind, Type
 from ..values import MAX_SAFE_INTEGER, number_text, parse_json
 from ..web.base64_text import decode_base64
 from .names import XML_SPACE

@@ -1,1 +1,1 @@
-"""Database URLs, SQL text and column values."""
+"""Database URLs and drivers, SQL text and column values."""

@@ -1,12 +1,12 @@
 """Database URLs as people write them. No message here repeats one, as it may hold a password."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from typing import get_args
 from urllib.parse import parse_qsl, quote, unquote
 
-from ...contract.sql import Dialect
-from ...system.environment import Environment
+from ...contract.backends.sql import Dialect
 from ..errors import ToolError
 from ..variables import VARIABLE
 
@@ -46,25 +46,39 @@ class Address:
     port: int | None = None
     options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
+    @property
+    def passwords(self) -> set[str]:
+        """As the driver gets them, and as a URL spells them."""
+        given = filter(None, (self.password, dict(self.options).get("password")))
+        return {form for password in given for form in (password, quote(password, safe=""))}
+
+    def scrubbed(self, message: str) -> str:
+        """A driver's message on one line, without the passwords."""
+        for password in sorted(self.passwords, key=len, reverse=True):
+            message = message.replace(password, "***")
+        return " ".join(message.split())
+
 
 def url_dialect(url: str) -> Dialect | None:
     match = _SCHEME.match(url)
     return _SCHEMES.get(match[1].lower()) if match else None
 
 
-def resolve_address(template: str, environment: Environment, own: Mapping[str, str]) -> Address:
+def reachable_dialects(template: str) -> tuple[Dialect, ...]:
+    """A variable that supplies the URL's scheme may name any database."""
+    dialect = url_dialect(template)
+    return (dialect,) if dialect else get_args(Dialect)
+
+
+def resolve_address(template: str, own: Mapping[str, str], expand: Callable[[str], str]) -> Address:
     """Fills in variables, the caller's `own` first. One among the credentials is taken as it is."""
     credentials_end = VARIABLE.sub(lambda match: " " * len(match[0]), template).rfind("@")
 
     def fill(match: re.Match[str]) -> str:
-        value = own.get(match[1]) or environment.expand(match[0])
+        value = own.get(match[1]) or expand(match[0])
         return quote(value, safe="") if 0 < match.start() < credentials_end else value
 
-    address = parse_address(VARIABLE.sub(fill, template))
-    for password in (address.password, dict(address.options).get("password")):
-        if password:
-            environment.secrets.update((password, quote(password, safe="")))
-    return address
+    return parse_address(VARIABLE.sub(fill, template))
 
 
 def parse_address(url: str) -> Address:

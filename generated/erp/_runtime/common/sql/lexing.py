@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from ...contract.sql import Dialect
+from ...contract.backends.sql import Dialect
 
 _PLAIN_STRING = r"'(?:[^']++|'')*+'"
 _ESCAPED_STRING = r"'(?:[^'\\]++|\\.|'')*+'"

@@ -9,10 +9,9 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
-from itertools import chain
 from typing import Any
 
-from ...contract.sql import Column, Kind
+from ...contract.backends.sql import Column, Kind
 from ..errors import ToolError
 from ..values import json_safe, json_text, number_text, parse_json
 
@@ -87,8 +86,7 @@ def as_json(value: Any, column: Column) -> Any:
         text = number_text(value)
         if column.scale is None or not text[-1].isdigit():
             return text
-        whole, _, fraction = text.partition(".")
-        return f"{whole}.{fraction.rstrip('0').ljust(column.scale, '0')}".removesuffix(".")
+        return with_decimals(text, column.scale)
     if column.single and type(value) is float and as_single(value) == value:
         return json_safe(shortest_single(value))
     if kind == "boolean" and value in (0, 1):
@@ -108,6 +106,12 @@ def as_json(value: Any, column: Column) -> Any:
     return json_safe(value)
 
 
+def with_decimals(number: str, fewest: int) -> str:
+    """Drops or adds trailing zeros, and no other digit."""
+    whole, _, fraction = number.partition(".")
+    return f"{whole}.{fraction.rstrip('0').ljust(fewest, '0')}".removesuffix(".")
+
+
 def as_single(number: float) -> float:
     """The nearest float of four bytes, or the number itself if it is beyond their range."""
     try:
@@ -120,17 +124,6 @@ def shortest_single(single: float) -> float:
     """The number with the fewest digits that stands for this float of four bytes."""
     shorter = (float(f"{single:.{digits}g}") for digits in range(1, 10))
     return next((number for number in shorter if as_single(number) == single), single)
-
-
-def undecoded_warnings(rows: list[Any], columns: list[Column]) -> tuple[str, ...]:
-    if Undecoded not in map(type, chain.from_iterable(rows)):
-        return ()
-    return tuple(
-        f"{column.name} holds text that is not UTF-8. Such bytes are shown as \\x{{NN}}, "
-        "which a filter accepts but a write would store as those characters."
-        for index, column in enumerate(columns)
-        if not column.hidden and any(type(row[index]) is Undecoded for row in rows)
-    )
 
 
 def _float(value: Any) -> float:

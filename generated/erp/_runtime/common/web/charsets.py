@@ -1,25 +1,6 @@
-"""Text encodings: those that the overlay names, and Python's codec for each."""
+"""Text encodings: Python's codec for each charset."""
 
 import codecs
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
-
-
-@dataclass(frozen=True, slots=True)
-class Encodings:
-    """The text encodings that the overlay names for a source."""
-
-    usual: str | None
-    """Of a reply that names none."""
-    forced: str | None
-    """Of every reply, whatever it names."""
-    request: str | None
-
-    @classmethod
-    def of(cls, settings: Mapping[str, Any]) -> Self:
-        keys = ("reply_encoding", "force_reply_encoding", "request_encoding")
-        return cls(*map(settings.get, keys))
 
 
 def writing_codec(charset: str | None) -> str:

@@ -1,4 +1,4 @@
-"""What a media type says about its content."""
+"""What a media type, or the start of a text, says about content."""
 
 import re
 
@@ -12,6 +12,8 @@ _JSON = re.compile(r".*[/+](x-)?json|application/x-amz-json.*")
 _JSON_LINES = re.compile(r"application/(x-)?(ndjson|jsonl|jsonlines|json-seq|stream\+json)")
 _XML = re.compile(r"(application|text)/(.*\+)?xml")
 _TEXT = re.compile(r"text/.*|.*[/+](x-)?(yaml|xml|javascript|graphql|sql|jwt|toml|csv|diff|patch)")
+HTML_PROLOGUE = r"[\s\ufeff]*+(?:(?:<\?xml[^>]*>|<!--.*?-->)\s*+)*+"
+_HTML_DOCUMENT = re.compile(rf"(?is){HTML_PROLOGUE}<(?:!doctype\s+html|html)[\s>/]")
 
 
 def bare(media_type: str) -> str:
@@ -33,6 +35,11 @@ def is_xml(media_type: str) -> bool:
 def is_text(media_type: str) -> bool:
     name = bare(media_type)
     return bool(_TEXT.fullmatch(name)) or name == FORM or is_json(name) or is_json_lines(name)
+
+
+def is_html_document(text: str) -> bool:
+    """The label is not enough: older services call their JSON and XML text/html."""
+    return bool(_HTML_DOCUMENT.match(text))
 
 
 def charset_of(media_type: str) -> str | None:

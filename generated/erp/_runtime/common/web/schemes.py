@@ -1,11 +1,10 @@
 """Which of a spec's security schemes go on a request."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ...contract.backends.auth import ApiKeyAuth, Auth
 from ..variables import variables_in
-
-Auth = Mapping[str, Any]
 
 
 class Place(NamedTuple):
@@ -23,10 +22,9 @@ class Place(NamedTuple):
 
 def place_of(auth: Auth) -> Place:
     """Where a bearer, basic, oauth2 or api_key entry stands in a request."""
-    if auth["type"] != "api_key":
+    if not isinstance(auth, ApiKeyAuth):
         return Place.header("Authorization")
-    kind, name = auth.get("in", "header"), auth.get("name", "X-API-Key")
-    return Place.header(name) if kind == "header" else Place(kind, name)
+    return Place.header(auth.name) if auth.place == "header" else Place(auth.place, auth.name)
 
 
 def needed_variables(auth: Auth) -> list[str]:
@@ -37,12 +35,6 @@ def optional_variables(schemes: Mapping[str, Auth] | None) -> set[str]:
     """Of a spec with several schemes, a user sets only the variables of some."""
     entries = list((schemes or {}).values())
     return set(variables_in(entries)) if len(entries) > 1 else set()
-
-
-def alternatives_of(binding: Mapping[str, Any]) -> Sequence[Sequence[str]]:
-    """The sets of schemes that an operation accepts. An empty one makes credentials optional."""
-    # Where other operations state their security, one that states none is public.
-    return binding.get("security") or ()
 
 
 def combined(alternatives: Iterable[Sequence[str]], places: Mapping[str, Place]) -> list[str]:

@@ -23,7 +23,7 @@ _SURROGATE_PAIR = re.compile(
 )
 _CONTROL = bytes([*range(9), 11, 12, *range(14, 32)])
 _STRAY_MARKS = re.compile(rb"(?:\s*+\xef\xbb\xbf)++")
-_ASIDE = re.compile(rb"<!--|<\?(?!xml)")
+_COMMENT_OR_INSTRUCTION = re.compile(rb"<!--|<\?(?!xml)")
 _FAILURE = re.compile("error|(?<!de)fault|exception|fail", re.IGNORECASE)
 _CDATA = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))", re.DOTALL)
 
@@ -116,7 +116,9 @@ def document_to_json(data: bytes, charset: str | None, warn: Warn) -> Any:
     name = root.tag.rpartition("}")[2]
     if not content or _FAILURE.search(name):
         warn(f"The reply's root element, which `data` leaves out, is <{name}>.")
-    if _ASIDE.search(data) and _ASIDE.search(_CDATA.sub(b"", data)):
+    if _COMMENT_OR_INSTRUCTION.search(data) and _COMMENT_OR_INSTRUCTION.search(
+        _CDATA.sub(b"", data)
+    ):
         warn("The reply's XML comments and processing instructions are left out.")
     return content
 

@@ -4,12 +4,12 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl
 
-from ...model.backend import Reply
+from ...contract.details import Paging
+from ...model.cursor import Cursor
+from ...model.reply import Reply
 from ..expressions import evaluate, is_true
 from . import links
-from .cursor import Cursor
 from .lists import likeliest_list, list_at
-from .options import Options
 from .signs import Signs, as_count, as_flag, is_token, outcome_in, read_signs
 
 _READS_HEADERS = re.compile(r"(?<![\w.])headers\.")
@@ -24,7 +24,7 @@ class _Headers(dict[str, str]):
 
 class Contents:
     def __init__(
-        self, reply: Reply, views: list[Any], options: Options | None, cursor: Cursor | None
+        self, reply: Reply, views: list[Any], options: Paging | None, cursor: Cursor | None
     ) -> None:
         """`views` are the whole reply and what hooks and `select` make of it, in that order."""
         self._reply, self._views = reply, views
@@ -50,7 +50,7 @@ class Contents:
         if options:
             self._read_stated(options)
 
-    def _read_stated(self, options: Options) -> None:
+    def _read_stated(self, options: Paging) -> None:
         if options.items:
             found = self._find(options.items)
             self.misses_items = found is None and self.is_list and bool(self.items)
@@ -72,7 +72,7 @@ class Contents:
         """Whether it may hold items in another form than a list: as text, or keyed by their ids."""
         return not self.items and (self.is_text or _has_keyed_objects(self._reply.data))
 
-    def next_token(self, options: Options) -> Any:
+    def next_token(self, options: Paging) -> Any:
         token = self._find(options.next)
         if isinstance(token, str) and token.startswith("<") and "rel=" in token:
             token = links.in_link_header(token)

@@ -5,11 +5,13 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from ...common.paging_names import POSITIONS, folded
+from msgspec import UNSET
+
 from ...common.paths import get_path
+from ...common.web.paging_names import POSITIONS, folded
+from ...contract.details import Rules
 from ...contract.requests import Arguments
-from ...guards.arguments import Rules
-from ...model.backend import Reply
+from ...model.reply import Reply
 
 _BODY_PLACES = (
     ["next"],
@@ -90,8 +92,8 @@ def held_arguments(
 def _ruled(rules: Rules, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """A page number or cursor is hidden only to keep it from the model."""
     for name, rule in rules.items():
-        is_fixed = "value" in rule or "caller" in rule
-        if is_fixed or (rule.get("hidden") and folded(name) not in POSITIONS):
+        is_fixed = rule.value is not UNSET or rule.caller is not None
+        if is_fixed or (rule.hidden and folded(name) not in POSITIONS):
             yield (*parent, name)
         else:
-            yield from _ruled(rule.get("fields", {}), (*parent, name))
+            yield from _ruled(rule.fields, (*parent, name))

@@ -4,8 +4,8 @@ from enum import Enum, auto
 from typing import Any
 
 from ...common.errors import ToolError
+from ...model.cursor import Cursor
 from .contents import Contents
-from .cursor import Cursor
 from .walk import Look
 
 
@@ -14,6 +14,12 @@ class Offsets(Enum):
     FROM_ONE = auto()
     PAGES = auto()
     UNSETTLED = auto()
+
+
+WRONG_OFFSETS = {
+    Offsets.PAGES: "the service's offset counts pages. Ask the user to change `offset` to `page`",
+    Offsets.FROM_ONE: "the service's offset counts from 1. Ask the user to set `first: 1`",
+}
 
 
 async def offsets_of(page: Contents, position: int, look: Look) -> Offsets:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ...common.paging_names import (
+from ...common.paths import get_path
+from ...common.web.paging_names import (
     HAS_MORE,
     LOOSE_TOTALS,
     NEXT_TOKENS,
@@ -16,7 +17,6 @@ from ...common.paging_names import (
     TOTALS,
     folded,
 )
-from ...common.paths import get_path
 from ..trimming import lists_in
 from .lists import Listed
 

@@ -7,10 +7,10 @@ from urllib.parse import quote
 from starlette.responses import JSONResponse, Response
 
 from ...common.errors import ToolError
-from ...common.public_address import Address
+from ...common.web.public_address import Address
 from ...contract.base import RISKS
-from ...features.forwarding import call_tool_name
-from ...model.backend import Caller
+from ...contract.names import call_tool_name
+from ...model.caller import Caller
 from ...model.context import CallContext
 from ...model.tool_call import ToolCall
 from ..service import Service
@@ -30,9 +30,9 @@ class Challenges:
         self._identities = identities
         self._address = address
         tools = service.registry.tools.values()
-        self.scopes = identities.scopes.union(*(tool.raw_entry.get("scopes", ()) for tool in tools))
+        self.scopes = identities.scopes.union(*(tool.entry.scopes for tool in tools))
         """A caller who holds all these is never challenged."""
-        self._forwarders = {call_tool_name(service.raw_settings["prefix"], risk) for risk in RISKS}
+        self._forwarders = {call_tool_name(service.settings.prefix, risk) for risk in RISKS}
 
     def metadata(self) -> Response | None:
         """RFC 9728. It lists only the scopes to start with: a client asks for all that it lists."""
@@ -40,7 +40,7 @@ class Challenges:
             return None
         document: dict[str, Any] = {
             "resource": self._address.url("/mcp"),
-            "resource_name": self._service.raw_settings.get("title") or self._service.name,
+            "resource_name": self._service.settings.title or self._service.name,
             "authorization_servers": [self._identities.issuer.url],
             "bearer_methods_supported": ["header"],
         }
@@ -58,8 +58,8 @@ class Challenges:
         """A 403, if the JSON-RPC message needs scopes that the caller's token lacks."""
         held, needed = caller.scopes or frozenset(), self._identities.scopes
         tool_call = self._call_in(message, CallContext(caller=caller, session=session))
-        if tool_call:
-            needed = needed.union(tool_call.tool.raw_entry.get("scopes", ()))
+        if tool_call and tool_call.tool:
+            needed = needed.union(tool_call.tool.entry.scopes)
         if needed <= held:
             return None
         description = f"The token lacks the scopes {' '.join(sorted(needed - held))}."
@@ -79,7 +79,7 @@ class Challenges:
             name, arguments = str(arguments.get("tool")), arguments.get("arguments")
         tool_call = ToolCall(name, arguments if isinstance(arguments, dict) else {}, call_context)
         try:
-            tool_call.enter(self._service.registry.find(name, call_context.caller))
+            tool_call.tool = self._service.registry.find(name, call_context.caller)
         except ToolError:
             return None  # No scope would help, and the gateway says why.
         return tool_call

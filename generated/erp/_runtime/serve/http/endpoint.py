@@ -11,9 +11,9 @@ from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
 from ...common.errors import ToolError
-from ...common.public_address import Address
 from ...common.values import MAX_REQUEST_BYTES
-from ...model.backend import Caller
+from ...common.web.public_address import Address
+from ...model.caller import Caller
 from ..local_caller import local_caller
 from ..mcp.host import Context
 from ..mcp.server import McpServer
@@ -37,7 +37,7 @@ class Endpoint:
         address: Address,
         options: argparse.Namespace,
     ) -> None:
-        # The SDK's own Host and Origin checks stay off: `Front` makes them for every route.
+        # The SDK's own Host and Origin checks stay off: `Router` makes them for every route.
         self.sessions = StreamableHTTPSessionManager(
             McpServer(service, _caller_of).sdk,
             stateless=options.stateless,

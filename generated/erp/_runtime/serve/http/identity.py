@@ -12,7 +12,8 @@ from mcp.server.auth.middleware.bearer_auth import AuthenticatedUser
 from mcp.server.auth.provider import AccessToken
 
 from ...common.errors import ToolError
-from ...model.backend import Caller
+from ...contract.access import Access, OAuth, StaticToken
+from ...model.caller import Caller
 from ...system.environment import Environment
 
 if TYPE_CHECKING:
@@ -40,11 +41,11 @@ def digest(secret: str) -> str:
 
 
 class Identities:
-    def __init__(self, access: Mapping[str, Any], environment: Environment, resource: str) -> None:
-        self.static = _static_identities(access["tokens"], environment)
+    def __init__(self, access: Access, environment: Environment, resource: str) -> None:
+        self.static = _static_identities(access.tokens, environment)
         """By their tokens' digests."""
-        self.oauth: Mapping[str, Any] = access["oauth"] or {}
-        self.scopes = frozenset(self.oauth.get("scopes", ()))
+        self.oauth = access.oauth
+        self.scopes = frozenset(self.oauth.scopes if self.oauth else ())
         """What every OAuth token must hold."""
         self.issuer: Issuer | None = None
         self._verified: OrderedDict[str, Identity] = OrderedDict()
@@ -62,7 +63,7 @@ class Identities:
         if known and known.good_until > time.time():
             return known
         claims = await self.issuer.claims(token) if self.issuer else None
-        caller = self._caller(claims) if claims else None
+        caller = _caller(claims, self.oauth) if claims and self.oauth else None
         if not claims or not caller:
             return None
         good_until = min(float(claims["exp"]), time.time() + _VERIFIED_SECONDS)
@@ -71,31 +72,32 @@ class Identities:
             self._verified.popitem(last=False)
         return identity
 
-    def _caller(self, claims: dict[str, Any]) -> Caller | None:
-        user = _claim(claims, self.oauth["user_claim"])
-        if type(user) not in (str, int):
-            _log.warning("A token was refused: it has no claim %s.", self.oauth["user_claim"])
-            return None
-        groups, roles_of = _claim(claims, self.oauth["roles_claim"]), self.oauth["roles"]
-        # One group comes as a plain string, and its name may hold spaces.
-        roles = [groups] if isinstance(groups, str) and groups in roles_of else _words(groups)
-        if roles_of:
-            roles = [role for group in roles for role in roles_of.get(group, ())]
-        scopes = set(_words(claims.get("scope") or claims.get("scp")))
-        implied_by = self.oauth["implied_scopes"]
-        while implied := {each for held in scopes for each in implied_by.get(held, ())} - scopes:
-            scopes |= implied
-        return Caller(str(user), frozenset(roles), frozenset(scopes), claims)
+
+def _caller(claims: dict[str, Any], oauth: OAuth) -> Caller | None:
+    user = _claim(claims, oauth.user_claim)
+    if type(user) not in (str, int):
+        _log.warning("A token was refused: it has no claim %s.", oauth.user_claim)
+        return None
+    groups, roles_of = _claim(claims, oauth.roles_claim), oauth.roles
+    # One group comes as a plain string, and its name may hold spaces.
+    roles = [groups] if isinstance(groups, str) and groups in roles_of else _words(groups)
+    if roles_of:
+        roles = [role for group in roles for role in roles_of.get(group, ())]
+    scopes = set(_words(claims.get("scope") or claims.get("scp")))
+    implied_by = oauth.implied_scopes
+    while implied := {each for held in scopes for each in implied_by.get(held, ())} - scopes:
+        scopes |= implied
+    return Caller(str(user), frozenset(roles), frozenset(scopes), claims)
 
 
 def _static_identities(
-    entries: list[Mapping[str, Any]], environment: Environment
+    entries: tuple[StaticToken, ...], environment: Environment
 ) -> dict[str, Identity]:
     identities: dict[str, Identity] = {}
     for entry in entries:
-        user = entry["user"]
+        user = entry.user
         try:
-            token = environment.secret(entry["token"]).strip()
+            token = environment.secret(entry.token).strip()
         except ToolError as error:
             _log.warning("%s cannot call: %s", user, error.message.partition(" Ask ")[0])
             continue
@@ -107,7 +109,7 @@ def _static_identities(
             raise ToolError("not_configured", message)
         if len(token) < _SHORTEST_GOOD_TOKEN:
             _log.warning("The token of %s is short enough to be guessed.", user)
-        caller = Caller(user, frozenset(entry["roles"]), claims=entry["claims"])
+        caller = Caller(user, frozenset(entry.roles), claims=entry.claims)
         earlier = identities.setdefault(digest(token), Identity(caller)).caller
         if earlier != caller:
             message = f"{earlier.user} and {user} have the same token under access.tokens."

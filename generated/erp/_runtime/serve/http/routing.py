@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from ...common.errors import ToolError
-from ...common.public_address import Address, host_name, ip_address, plain_origin
+from ...common.web.public_address import Address, host_name, ip_address, plain_origin
 from ...state import Store
 from .challenges import METADATA_ROUTE, refusal
 from .endpoint import Endpoint
@@ -18,7 +18,7 @@ _STORE_SECONDS = 2
 _SINGLE_HEADERS = (b"host", b"origin", b"authorization", b"mcp-session-id")
 
 
-class Front:
+class Router:
     def __init__(
         self,
         endpoint: Endpoint,

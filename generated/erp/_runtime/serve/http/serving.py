@@ -10,9 +10,8 @@ from types import FrameType
 import uvicorn
 from sse_starlette.sse import AppStatus
 
-from ...common.access import authenticates
 from ...common.errors import ToolError
-from ...common.public_address import (
+from ...common.web.public_address import (
     Address,
     host_name,
     ip_address,
@@ -20,11 +19,11 @@ from ...common.public_address import (
     listening_address,
     public_address,
 )
-from ..own_credentials import use_own_credentials
+from ...contract.access import Access
 from ..service import Service
 from .endpoint import Endpoint
 from .identity import Identities
-from .routing import Front
+from .routing import Router
 
 _DRAIN_SECONDS = 5
 _FINISH_SECONDS = 30
@@ -43,8 +42,8 @@ class _Server(uvicorn.Server):
 
 
 async def serve_http(service: Service, options: argparse.Namespace) -> None:
-    access, environment = service.raw_settings["access"] or {}, service.environment
-    signs_in = authenticates(service.raw_settings)
+    access, environment = service.settings.access or Access(), service.environment
+    signs_in = access.authenticates
     if not (signs_in or is_loopback(options.host) or options.behind_gateway):
         raise ToolError(
             "not_configured",
@@ -52,26 +51,28 @@ async def serve_http(service: Service, options: argparse.Namespace) -> None:
             "`tokens` or `oauth` under `access` in the overlay, or pass --behind-gateway if a "
             "gateway authenticates callers.",
         )
-    credentials = use_own_credentials(service) if access.get("credentials") else None
-    address = _address(service, options, is_linked_to=bool(access.get("oauth") or credentials))
+    credentials = service.credentials
+    address = _address(service, options, is_linked_to=bool(access.oauth or credentials))
     is_exposed = not is_loopback(host_name(address.authority))
     if is_exposed and not (signs_in or options.behind_gateway):
         _log.warning("There is no `access`: unless the proxy authenticates, anyone can call.")
     identities = Identities(access, environment, address.url("/mcp")) if signs_in else None
     pages = None
-    if identities and (access["approvers"] or credentials):
+    if identities and (access.approvers or credentials):
         from .pages import pages_app
 
-        pages = pages_app(service, identities, address, credentials)
+        pages = pages_app(service, identities, address, access.approvers, credentials)
 
-    def listed(key: str) -> list[str]:
-        return " ".join(map(environment.expand, access.get(key, ()))).replace(",", " ").split()
+    def listed(templates: tuple[str, ...]) -> list[str]:
+        return " ".join(map(environment.expand, templates)).replace(",", " ").split()
 
     endpoint = Endpoint(service, identities, address, options)
-    hosts = [options.host, *listed("hosts")]
-    front = Front(endpoint, pages, service.store, address, hosts=hosts, origins=listed("origins"))
+    hosts = [options.host, *listed(access.hosts)]
+    router = Router(
+        endpoint, pages, service.store, address, hosts=hosts, origins=listed(access.origins)
+    )
     config = uvicorn.Config(
-        front,
+        router,
         options.host,
         options.port,
         interface="asgi3",
@@ -87,7 +88,7 @@ async def serve_http(service: Service, options: argparse.Namespace) -> None:
     server = _Server(config)
     async with service.running(), endpoint.sessions.run():
         _log.info("%s is serving at %s", service.name, address.url("/mcp"))
-        stopping = asyncio.create_task(_stop_on_signal(server, front, endpoint, options))
+        stopping = asyncio.create_task(_stop_on_signal(server, router, endpoint, options))
         try:
             await server.serve()
         except SystemExit:  # uvicorn has logged why it cannot listen.
@@ -110,7 +111,7 @@ def _address(service: Service, options: argparse.Namespace, *, is_linked_to: boo
 
 
 async def _stop_on_signal(
-    server: _Server, front: Front, endpoint: Endpoint, options: argparse.Namespace
+    server: _Server, router: Router, endpoint: Endpoint, options: argparse.Namespace
 ) -> None:
     """The port stays open to the end: a call under way may need an answer, or be resumed."""
 
@@ -122,7 +123,7 @@ async def _stop_on_signal(
     while not server.signals:
         await asyncio.sleep(0.1)
     _log.info("Shutting down once the calls under way have ended. A second signal does not wait.")
-    front.is_draining = True
+    router.is_draining = True
     usual = 0 if is_loopback(options.host) else _DRAIN_SECONDS
     await wait(usual if options.drain_seconds is None else options.drain_seconds)
     endpoint.takes_calls = False

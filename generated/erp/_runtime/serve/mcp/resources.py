@@ -22,18 +22,16 @@ def serve_resources(
     sdk: Server[Any], service: Service, context_of: Callable[[Context], CallContext]
 ) -> None:
     """Declares each capability only if the server has something for it."""
-    settings = service.raw_settings
+    settings = service.settings
     handlers = _Handlers(
-        PromptsAndResources(settings, service.registry, service.pipeline, service.gateway),
+        PromptsAndResources(settings, service.steps, service.reporter),
         context_of,
     )
     listing = types.PaginatedRequestParams
-    if settings["prompts"]:
+    if settings.prompts:
         sdk.add_request_handler("prompts/list", listing, handlers.list_prompts)
         sdk.add_request_handler("prompts/get", types.GetPromptRequestParams, handlers.get_prompt)
-    if settings["resources"] or any(
-        source["backend"] == "sql" for source in settings["sources"].values()
-    ):
+    if settings.has_resources:
         sdk.add_request_handler("resources/list", listing, handlers.list_resources)
         sdk.add_request_handler("resources/templates/list", listing, handlers.list_templates)
         sdk.add_request_handler("resources/read", types.ReadResourceRequestParams, handlers.read)
@@ -50,23 +48,23 @@ def _as_protocol_error(not_found: int, data: Any = None) -> Iterator[None]:
 
 class _Handlers:
     def __init__(
-        self, readings: PromptsAndResources, context_of: Callable[[Context], CallContext]
+        self, offered: PromptsAndResources, context_of: Callable[[Context], CallContext]
     ) -> None:
-        self._readings = readings
+        self._offered = offered
         self._context_of = context_of
 
     async def list_prompts(self, context: Context, _: object) -> types.ListPromptsResult:
         prompts = [
             types.Prompt(
                 name=name,
-                title=prompt.get("title"),
-                description=prompt.get("description", prompt.get("title", name)),
+                title=prompt.title,
+                description=prompt.description or prompt.title or name,
                 arguments=[
                     types.PromptArgument(name=argument, description=description, required=True)
-                    for argument, description in prompt["arguments"].items()
+                    for argument, description in prompt.arguments.items()
                 ],
             )
-            for name, prompt in self._readings.prompts(self._context_of(context).caller).items()
+            for name, prompt in self._offered.prompts(self._context_of(context).caller).items()
         ]
         return types.ListPromptsResult(prompts=prompts)
 
@@ -75,7 +73,7 @@ class _Handlers:
     ) -> types.GetPromptResult:
         caller = self._context_of(context).caller
         with _as_protocol_error(types.INVALID_PARAMS):
-            text = self._readings.prompt_text(params.name, params.arguments or {}, caller)
+            text = self._offered.prompt_text(params.name, params.arguments or {}, caller)
         message = types.PromptMessage(role="user", content=types.TextContent(text=text))
         return types.GetPromptResult(messages=[message])
 
@@ -88,7 +86,7 @@ class _Handlers:
                 description=resource.description,
                 mime_type=resource.media_type,
             )
-            for resource in self._readings.resources(self._context_of(context).caller)
+            for resource in self._offered.resources(self._context_of(context).caller)
         ]
         return types.ListResourcesResult(resources=resources)
 
@@ -103,7 +101,7 @@ class _Handlers:
         is_modern = context.protocol_version in MODERN_PROTOCOL_VERSIONS
         not_found = types.INVALID_PARAMS if is_modern else _LEGACY_RESOURCE_NOT_FOUND
         with _as_protocol_error(not_found, {"uri": params.uri}):
-            resource, text = await self._readings.read(params.uri, self._context_of(context))
+            resource, text = await self._offered.read(params.uri, self._context_of(context))
         contents = types.TextResourceContents(
             uri=resource.uri, mime_type=resource.media_type, text=text
         )

@@ -4,7 +4,6 @@ from typing import Any
 
 from ...common.listed_schema import as_alternatives
 
-HOST = "semantic_kernel"
 # It puts objects of its own into arguments with these names.
 _TAKEN = ("kernel", "service", "execution_settings", "arguments")
 

@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 import mcp_types as types
 from mcp.server import Server
 
-from ...contract.names import DRY_RUN
-from ...model.backend import Caller
+from ...contract.names import DRY_RUN, SEMANTIC_KERNEL
+from ...model.caller import Caller
 from ...model.context import CallContext, Result
 from ..service import Service
 from . import semantic_kernel
 from .exact_arguments import exact_arguments
 from .host import Context, InputNeeded, McpHost
 from .progress import reporting_progress
-from .resources import serve_resources
 from .wire import listed_tool, tool_result
 
 if TYPE_CHECKING:
@@ -29,27 +28,30 @@ class McpServer:
         self._service = service
         self._caller_of = caller_of
         self._process_session = secrets.token_hex(8)
-        self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == semantic_kernel.HOST
-        settings = service.raw_settings
+        self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == SEMANTIC_KERNEL
+        settings = service.settings
         self.sdk: Server[Any] = Server(
             service.name,
             version="1",
-            title=settings.get("title"),
-            instructions=settings["description"] or None,
-            icons=[types.Icon(src=settings["icon"])] if "icon" in settings else None,
+            title=settings.title,
+            instructions=settings.description or None,
+            icons=[types.Icon(src=settings.icon)] if settings.icon else None,
             # No schema mirrors an argument into a header. Without this, each call lists the tools.
             get_tool_input_schema=lambda _: None,
             on_list_tools=self._list_tools,
             on_call_tool=self._call_tool,
         )
-        serve_resources(self.sdk, service, self.context_of)
+        if settings.prompts or settings.has_resources:
+            from .resources import serve_resources
+
+            serve_resources(self.sdk, service, self.context_of)
         self._tasks: Tasks | None = None
         self._summaries: Summaries | None = None
         if service.jobs:
             from . import tasks
 
-            self._tasks = tasks.Tasks(self.sdk, service.jobs, service.gateway, self.context_of)
-        if any("summarize" in tool.raw_entry for tool in service.registry.tools.values()):
+            self._tasks = tasks.Tasks(self.sdk, service.jobs, service.reporter, self.context_of)
+        if any(tool.entry.summarize for tool in service.registry.tools.values()):
             from . import summaries
 
             self._summaries = summaries.Summaries(service)
@@ -96,9 +98,9 @@ class McpServer:
         return tool_result(result, context)
 
     async def _answer(self, call_context: CallContext, host: McpHost) -> Result:
-        if self._summaries and (summary := await self._summaries.resume(call_context, host)):
-            return summary
         arguments = host.params.arguments
         if self._for_semantic_kernel:
             arguments = semantic_kernel.own_arguments(arguments)
+        if self._summaries:
+            return await self._summaries.call(arguments, call_context, host)
         return await self._service.gateway.call(host.params.name, arguments, call_context)

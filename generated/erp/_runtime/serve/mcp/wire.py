@@ -5,8 +5,8 @@ from typing import Any
 from urllib.parse import quote
 
 from ...contract.names import RISK
-from ...model.backend import Attachment
 from ...model.context import Result
+from ...model.reply import Attachment
 from ...model.tool import Tool
 from .host import Context
 
@@ -17,11 +17,11 @@ _IMAGE_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp")
 
 
 def listed_tool(tool: Tool) -> dict[str, Any]:
-    entry = tool.raw_entry
-    listed = {
+    entry = tool.entry
+    listed: dict[str, Any] = {
         "name": tool.name,
-        "description": entry["description"],
-        "inputSchema": entry["inputSchema"],
+        "description": entry.description,
+        "inputSchema": entry.input_schema,
         "annotations": {
             "readOnlyHint": tool.risk == "read",
             # False would promise that the tool only adds, and a write may overwrite.
@@ -30,10 +30,10 @@ def listed_tool(tool: Tool) -> dict[str, Any]:
     }
     if tool.risk != "read":
         listed["_meta"] = {RISK: tool.risk}
-    if "title" in entry:
-        listed["title"] = entry["title"]
-    if "icon" in entry:
-        listed["icons"] = [{"src": entry["icon"]}]
+    if entry.title:
+        listed["title"] = entry.title
+    if entry.icon:
+        listed["icons"] = [{"src": entry.icon}]
     return listed
 
 

@@ -3,7 +3,7 @@
 from functools import cache
 from importlib import import_module
 
-from ....contract.sql import Dialect
+from ....contract.backends.sql import Dialect
 from .base import Engine, Out, Work
 
 __all__ = ["Engine", "Out", "Work", "engine_for"]

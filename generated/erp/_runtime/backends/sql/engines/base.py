@@ -1,30 +1,32 @@
 """What an engine provides, with the behaviour that most share."""
 
-import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from importlib import import_module
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from ....common.errors import ToolError
-from ....common.sql.address import DRIVERS, Address
-from ....contract.sql import Column, Kind
-from ....model.backend import Source
+from ....common.sql.address import Address
+from ....contract.backends.sql import Column, Kind
+from ....model.source import Source
+from ..expressions.fields import Field
+from ..expressions.syntax import Syntax
 from ..statements import Expression
-from .syntax import Syntax
 
-CONNECT_SECONDS = 10
 # Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
 _RENEW_SECONDS = 240
 WITHHELD = "its text is withheld, since it may quote a hidden value"
-BAD_LOGIN = "Ask the user to check the user name and password in its URL."
 Execute = Callable[..., Any]
 """`Session.execute`."""
 Returned = Sequence[tuple[Expression, Column]]
+
+
+class Inserted(NamedTuple):
+    counted: bool
+    """False if the database says that it added no row."""
+    key: list[Any] | None
+    """The generated part, or None if the database cannot tell it."""
 
 
 @dataclass
@@ -49,26 +51,23 @@ class Work:
 
 
 class Engine(Syntax, ABC):
-    module: str
     opens_read_only = False
     """Whether reads take connections of their own."""
     decodes_json = False
     routes_inserts = False
     """Whether a row that a trigger stores in a child table is counted as none."""
+    counts_rows = True
+    """Whether the driver's row count is the statement's own, and never a trigger's."""
 
-    @cached_property
+    @property
     def driver(self) -> Any:
-        try:
-            return import_module(self.module)
-        except ImportError:
-            command = f'"{sys.executable}" -m pip install "{DRIVERS[self.name]}"'
-            message = (
-                f"The database driver {self.module} is missing. Ask the user to run: {command}"
-            )
-            raise ToolError("not_configured", message) from None
+        return self.connector.driver
+
+    def field_class(self, column: Column) -> type[Field]:
+        return Field
 
     def pool(self, address: Address, source: Source, read_only: bool) -> sa.Engine:
-        url, options = self.connection_settings(address)
+        url, options = self.connector.settings(address)
         pool = sa.create_engine(
             url,
             pool_size=source.concurrency,
@@ -79,10 +78,6 @@ class Engine(Syntax, ABC):
         )
         sa.event.listen(pool, "connect", lambda connection, _: self.set_up(connection, pool))
         return pool
-
-    def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
-        parts = (address.user, address.password, address.host, address.port, address.database)
-        return sa.URL.create(self.scheme, *parts, dict(address.options)), {}
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         """Prepares a new connection."""
@@ -143,32 +138,16 @@ class Engine(Syntax, ABC):
         """The positions of the columns whose values name another cursor."""
         return []
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
-        """Adds a row and returns its generated key, or None if the database cannot tell it."""
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         if not returned:
-            execute(insert)
-            return []
+            return Inserted(execute(insert).rowcount != 0, [])
         keys = (self.selected(expression, column) for expression, column in returned)
         rows = execute(insert.returning(*keys)).fetchall()
-        return list(rows[0]) if rows else None
+        return Inserted(bool(rows), list(rows[0]) if rows else None)
 
     def message(self, error: Exception) -> str:
         """The error's text, without the parts that quote a row."""
         return str(error)
-
-    def login_advice(self, error: Exception) -> str | None:
-        """What to do, if connecting failed in a way that another attempt cannot mend."""
-        return None
-
-    def is_misconfigured(self, error: Exception) -> bool:
-        """Whether connecting failed because of what the URL says."""
-        # For an option that it cannot use, a driver raises whatever Python does.
-        outages = (self.driver.Error, sa.exc.SQLAlchemyError, OSError)
-        return isinstance(error, FileNotFoundError) or not isinstance(error, outages)
-
-    def setting_advice(self, error: Exception) -> str | None:
-        """The option that the URL lacks, if a statement failed for want of one."""
-        return None
 
     def result_name(self, name: str) -> str:
         return name

@@ -2,23 +2,18 @@
 
 import contextlib
 import re
-import ssl
 import struct
 from typing import Any
 
 import sqlalchemy as sa
 
-from ....common.sql.address import Address
 from ....common.sql.values import as_json
 from ....common.values import MAX_REPLY_BYTES
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
-from .base import BAD_LOGIN, CONNECT_SECONDS, WITHHELD, Engine, Execute, Returned, Work
-from .mysql_options import driver_options
+from .base import WITHHELD, Engine, Execute, Inserted, Returned, Work
 
-_ACCESS_DENIED = (1044, 1045, 1698)
 _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
-_NO_SUCH_DATABASE, _TLS_MISSING, _TLS_DEMANDED = 1049, 2026, 3159
 # About deprecated syntax, the choice of an index, replication, or the end of a procedure's loop.
 _IRRELEVANT_WARNINGS = (1003, 1287, 1329, 1592, 1681, 1739)
 _SIGNALLED = 1642
@@ -32,15 +27,7 @@ _TEXT_TYPES = (15, 247, 248, 249, 250, 251, 252, 253, 254)
 
 class Mysql(Engine):
     name = "mysql"
-    scheme = "mysql+pymysql"
-    module = "pymysql"
-    fence = ("", " LIMIT 18446744073709551614")
-
-    def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
-        url, _ = super().connection_settings(address)
-        defaults = {"connect_timeout": str(CONNECT_SECONDS), "charset": "utf8mb4"}
-        options, typed = driver_options(address.options)
-        return url.set(query=defaults | options), {"connect_args": typed}
+    no_pushdown = ("", " LIMIT 18446744073709551614")
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         connection.mcpgen_pool = pool  # Only another connection can stop this one.
@@ -106,24 +93,15 @@ class Mysql(Engine):
             cursor.execute("ROLLBACK")
             return not any(row[1] == _NOT_ROLLED_BACK for row in connection.show_warnings())
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         cursor = execute(insert)
         known = all(column.identity for _, column in returned)
-        return [cursor.lastrowid for _ in returned] if known else None
+        key = [cursor.lastrowid for _ in returned] if known else None
+        return Inserted(cursor.rowcount != 0 or bool(key), key)
 
     def message(self, error: Exception) -> str:
         text = str(error.args[-1]) if error.args else ""
         return re.sub(r"(?s)^Duplicate entry '.*' for", "Duplicate entry for", text)
-
-    def login_advice(self, error: Exception) -> str | None:
-        return BAD_LOGIN if error.args and error.args[0] in _ACCESS_DENIED else None
-
-    def is_misconfigured(self, error: Exception) -> bool:
-        # The driver wraps whatever fails during the TLS handshake.
-        is_untrusted = isinstance(getattr(error, "original_exception", None), ssl.CertificateError)
-        code = error.args[0] if error.args else None
-        is_refused = code in (_NO_SUCH_DATABASE, _TLS_MISSING, _TLS_DEMANDED)
-        return is_untrusted or is_refused or super().is_misconfigured(error)
 
     def is_text(self, type_code: Any) -> bool:
         return type_code in _TEXT_TYPES

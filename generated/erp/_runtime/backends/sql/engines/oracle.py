@@ -11,26 +11,13 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....common.sql.address import Address
 from ....common.sql.values import TEMPORAL
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
-from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Out, Returned, Work
+from .base import Engine, Execute, Inserted, Out, Returned, Work
 
 _SECONDS = 'YYYY-MM-DD"T"HH24:MI:SS'
 _MOMENT = re.compile(r"(?P<day>.{10})[T ]?(?P<time>[\d:]{8})?(?P<fraction>\.\d+)?(?P<offset>.*)")
-_THICK = "Ask the user to install Oracle Instant Client and add ?thick_mode=true to the URL."
-_ADVICE = {
-    "ORA-01017": BAD_LOGIN,
-    "ORA-28000": "Ask the user to have the account unlocked.",
-    "ORA-28001": "Ask the user to renew the password.",
-    "DPY-3001": _THICK,
-    "DPY-3010": _THICK,
-    "DPY-3015": _THICK,
-    "DPI-1047": "Ask the user to put Oracle Instant Client on the library path.",
-}
-# No such alias or tnsnames.ora, a missing wallet, an untrusted server, or a wrong value.
-_BAD_SETTING = re.compile(r"DPY-(?:2018|400[01]|401[78]|402[12678]|403[02]|600[268])|ORA-12154")
 # Reserved words that SQLAlchemy's list lacks.
 _RESERVED = """access add audit column column_value file immediate increment initial maxextents
     mlslabel modify nested_table_id noaudit offline online privileges row rowid rownum rows session
@@ -49,29 +36,9 @@ class _National:
 
 class Oracle(Engine):
     name = "oracle"
-    scheme = "oracle+oracledb"
-    module = "oracledb"
-    fence = ("", " AND ROWNUM > 0")
+    no_pushdown = ("", " AND ROWNUM > 0")
     nulls_are_largest = True
     empty_text_is_null = True
-
-    def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
-        url, _ = super().connection_settings(address)
-        query = dict(address.options)
-        thick = query.pop("thick_mode", "").lower() in ("true", "1", "yes")
-        query.setdefault("tcp_connect_timeout", str(CONNECT_SECONDS))
-        if address.database and "sid" not in query:
-            query.setdefault("service_name", address.database)
-        url = url._replace(database=None)
-        place: dict[str, Any] = {}
-        if address.host and query.keys() & {"sid", "service_name"}:  # Or else the host is an alias.
-            # SQLAlchemy would write a descriptor that says TCP, whatever `protocol` says.
-            place = {"host": address.host, "port": address.port or 1521}
-            place["service_name"] = query.pop("service_name", None)
-            url = url._replace(host=None, port=None)
-        # By default, `init` would miss the tables in the SYSTEM tablespace.
-        options = {"thick_mode": thick or None, "connect_args": place, "exclude_tablespaces": ()}
-        return url.set(query=query), options
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         connection.outputtypehandler = self.fetch_exactly
@@ -132,24 +99,18 @@ class Oracle(Engine):
         with contextlib.suppress(self.driver.InterfaceError):
             yield from cursor.getimplicitresults()
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
-        row_id = execute(insert).lastrowid
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
+        cursor = execute(insert)
+        row_id = cursor.lastrowid
         if not returned or row_id is None:
-            return None if returned else []
+            return Inserted(cursor.rowcount != 0, None if returned else [])
         keys = sa.select(*(self.selected(expression, column) for expression, column in returned))
         same_row = sa.literal_column("ROWID") == Binds().add("row_id", row_id)
-        return list(execute(keys.where(same_row)).fetchone())
+        return Inserted(True, list(execute(keys.where(same_row)).fetchone()))
 
     def message(self, error: Exception) -> str:
         # ORA-03301 lists the values of a duplicate key.
         return re.sub(r"(?s)ORA-03301.*|\nHelp: \S+", "", str(error))
-
-    def login_advice(self, error: Exception) -> str | None:
-        # DPY-6005 wraps the cause in its text, so the error's own code is not enough.
-        return next((advice for code, advice in _ADVICE.items() if code in str(error)), None)
-
-    def is_misconfigured(self, error: Exception) -> bool:
-        return bool(_BAD_SETTING.search(str(error))) or super().is_misconfigured(error)
 
     @cached_property
     def _reserved(self) -> set[str]:

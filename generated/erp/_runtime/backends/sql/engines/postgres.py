@@ -7,12 +7,12 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy.dialects.postgresql import MONEY
 
-from ....common.sql.address import Address
+from ....common.sql.connectors import CONNECT_SECONDS
 from ....common.sql.lexing import COMMENTS
 from ....common.values import json_text, parse_json
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
-from .base import BAD_LOGIN, CONNECT_SECONDS, WITHHELD, Engine, Work
+from .base import WITHHELD, Engine, Work
 
 _TEMPORAL_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz")
 # Python's types would lose an interval's months, and spell the others in Python's way.
@@ -24,35 +24,15 @@ _RETURNS_CURSOR = f"""SELECT FROM pg_proc, parse_ident(%s) AS path, cardinality(
     WHERE proname = path[last] AND {_REFCURSOR} = ANY (proallargtypes) AND CASE last
     WHEN 1 THEN pg_function_is_visible(oid)
     ELSE pronamespace = to_regnamespace(quote_ident(path[last - 1])) END"""
-# libpq reports no SQLSTATE for a failure to connect.
-_BAD_SETTING = re.compile(
-    r"invalid (\S+ |integer )?value|invalid command-line argument|unrecognized configuration"
-    r'|database ".*" does not exist|certificate|SSL was required|conversion between|codec not'
-)
-_OTHER_ENCODING = (
-    "A SQL_ASCII database can hold text in any encoding, so its URL must name the right one, "
-    "as in ?client_encoding=WIN1252"
-)
 
 
 class Postgres(Engine):
     name = "postgres"
-    scheme = "postgresql+psycopg"
-    module = "psycopg"
-    fence = ("", " OFFSET 0")
+    no_pushdown = ("", " OFFSET 0")
     nulls_are_largest = True
     compares_rows = True
     decodes_json = True
     routes_inserts = True
-
-    def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
-        url, _ = super().connection_settings(address)
-        defaults = {"connect_timeout": str(CONNECT_SECONDS), "client_encoding": "utf8"}
-        # Prepared statements fail behind a connection pooler, and after a table is altered.
-        options = {"connect_args": {"prepare_threshold": None}, "use_native_hstore": False}
-        if dict(address.options).get("client_encoding", "").upper() == "SQL_ASCII":
-            raise ValueError("client_encoding must name the encoding that the text is in")
-        return url.set(query={**defaults, **url.query}), options
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         from psycopg.types.json import set_json_loads
@@ -117,20 +97,6 @@ class Postgres(Engine):
     def message(self, error: Exception) -> str:
         diagnostics = getattr(error, "diag", None)
         return (diagnostics and diagnostics.message_primary) or str(error)
-
-    def login_advice(self, error: Exception) -> str | None:
-        refused = re.search("authentication failed|no password supplied", str(error))
-        return BAD_LOGIN if refused else None
-
-    def is_misconfigured(self, error: Exception) -> bool:
-        is_unknown_option = isinstance(error, self.driver.ProgrammingError)
-        is_refused = bool(_BAD_SETTING.search(str(error)))
-        return is_unknown_option or is_refused or super().is_misconfigured(error)
-
-    def setting_advice(self, error: Exception) -> str | None:
-        # The same error refuses a NUL that a statement made.
-        is_undecodable = isinstance(error, self.driver.errors.CharacterNotInRepertoire)
-        return _OTHER_ENCODING if is_undecodable and ": 0x00" not in str(error) else None
 
     def identifier(self, name: str, exact: bool) -> str:
         return super().identifier(name if exact or not name.isascii() else name.lower(), exact)

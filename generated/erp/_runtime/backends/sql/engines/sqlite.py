@@ -11,25 +11,23 @@ from ....common.sql.address import Address
 from ....common.sql.sqlite_names import file_uri
 from ....common.sql.values import TEMPORAL, Undecoded, invalid
 from ....common.values import MAX_REPLY_BYTES
-from ....contract.sql import Column
-from ....model.backend import Source
-from ..fields import Field
-from ..seeding import database_file
+from ....contract.backends.sql import Column
+from ....model.source import Source
+from ..expressions.fields import Field
 from ..sqlite_values import FIELDS
 from ..sqlite_values.loose import stored_number
 from ..sqlite_values.moments import sql_moment
 from ..sqlite_values.survey import Connection
 from ..statements import Binds, Expression
 from .base import Engine, Work
+from .seeding import database_file
 
 _STEPS_BETWEEN_CHECKS = 100_000
 
 
 class Sqlite(Engine):
     name = "sqlite"
-    scheme = "sqlite"
-    module = "sqlite3"
-    fence = ("", " LIMIT -1 OFFSET 0")
+    no_pushdown = ("", " LIMIT -1 OFFSET 0")
     compares_rows = True
     has_schemas = False
     opens_read_only = True

@@ -6,12 +6,11 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....common.sql.address import Address
-from ....contract.sql import Column
+from ....common.sql.connectors import pymssql_details
+from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
-from .base import BAD_LOGIN, CONNECT_SECONDS, Engine, Execute, Returned, Work
+from .base import Engine, Execute, Inserted, Returned, Work
 
-_LOGIN_FAILED = 18456
 _MAX_VARCHAR = 8000
 _MAX_NVARCHAR = 4000
 _NARROW = re.compile(r"(?:char|character|varchar|text)\b")
@@ -19,14 +18,9 @@ _NARROW = re.compile(r"(?:char|character|varchar|text)\b")
 
 class Tsql(Engine):
     name = "tsql"
-    scheme = "mssql+pymssql"
-    module = "pymssql"
-    fence = ("TOP 9223372036854775807 ", "")
+    no_pushdown = ("TOP 9223372036854775807 ", "")
     like_specials = r"[/%_\[]"
-
-    def connection_settings(self, address: Address) -> tuple[sa.URL, dict[str, Any]]:
-        url, _ = super().connection_settings(address)
-        return url, {"connect_args": {"login_timeout": CONNECT_SECONDS}}
+    counts_rows = False
 
     def begin(self, connection: Any, work: Work) -> None:
         connection._conn.query_timeout = math.ceil(work.milliseconds / 1000)
@@ -38,22 +32,19 @@ class Tsql(Engine):
         connection._conn.cancel()
         return True
 
-    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> list[Any] | None:
+    def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         if len(returned) != 1 or not returned[0][1].identity:
             execute(insert)
-            return None if returned else []
+            return Inserted(True, None if returned else [])  # The count may be a trigger's.
         # OUTPUT fails on a table with a trigger.
         cursor = execute(insert, suffix="; SELECT SCOPE_IDENTITY()")
         rows = [each.fetchall() for each in self.result_sets(cursor)]
-        return [int(rows[-1][0][0])]
+        return Inserted(True, [int(rows[-1][0][0])])
 
     def message(self, error: Exception) -> str:
-        detail = _details(error)[-1]
+        detail = pymssql_details(error)[-1]
         text = detail.decode(errors="replace") if isinstance(detail, bytes) else str(detail)
         return re.sub(r"(?s)The duplicate key value is.*|DB-Lib error message 20018.*", "", text)
-
-    def login_advice(self, error: Exception) -> str | None:
-        return BAD_LOGIN if _details(error)[0] == _LOGIN_FAILED else None
 
     def bound(self, binds: Binds, column: Column, value: Any) -> Expression:
         if isinstance(value, bytes):
@@ -96,12 +87,6 @@ class Tsql(Engine):
 
 def _iso_text(value: Expression) -> Expression:
     return sa.func.CONVERT(sa.literal_column("VARCHAR(40)"), value, sa.literal_column("126"))
-
-
-def _details(error: Exception) -> tuple[Any, ...]:
-    """pymssql gives (number, message), wrapped once more when connecting."""
-    details = error.args or ("",)
-    return details[0] if isinstance(details[0], tuple) else details
 
 
 ENGINE = Tsql()

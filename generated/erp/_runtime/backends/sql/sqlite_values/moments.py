@@ -71,7 +71,8 @@ UNITS = (
 )
 JULIAN_DAYS, SECONDS, MILLISECONDS, MICROSECONDS, _, _, CORE_DATA = UNITS
 BY_SIZE, NO_UNIT = -1, -2
-"""In place of an index into UNITS: each number's size tells its unit; numbers are no times."""
+"""A unit's code, for SQL, is its index in UNITS or one of these: each number's size tells its unit;
+numbers are no times."""
 
 
 def read_text(value: Any) -> tuple[int, TextForm] | None:
@@ -93,12 +94,23 @@ def present_unit(number: float) -> Unit | None:
     return next((unit for unit in UNITS if unit.low <= number < unit.high), None)
 
 
-def read(value: Any, unit: int) -> int | None:
+def unit_of(number: float, code: int) -> Unit | None:
+    return UNITS[code] if code >= 0 else present_unit(number) if code == BY_SIZE else None
+
+
+def read(value: Any, unit_code: int) -> int | None:
     if type(value) not in (int, float):
         found = read_text(value)
         return found[0] if found else None
-    known = UNITS[unit] if unit >= 0 else present_unit(value) if unit == BY_SIZE else None
-    return known.read(value) if known else None
+    unit = unit_of(value, unit_code)
+    return unit.read(value) if unit else None
+
+
+def fraction_digits(stored: set[int], has_fraction: bool) -> int:
+    """To how many digits a second's fraction is padded, beside values that have these many."""
+    # Django and others leave out a fraction of zero. .NET and Go drop its trailing zeros.
+    padded = len(stored) == 1 or (has_fraction and len(stored - {0}) == 1)
+    return max(stored) if padded else 0
 
 
 def sort_key(moment: int) -> str:
@@ -106,8 +118,8 @@ def sort_key(moment: int) -> str:
     return f"{moment - _FIRST + 2 * DAY:022d}"
 
 
-def sql_moment(value: Any, unit: int) -> str | None:
-    moment = read(value, unit)
+def sql_moment(value: Any, unit_code: int) -> str | None:
+    moment = read(value, unit_code)
     return None if moment is None else sort_key(moment)
 
 

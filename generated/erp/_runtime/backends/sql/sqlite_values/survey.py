@@ -5,8 +5,12 @@ from contextlib import closing, suppress
 from typing import Any
 
 from ....common.sql.sqlite_names import quoted
-from ....contract.sql import Column, Relation
+from ....contract.backends.sql import Column, Relation
 
+# Text and blobs sort after every number, so an index serves these two.
+IS_TEXT, IS_NOT_TEXT = "{0} >= ''", "{0} < ''"
+IS_NUMBER = "typeof({0}) IN ('integer', 'real')"
+IS_FILLED = "{0} <> ''"
 _EXAMPLES = 100
 
 

@@ -11,12 +11,14 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ....common.sql.values import checked, invalid
-from ....contract.sql import Column
-from ..fields import COMPARISONS
+from ....common.sql.values import invalid, with_decimals
+from ....contract.backends.sql import Column
+from ..expressions.fields import COMPARISONS
 from ..statements import Expression
-from .loose import LooseField, shown_alike, spelt_boolean, unescaped
+from .booleans import spelt_boolean
+from .loose import LooseField, shown_alike, unescaped
 from .moments import read_text
+from .survey import IS_TEXT
 from .times import TimeField
 
 _UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
@@ -30,7 +32,6 @@ _UUID_FORMS: list[Callable[[uuid.UUID], Any]] = [
 ]
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _NUMERIC = re.compile(r"\s*[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?\s*")
-_CLOCK = re.compile(r"(?P<day>2000-01-01 )?(?P<time>\d\d:\d\d:\d\d)(?:\.(?P<fraction>\d+))?")
 _OTHER_CASES = {"σ": "ς", "i": "İı"}
 
 
@@ -40,17 +41,21 @@ class TextField(LooseField):
             return self._times.among(values)
         return super().among(values)
 
+    @property
+    def other_kinds(self) -> str:
+        conditions = {"binary": "typeof({0}) <> 'blob'", "uuid": "1"}
+        return conditions.get(self.column.kind, IS_TEXT)
+
     def spellings(self, value: Any) -> list[Expression]:
         others = shown_alike(value)
-        if isinstance(value, str) and _UUID.fullmatch(value):
-            others += [form(uuid.UUID(value)) for form in _UUID_FORMS]
         if self.column.kind in ("uuid", "binary") and not isinstance(value, dict | list):
-            self.strays = "typeof({0}) <> 'blob'" if self.column.kind == "binary" else "1"
             others.append(value)
-        if not others or not self.survey:
+        if not (others or _is_uuid(value)) or not self.survey:
             return super().spellings(value)
-        own = [] if isinstance(value, str) and _UUID.fullmatch(value) else super().spellings(value)
-        return [*own, *map(self.bind, [*others, *([] if own else [value])])]
+        if _is_uuid(value):
+            forms = [form(uuid.UUID(value)) for form in _UUID_FORMS]
+            return list(map(self.bind, [value, *forms, *others]))
+        return [*super().spellings(value), *map(self.bind, others)]
 
     def respelt(self, value: Any) -> Any:
         if not _DECIMAL.fullmatch(str(value)) or not (examples := self._decimal_examples):
@@ -58,21 +63,20 @@ class TextField(LooseField):
         fewest = min(len(each.partition(".")[2]) for each in examples)
         # Section 1.10 is not section 1.1, so the column must spell each number in one way.
         padded = f"{{0}} GLOB '*.{'?' * fewest}*0' OR {{0}} NOT GLOB '*.{'?' * fewest}*'"
-        if self.survey and self.survey.holds(padded if fewest else "{0} GLOB '*.*0'"):
+        if self.holds(padded if fewest else "{0} GLOB '*.*0'"):
             self.warn("spells decimals in several ways, and is matched as text: 1.5 is not 1.50.")
             return value
-        whole, _, fraction = str(value).partition(".")
-        spelt = f"{whole}.{fraction.rstrip('0').ljust(fewest, '0')}".removesuffix(".")
+        spelt = with_decimals(str(value), fewest)
         if spelt != str(value):
             self.warn(f"holds decimals as text, so {value} was matched as {spelt}.")
         return spelt
 
-    def beyond(self, op: str, value: Any) -> Expression:
+    def in_range(self, op: str, value: Any) -> Expression:
         if read_text(value) and self._times:
-            return self._times.beyond(op, value)
+            return self._times.in_range(op, value)
         if _DECIMAL.fullmatch(str(value)) and self._holds_decimals():
             return COMPARISONS[op](self._as_number(), self.bind(float(value)))
-        return super().beyond(op, value)
+        return super().in_range(op, value)
 
     def contains(self, text: str) -> Expression:
         if data := unescaped(text):
@@ -96,9 +100,9 @@ class TextField(LooseField):
             return self._times.assigned(given)
         if not isinstance(given, str):
             return super().assigned(given)
-        if self.column.kind == "binary" and not self.survey and _UUID.fullmatch(given):
+        if self.column.kind == "binary" and not self.survey and _is_uuid(given):
             return self.bind(given)
-        if _UUID.fullmatch(given) and (stored := self._uuid(given)):
+        if _is_uuid(given) and (stored := self._uuid(given)):
             return self.bind(stored)
         blobs = [each for each in shown_alike(given) if isinstance(each, bytes)]
         if blobs or self.column.kind == "binary":
@@ -117,18 +121,18 @@ class TextField(LooseField):
     def parameter(self, value: Any, parameter: Column) -> Expression:
         if read_text(value) and self._times:
             return self._times.parameter(value, parameter)
-        if isinstance(value, Decimal) and self.survey and self.survey.holds("{0} >= ''"):
+        if isinstance(value, Decimal) and self.holds(IS_TEXT):
             self.warn(f"holds text, so :{parameter.name} is compared or stored as text.")
         if isinstance(value, bool):
             return self.binds.add(parameter.name, spelt_boolean(self, value))
-        if isinstance(value, str) and _UUID.fullmatch(value) and (stored := self._uuid(value)):
+        if _is_uuid(value) and (stored := self._uuid(value)):
             return self.binds.add(parameter.name, stored)
         return super().parameter(value, parameter)
 
     @cached_property
     def _times(self) -> TimeField | None:
         """The column as one of times, if that is what its values are."""
-        examples = self.survey.examples("{0} <> ''") if self.survey else []
+        examples = self.examples()
         if not examples or not all(map(read_text, examples)):
             return None
         return TimeField(**{field.name: getattr(self, field.name) for field in fields(self)})
@@ -136,14 +140,14 @@ class TextField(LooseField):
     @cached_property
     def _decimal_examples(self) -> list[str]:
         """The newest values, if they are decimals."""
-        examples = self.survey.examples("{0} <> ''") if self.survey else []
+        examples = self.examples()
         numbers = all(type(each) is str and _DECIMAL.fullmatch(each) for each in examples)
         return examples if numbers and any("." in each for each in examples) else []
 
     def _holds_decimals(self) -> bool:
-        if not (self.survey and self._decimal_examples):
+        if not self._decimal_examples:
             return False
-        if self.survey.holds("{0} GLOB '*[^0-9.-]*' OR {0} GLOB '*.*.*' OR {0} = ''"):
+        if self.holds("{0} GLOB '*[^0-9.-]*' OR {0} GLOB '*.*.*' OR {0} = ''"):
             self.warn("holds numbers among other text, and is ordered as text.")
             return False
         self.warn("holds decimals as text, and is ordered by their value.")
@@ -168,37 +172,8 @@ class TextField(LooseField):
         return (shared or fitting[0])[0](uuid.UUID(text))
 
 
-class ClockField(LooseField):
-    """A time of day. SQLAlchemy pads its fraction, and Rails puts a date before it."""
-
-    def spellings(self, value: Any) -> list[Expression]:
-        return [self.bind(each) for each in dict.fromkeys((self._spelt(value), self._own(value)))]
-
-    def beyond(self, op: str, value: Any) -> Expression:
-        return super().beyond(op, self._spelt(value))
-
-    def assigned(self, given: Any) -> Expression:
-        if given is None or not _CLOCK.fullmatch(self._own(given)):
-            return super().assigned(given)
-        return self.bind(self._spelt(given))
-
-    def parameter(self, value: Any, parameter: Column) -> Expression:
-        return super().parameter(self._spelt(value) if isinstance(value, str) else value, parameter)
-
-    def _own(self, value: Any) -> Any:
-        return checked(value, self.column)
-
-    def _spelt(self, value: Any) -> Any:
-        if not (given := _CLOCK.fullmatch(self._own(value))):
-            return value
-        found = [_CLOCK.fullmatch(str(each)) for each in self.examples_for_write()]
-        if not (forms := [match for match in found if match]):
-            return value
-        sizes = {len(match["fraction"] or "") for match in forms}
-        fraction = (given["fraction"] or "").rstrip("0")
-        if len(sizes) == 1 or (fraction and len(sizes - {0}) == 1):
-            fraction = fraction.ljust(max(sizes), "0")
-        return f"{forms[0]['day'] or ''}{given['time']}{'.' if fraction else ''}{fraction}"
+def _is_uuid(value: Any) -> bool:
+    return isinstance(value, str) and bool(_UUID.fullmatch(value))
 
 
 def _has_time_of_day(value: Any) -> bool:

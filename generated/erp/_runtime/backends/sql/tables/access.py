@@ -7,10 +7,10 @@ import sqlalchemy as sa
 
 from ....common.errors import ToolError
 from ....common.sql.values import checked, conditions_of, invalid
-from ....contract.sql import OPERATORS, Column, spelling, suggestion
-from ..fields import Field
+from ....contract.backends.sql import OPERATORS, Column, spelling, suggestion
+from ..expressions.fields import Field
 from ..plans import Context
-from ..statements import Binds, Expression, joined
+from ..statements import Binds, Expression
 
 _MAX_LIST = 1000  # Oracle's limit.
 
@@ -34,7 +34,7 @@ class TableAccess:
         )
         self._filter = [
             (column, op, context.configured(operand))
-            for name, condition in context.settings["filters"].get(key, {}).items()
+            for name, condition in context.options.filters.get(key, {}).items()
             if (column := relation.find(name))
             for op, operand in conditions_of(condition)
         ]
@@ -50,7 +50,8 @@ class TableAccess:
             catalog=self.context.catalog,
             engine=self.engine,
             binds=self.binds,
-            contents=self.context.contents,
+            warnings=self.context.warnings,
+            connection=self.context.ask_for_connection,
         )
 
     def select(self, columns: Iterable[Column], *extra: Expression) -> sa.Select[Any]:
@@ -68,6 +69,11 @@ class TableAccess:
     def fixed_values(self) -> dict[str, Any]:
         """What the overlay's filter says of every row."""
         return {column.name: operand for column, op, operand in self._filter if op == "eq"}
+
+    @property
+    def filters_beyond_fixed_values(self) -> bool:
+        """Whether a row that has those values may still lie outside the filter."""
+        return any(op != "eq" for _, op, _ in self._filter)
 
     def row_filter(self) -> list[Expression]:
         """The overlay's conditions."""
@@ -121,7 +127,7 @@ class TableAccess:
         if self.engine.empty_text_is_null:
             return self[column].is_(None)
         empty = self.field(column).compare("eq", "")
-        shown_alike = self.context.settings["null_as_empty"]
+        shown_alike = self.context.options.null_as_empty
         return sa.or_(empty, self[column].is_(None)) if shown_alike else empty
 
     def _among(self, column: Column, values: Any) -> Expression:
@@ -137,15 +143,3 @@ class TableAccess:
         if column.kind not in ("text", "unknown"):
             raise invalid(f"`contains` works on text, and {column.name} is {column.type}.")
         return self.field(column).contains(str(checked(text, column)))
-
-
-def parameter_for_column(
-    place: int, parameter: Column, values: list[Any], context: Context, binds: Binds
-) -> list[str | sa.ClauseElement] | None:
-    """A query's placeholder in the form of the column that it meets, if the build found one."""
-    met = context.call.binding.get("columns_met", {}).get(str(place))
-    if not met or values == [None] or not context.contents.connection():
-        return None
-    access = TableAccess(met[0], context, binds)
-    field = access.field(access.column(met[1], access.relation.columns, "compare"))
-    return joined([[field.parameter(checked(value, parameter), parameter)] for value in values])

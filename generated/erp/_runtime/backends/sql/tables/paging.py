@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+import msgspec
 import sqlalchemy as sa
 
 from ....common.sql.values import Undecoded, conditions_of
-from ....contract.sql import Column
+from ....contract.backends.sql import Column
 from ..statements import Expression
 from .access import TableAccess
 
@@ -20,6 +21,20 @@ _DECODERS: dict[str, Callable[[str], Any]] = {
     "Undecoded": lambda text: Undecoded(base64.b64decode(text)),
     "bool": lambda text: int(text == "True"),
 }
+
+
+Position = list[tuple[str, str] | None]
+"""A row's sort values, each as its type's name and its text."""
+
+
+class PageCursor(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Stored with a result, so an earlier release may have written it."""
+
+    after: Position
+    left: int | None
+    """What remains of the caller's `limit`."""
+    converted: list[str] = []
+    """The columns not sorted as they are stored. The first page decides for all pages."""
 
 
 class _Term(NamedTuple):
@@ -35,17 +50,15 @@ class _Term(NamedTuple):
 
 
 class Ordering:
-    def __init__(self, access: TableAccess) -> None:
-        cursor = access.context.call.cursor
-        self._resuming = bool(cursor)
-        self.converted: list[str] = list(cursor.get("converted", ())) if cursor else []
-        """The columns not sorted as they are stored. The first page decides for all pages."""
+    def __init__(self, access: TableAccess, cursor: PageCursor | None) -> None:
+        self.cursor = cursor
+        self.converted = cursor.converted if cursor else []
         self._access = access
         self._engine = access.engine
         self._terms: dict[tuple[str, bool], _Term] = {}
 
     def add(self, column: Column, descending: bool) -> None:
-        if not self._resuming and self._access.field(column).needs_conversion():
+        if not self.cursor and self._access.field(column).needs_conversion():
             self.converted.append(column.name)
         self._add(column, descending, column.name in self.converted)
 
@@ -56,13 +69,13 @@ class Ordering:
         self._terms.setdefault((column.name, converted), term)
 
     def break_ties(self, where: Mapping[str, Any]) -> bool:
-        """Adds the key, unless there is none or its order would betray a concealed value.
+        """Adds the key, unless there is none or its order would reveal a concealed value.
 
         A part that a filter fixes is left out, or the database would not seek on the next part.
         """
         fixed, key = self._access.fixed_values, self._access.relation.key_columns
         varying = [column for column in key if column.name not in fixed] or key
-        varying = [column for column in varying if not _is_pinned(column, where)] or varying
+        varying = [column for column in varying if not _has_one_value(column, where)] or varying
         if not key or not all(column.sortable for column in varying):
             return False
         # The key's index serves one direction at a time.
@@ -84,10 +97,10 @@ class Ordering:
             for index, term in enumerate(self._terms.values())
         ]
 
-    def position_of(self, row: Sequence[Any]) -> list[Any]:
+    def position_of(self, row: Sequence[Any]) -> Position:
         return [_encode(value) for value in row[-len(self._terms) :]]
 
-    def after(self, position: list[Any]) -> list[Expression]:
+    def after(self, position: Position) -> list[Expression]:
         """The rows that follow, as ranges to read in turn.
 
         The first column's NULLs are a range of their own: joined by OR, no index could serve them.
@@ -121,7 +134,7 @@ class Ordering:
         return sa.and_(bound, sa.or_(_beyond(first, start), tied))
 
 
-def _is_pinned(column: Column, where: Mapping[str, Any]) -> bool:
+def _has_one_value(column: Column, where: Mapping[str, Any]) -> bool:
     """Other kinds, and blanks, can match several stored values."""
     conditions = conditions_of(where.get(column.name))
     is_exact = column.kind in ("integer", "decimal", "text", "uuid")
@@ -143,12 +156,12 @@ def _beyond(term: _Term, value: Expression) -> Expression:
     return term.expression < value if term.descending else term.expression > value
 
 
-def _encode(value: Any) -> list[str] | None:
+def _encode(value: Any) -> tuple[str, str] | None:
     if value is None:
         return None
     data = value.data if isinstance(value, Undecoded) else value
     text = base64.b64encode(data).decode() if isinstance(data, bytes) else str(data)
-    return [type(value).__name__, text]
+    return type(value).__name__, text
 
 
 def _decode(type_name: str, text: str) -> Any:

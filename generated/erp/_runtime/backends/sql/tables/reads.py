@@ -4,16 +4,17 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+import msgspec
 import sqlalchemy as sa
 
-from ....common.sql.values import undecoded_warnings
+from ....contract.backends.sql import Column
 from ....contract.requests import Arguments, Table
-from ....contract.sql import Column
-from ....model.backend import Reply
+from ....model.reply import Reply
 from ..plans import Context, Plan
+from ..rows import mark_incomplete, row_reply, rows_reply, unpaged_reply
 from ..session import Session
 from .access import TableAccess
-from .paging import Ordering
+from .paging import Ordering, PageCursor
 
 _Planned = tuple[sa.Select[Any], Callable[[Session], Reply]]
 _SORT = re.compile(r"(?P<sign>[-+]?)(?P<name>.*?)(?:\s+(?P<word>asc|desc))?", re.I | re.DOTALL)
@@ -25,8 +26,7 @@ _KEY_REPEATS = (
 
 
 def plan_read(request: Table, context: Context) -> Plan:
-    verb = {"list": _list, "get": _get, "count": _count}[request.verb]
-    statement, run = verb(TableAccess(request.table, context), request.arguments)
+    statement, run = READS[request.verb](TableAccess(request.table, context), request.arguments)
     return Plan(engine=context.engine, statement=statement, run=run, read_only=True)
 
 
@@ -43,10 +43,10 @@ def _get(access: TableAccess, arguments: Arguments) -> _Planned:
         rows = session.select(statement, 1)
         if not rows.values:
             raise access.not_found()
-        warnings: tuple[str, ...] = (_SEVERAL,) if rows.cut else ()
-        warnings += undecoded_warnings(rows.values, columns)
-        row = access.context.objects(rows.values, columns)[0]
-        return Reply(row, warnings=warnings, incomplete=_SEVERAL if rows.cut else None)
+        reply = row_reply(rows.values[0], columns, access.context)
+        if rows.cut:
+            mark_incomplete(reply, _SEVERAL)
+        return reply
 
     return statement, run
 
@@ -62,10 +62,10 @@ def _list(access: TableAccess, arguments: Arguments) -> _Planned:
     limit = int(arguments["limit"]) if arguments.get("limit") else None
     if pageable:
         return _page(context, statement, columns, ordering, limit)
-    size, fetched = _sizes(limit, context.settings["max_rows"])
+    size, fetched = _sizes(limit, context.options.max_rows)
     whole = statement.limit(fetched)
-    return whole, lambda session: context.snapshot(
-        session.select(whole, size, stream=True), columns
+    return whole, lambda session: unpaged_reply(
+        session.select(whole, size, stream=True), columns, context
     )
 
 
@@ -76,11 +76,11 @@ def _page(
     ordering: Ordering,
     limit: int | None,
 ) -> _Planned:
-    cursor = context.call.cursor
-    left = cursor["left"] if cursor else limit
+    cursor = ordering.cursor
+    left = cursor.left if cursor else limit
     size, fetched = _sizes(left, context.call.max_items)
     statement = statement.add_columns(*ordering.positions()).limit(fetched)
-    ranges = list(map(statement.where, ordering.after(cursor["after"]))) if cursor else [statement]
+    ranges = list(map(statement.where, ordering.after(cursor.after))) if cursor else [statement]
 
     def run(session: Session) -> Reply:
         rows: list[Any] = []
@@ -90,15 +90,13 @@ def _page(
             if found.cut or len(rows) == fetched:
                 break
         page = rows[:size]
-        reply = Reply(context.objects(page, columns), warnings=undecoded_warnings(page, columns))
+        reply = rows_reply(page, columns, context)
         if found.cut or rows[size:]:
             after = ordering.position_of(page[-1])
-            reply.cursor = {"after": after, "left": left and left - len(page)}
-            if ordering.converted:
-                reply.cursor["converted"] = ordering.converted
+            following = PageCursor(after, left and left - len(page), ordering.converted)
+            reply.cursor = msgspec.to_builtins(following)
             if rows[size:] and ordering.position_of(rows[size]) == after:
-                reply.warnings += (_KEY_REPEATS,)
-                reply.incomplete = _KEY_REPEATS
+                mark_incomplete(reply, _KEY_REPEATS)
         return reply
 
     return ranges[0], run
@@ -110,7 +108,8 @@ def _sizes(wanted: int | None, most: int) -> tuple[int, int]:
 
 
 def _ordering(access: TableAccess, order_by: str | list[str]) -> Ordering:
-    ordering = Ordering(access)
+    stored = access.context.call.cursor
+    ordering = Ordering(access, msgspec.convert(stored, PageCursor) if stored else None)
     sortable = [column for column in access.relation.columns if column.sortable]
     names = {column.name for column in sortable}
     if isinstance(order_by, str):
@@ -122,3 +121,6 @@ def _ordering(access: TableAccess, order_by: str | list[str]) -> Ordering:
             descending = match["sign"] == "-" or (match["word"] or "").lower() == "desc"
         ordering.add(access.column(name, sortable, "sort by"), descending)
     return ordering
+
+
+READS = {"list": _list, "get": _get, "count": _count}

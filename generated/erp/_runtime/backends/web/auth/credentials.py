@@ -2,19 +2,22 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from urllib.parse import quote, urljoin
+from urllib.parse import quote
 
 from multidict import CIMultiDict
 from yarl import URL
 
 from ....common.errors import ToolError
-from ....common.web.schemes import Auth, alternatives_of, combined, needed_variables, place_of
-from ....model.backend import Call, Source
+from ....common.web.schemes import combined, needed_variables, place_of
+from ....contract.backends.auth import ApiKeyAuth, Auth, BasicAuth, BearerAuth, OAuth2Auth
+from ....contract.backends.web import WebBinding
+from ....model.backend import Call
+from ....model.source import Source
 from ..addresses import with_pair
 from ..connections import Connections
 from ..messages import WebRequest, WebResponse
-from .oauth import fetch_token, token_request
-from .secrets import CREDENTIAL_NAME, Secrets
+from ..secrets import CREDENTIAL_NAME, Secrets
+from ..settings import web_settings
 from .tokens import Token, Tokens
 
 # Looking for an unset variable reads the env file, which is too slow for every call.
@@ -36,44 +39,42 @@ class Credentials:
         self._secrets = secrets
         self._connections = connections
         self.tokens = Tokens()
-        self._headers = [
-            (name, value, secrets.secret if CREDENTIAL_NAME.search(name) else secrets.text)
-            for name, value in (source.raw_settings.get("headers") or {}).items()
-        ]
-        self._schemes: Mapping[str, Auth] = source.raw_settings.get("spec_auth") or {}
+        self._settings = web_settings(source)
+        self._schemes = self._settings.spec_auth or {}
         self._needs = {name: needed_variables(auth) for name, auth in self._schemes.items()}
         self._places = {name: place_of(auth) for name, auth in self._schemes.items()}
         self._set: set[str] = set()
         self._reread_at = 0.0
 
-    async def apply(self, request: WebRequest, call: Call) -> Token | None:
+    async def apply(self, request: WebRequest, call: Call, binding: WebBinding) -> Token | None:
         """Adds the overlay's headers and credentials. Returns the OAuth2 token, if one is used."""
         secrets, variables = self._secrets, call.variables
         token = None
-        for name, template, expand in self._headers:
-            set_configured(request, name, expand(template, variables))
-        for auth in self._entries(call):
-            match auth["type"]:
-                case "bearer":
-                    value = secrets.secret(auth["token"], variables)
+        for name, template in self._settings.headers.items():
+            set_configured(request, name, secrets.named(name, template, variables))
+        for auth in self._entries(call, binding):
+            match auth:
+                case BearerAuth():
+                    value = secrets.secret(auth.token, variables)
                     set_configured(request, "Authorization", f"Bearer {value}")
-                case "basic":
-                    password = secrets.secret(auth["password"], variables)
-                    username = secrets.text(auth["username"], variables)
+                case BasicAuth():
+                    password = secrets.secret(auth.password, variables)
+                    username = secrets.text(auth.username, variables)
                     request.headers["Authorization"] = secrets.basic(username, password)
-                case "api_key":
-                    key = secrets.secret(auth["value"], variables)
-                    if "scheme" in auth and " " not in key.strip():
-                        key = f"{auth['scheme']} {key.strip()}"
-                    place, name = auth.get("in", "header"), auth.get("name", "X-API-Key")
-                    place_key(request, place, name, key, secrets)
-                case "oauth2":
+                case ApiKeyAuth():
+                    key = secrets.secret(auth.value, variables)
+                    if auth.scheme and " " not in key.strip():
+                        key = f"{auth.scheme} {key.strip()}"
+                    place_key(request, auth.place, auth.name, key, secrets)
+                case OAuth2Auth():
                     token = await self._oauth_token(auth, request.url, variables)
                     value = secrets.register(token.value)
                     set_configured(request, "Authorization", f"Bearer {value}")
         return token
 
-    def advice(self, sent: WebRequest, response: WebResponse, call: Call) -> str | None:
+    def advice(
+        self, sent: WebRequest, response: WebResponse, call: Call, binding: WebBinding
+    ) -> str | None:
         """Why the service may have refused a request, unless its credentials were simply wrong."""
         if value := sent.headers.get("Authorization"):
             wanted = response.headers.get("WWW-Authenticate", "").partition(" ")[0]
@@ -84,13 +85,13 @@ class Credentials:
                 f"first word. Ask the user to put `{wanted}` and a space before it."
             )
         names = [*sent.headers, *URL(sent.url, encoded=True).query]
-        if self._entries(call) or any(map(CREDENTIAL_NAME.search, names)):
+        if self._entries(call, binding) or any(map(CREDENTIAL_NAME.search, names)):
             return None
-        if call.before_send and self._source.raw_settings.get("auth"):
+        if call.before_send and self._settings.auth:
             return None  # A session's login has its credentials in its arguments.
-        if options := [each for each in alternatives_of(call.binding) if each]:
+        if options := [each for each in binding.security or () if each]:
             fix = self._ask_for(options, call)
-        elif self._source.raw_settings.get("auth") or self._schemes:
+        elif self._settings.auth or self._schemes:
             fix = (
                 "The spec asks for none on this operation. Ask the user to correct its `security` "
                 "with `patches`, or to put the credential under the source's `headers`."
@@ -102,11 +103,11 @@ class Credentials:
             )
         return f"The server sent no credentials. {fix}"
 
-    def _entries(self, call: Call) -> Sequence[Auth]:
-        configured: Sequence[Auth] | None = self._source.raw_settings.get("auth")
-        if configured is not None:
-            return () if call.binding.get("security") == [] else configured
-        alternatives = alternatives_of(call.binding)
+    def _entries(self, call: Call, binding: WebBinding) -> Sequence[Auth]:
+        if self._settings.auth is not None:
+            return () if binding.security == () else self._settings.auth
+        # Where other operations state their security, one that states none is public.
+        alternatives = binding.security or ()
         options = [each for each in alternatives if each]
         if not options:
             return ()
@@ -116,13 +117,12 @@ class Credentials:
             self._set = {name for names in self._needs.values() for name in names if get(name)}
             self._reread_at = time.monotonic() + _REREAD_SECONDS
             ready = self._ready(options, call)
-        # An empty alternative makes credentials optional.
-        if not ready and [] not in alternatives:
+        if not ready and () not in alternatives:
             message = f"This operation needs credentials. {self._ask_for(options, call)}"
             raise ToolError("not_configured", message, variable=self._unset(options[0], call)[0])
         return [self._schemes[name] for name in combined(ready, self._places)]
 
-    def _ready(self, options: list[Sequence[str]], call: Call) -> list[Sequence[str]]:
+    def _ready(self, options: Sequence[Sequence[str]], call: Call) -> list[Sequence[str]]:
         ready = [schemes for schemes in options if not self._unset(schemes, call)]
         # Beside a caller's own credentials, the server's would give them its rights.
         own = [
@@ -136,21 +136,18 @@ class Credentials:
         needed = (name for scheme in schemes for name in self._needs[scheme])
         return [name for name in needed if name not in self._set and not call.variables.get(name)]
 
-    def _ask_for(self, options: list[Sequence[str]], call: Call) -> str:
+    def _ask_for(self, options: Sequence[Sequence[str]], call: Call) -> str:
         names = dict.fromkeys(" and ".join(self._unset(schemes, call)) for schemes in options)
         return (
             f"Ask the user to set {', or '.join(names)} in the server's environment or in "
             f"{self._source.environment.file}."
         )
 
-    async def _oauth_token(self, auth: Auth, url: str, variables: Mapping[str, str]) -> Token:
-        token_url = self._source.environment.expand(auth["token_url"])
-        if "://" not in token_url:
-            # Against the base, since arguments help to make the request's own path.
-            base = self._source.raw_settings.get("url") or self._source.raw_settings.get("spec_url")
-            base = self._source.environment.expand(base or "") or urljoin(url, "/")
-            token_url = urljoin(base.partition("?")[0].rstrip("/") + "/", token_url)
-        request = token_request(auth, token_url, self._secrets, variables)
+    async def _oauth_token(self, auth: OAuth2Auth, url: str, variables: Mapping[str, str]) -> Token:
+        from .oauth import fetch_token, token_request, token_url
+
+        address = token_url(auth, self._source, url)
+        request = token_request(auth, address, self._secrets, variables)
         key = (request.url, request.headers.get("Authorization"), request.body)
         return await self.tokens.get(key, lambda: fetch_token(request, self._connections))
 

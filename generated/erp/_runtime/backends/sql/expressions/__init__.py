@@ -1,0 +1,1 @@
+"""A column's values and comparisons, written as parts of a statement."""

@@ -1,1 +1,0 @@
-"""SQL that a model wrote."""

@@ -1,0 +1,88 @@
+"""Fills in credentials for one caller, and registers them so that they are scrubbed."""
+
+import base64
+import re
+from collections import OrderedDict
+from collections.abc import Mapping
+from urllib.parse import quote
+
+from ...common.variables import VARIABLE
+from ...system import caller_secrets
+from ...system.environment import Environment
+
+CREDENTIAL_NAME = re.compile(
+    "authorization|token|secret|passw|pwd|cookie|session|signature|credential|ticket"
+    "|(key|pass|pw|auth)$",
+    re.I,
+)
+MAX_SECRETS = 256
+
+
+class Secrets:
+    """Tokens are renewed, so only those used last stay registered."""
+
+    def __init__(self, environment: Environment) -> None:
+        self._environment = environment
+        self._recent: OrderedDict[str, None] = OrderedDict()
+
+    def text(self, template: str, variables: Mapping[str, str]) -> str:
+        """Expands what is no secret, such as a user name. The caller's `variables` come first."""
+        if "${" not in template:
+            return template
+        return VARIABLE.sub(lambda match: self._value(match, variables), template)
+
+    def secret(self, template: str, variables: Mapping[str, str]) -> str:
+        def part(match: re.Match[str]) -> str:
+            register = self.register if match[1] in variables else self._register_for_all
+            return register(self._value(match, variables))
+
+        is_own = variables and any(match[1] in variables for match in VARIABLE.finditer(template))
+        return (self.register if is_own else self._register_for_all)(VARIABLE.sub(part, template))
+
+    def named(self, name: str, template: str, variables: Mapping[str, str]) -> str:
+        """Expands the value of a header or field, which is a secret if its name says so."""
+        return (self.secret if CREDENTIAL_NAME.search(name) else self.text)(template, variables)
+
+    def basic(self, username: str, password: str) -> str:
+        """The value of a Basic authorization header."""
+        # With no password, the user name is an API key.
+        self.register(password or username)
+        return "Basic " + self.register(
+            base64.b64encode(f"{username}:{password}".encode()).decode()
+        )
+
+    def quoted(self, secret: str) -> str:
+        """The secret as it stands in a URL."""
+        return self.register(quote(secret, safe=""))
+
+    def register(self, secret: str) -> str:
+        """What a call makes or fetches with its caller's own credentials is that caller's too."""
+        own = caller_secrets.running.get()
+        if own is None:
+            return self._register_for_all(secret)
+        own.add(secret)
+        return secret
+
+    def _register_for_all(self, secret: str) -> str:
+        scrubbed = self._environment.server_secrets
+        if secret in self._recent:
+            self._recent.move_to_end(secret)
+        elif not secret or secret in scrubbed:
+            return secret  # Whoever registered it decides how long it stays.
+        else:
+            self._recent[secret] = None
+            if len(self._recent) > MAX_SECRETS:
+                scrubbed.discard(self._recent.popitem(last=False)[0])
+        scrubbed.add(secret)
+        return secret
+
+    def _value(self, match: re.Match[str], variables: Mapping[str, str]) -> str:
+        return variables.get(match[1]) or self._environment.expand(match[0])
+
+
+class LastingSecrets(Secrets):
+    """For a setting that is read once and then serves every caller, such as an address."""
+
+    def register(self, secret: str) -> str:
+        self._environment.server_secrets.add(secret)
+        return secret

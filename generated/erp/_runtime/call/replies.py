@@ -1,0 +1,83 @@
+"""Turns a backend's reply into a page that may leave the server."""
+
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any
+
+from ..common.errors import ToolError
+from ..common.values import json_safe
+from ..model.reply import Reply
+from ..model.stages import AdmittedCall, Answered, Fetched, Page, Paged
+from ..results.expressions import check_reported_failure, evaluate
+from ..results.extras import with_extras
+from ..results.masking import Masker
+from ..results.paging.lists import without_items
+from .hooks import Hooks
+
+
+@dataclass(frozen=True)
+class Replies:
+    hooks: Hooks
+    masker: Masker
+
+    async def read(self, admitted: AdmittedCall, reply: Reply) -> Answered:
+        admitted.tool_call.http_status = reply.status
+        check_reported_failure(admitted.tool.details.reply, reply)
+        if reply.failure:
+            reply.failure.is_in_reply = True
+            raise reply.failure
+        if not self.hooks.after_call:
+            return Answered(admitted, reply, reply.data)
+        try:
+            reshaped = await self.hooks.after_call(admitted.call, reply.data)
+        except ToolError as error:
+            _note_change(admitted, error)
+            raise
+        return Answered(admitted, reply, json_safe(reply.data if reshaped is None else reshaped))
+
+    def mask(self, paged: Paged) -> Fetched:
+        admitted, answered, step = paged.admitted, paged.answered, paged.step
+        tool_call = admitted.tool_call
+        if answered is None:
+            incomplete = self.masker.message(step.incomplete, tool_call.arguments)
+            return Fetched(admitted, Reply([]), Page([], incomplete=incomplete))
+        reply, data = answered.reply, self._selected(answered, step.keeps_items)
+        warnings = [*reply.warnings, *_ignored_blanks(admitted), *filter(None, [step.warning])]
+        warnings += dict.fromkeys(chain.from_iterable(tool_call.inner_warnings.values()))
+        incomplete = step.incomplete or reply.incomplete
+        if warnings or incomplete:
+            warnings, incomplete = self.masker.message([warnings, incomplete], tool_call.arguments)
+        if step.keeps_items:
+            page = Page(data, reply.attachments, tuple(warnings), paged.cursor, incomplete)
+            page = with_extras(page, reply, self.masker, admitted.tool.entry.limits.max_chars)
+        else:
+            page = Page(without_items(data), (), tuple(warnings), paged.cursor, incomplete)
+        return Fetched(admitted, reply, page)
+
+    def _selected(self, answered: Answered, keeps_items: bool) -> Any:
+        """Masked first, since `select` can rename a field, and again, since it can make one."""
+        select = answered.admitted.tool.details.reply.select
+        data = self.masker.data(answered.data)
+        if not select or (isinstance(data, str) and not keeps_items):
+            return data
+        try:
+            return self.masker.data(evaluate(select, data))
+        except ToolError as error:
+            _note_change(answered.admitted, error)
+            raise
+
+
+def _note_change(admitted: AdmittedCall, error: ToolError) -> None:
+    if admitted.tool.risk != "read":
+        error.message += " The change itself was made: do not repeat it."
+
+
+def _ignored_blanks(admitted: AdmittedCall) -> list[str]:
+    """Whoever writes null in a change may mean "clear this", and must learn that it was not."""
+    if admitted.tool.risk == "read":
+        return []
+    return [
+        f"{name} cannot be null or empty, so it was not sent."
+        for name, value in admitted.tool_call.arguments.items()
+        if admitted.tool.validator.is_blank(name, value)
+    ]

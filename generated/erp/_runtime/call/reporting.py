@@ -1,0 +1,66 @@
+"""Runs around every call: whatever happens, it gives a masked result and one audit line."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+
+from ..common.abbreviation import abbreviate
+from ..common.errors import ToolError, outcome_unknown
+from ..common.values import json_safe, json_text
+from ..contract.limits import Limits
+from ..model.context import Interruption, Result
+from ..model.tool_call import ToolCall
+from ..results.masking import Masker
+from .audit import Audit
+
+# These tell the model how to go on, so they are neither masked nor shortened.
+_KEPT_WHOLE = ("code", "confirm_token", "approval_id", "checklist", "retry_after")
+_log = logging.getLogger("mcpgen")
+
+
+class Reporter:
+    def __init__(self, audit: Audit, masker: Masker, default_limits: Limits) -> None:
+        self._audit = audit
+        self._masker = masker
+        self._default_limits = default_limits
+
+    async def answer(
+        self, tool_call: ToolCall, work: Callable[[ToolCall], Awaitable[Result]]
+    ) -> Result:
+        try:
+            result = await work(tool_call)
+        except Interruption:
+            self._audit.finished(tool_call, "input_required", "the host was asked")
+            raise
+        except asyncio.CancelledError:
+            status = "outcome_unknown" if tool_call.may_have_changed_something else "cancelled"
+            self._audit.finished(tool_call, status, "cancelled")
+            raise
+        except ToolError as error:
+            return self._refuse(tool_call, error)
+        except Exception as error:
+            _log.exception("%s failed in the server", tool_call.name)
+            cause = f"The server itself failed: {type(error).__name__}: {error}."
+            if tool_call.may_have_changed_something:
+                return self._refuse(tool_call, outcome_unknown(cause))
+            return self._refuse(tool_call, ToolError("upstream_error", f"{cause} Tell the user."))
+        status = "dry_run" if tool_call.context.dry_run else "ok"
+        summary = (
+            f"{len(result.text)} characters{', more stored' if 'more' in result.value else ''}"
+        )
+        self._audit.finished(tool_call, *(result.audited or (status, summary)))
+        return result
+
+    def limits_of(self, tool_call: ToolCall) -> Limits:
+        return tool_call.tool.entry.limits if tool_call.tool else self._default_limits
+
+    def _refuse(self, tool_call: ToolCall, error: ToolError) -> Result:
+        fields = error.to_json()
+        kept = {key: fields.pop(key) for key in _KEPT_WHOLE if key in fields}
+        if isinstance(fields.get("status"), int):
+            tool_call.http_status = fields["status"]
+        masked = self._masker.message(json_safe(fields), [tool_call.arguments, tool_call.quoted])
+        room = self.limits_of(tool_call).max_chars - len(json_text({"error": kept}))
+        problems = [f"{item['argument']}: {item['rule']}" for item in masked.pop("problems", ())]
+        self._audit.finished(tool_call, error.code, masked["message"], problems)
+        return Result({"error": {"code": error.code, **abbreviate(masked, room), **kept}})

@@ -1,0 +1,66 @@
+"""The steps of a call, in order. Each takes only the type that the step before it gives.
+
+    ToolCall -> Allowed -> Validated -> PreparedCall -> AdmittedCall
+             -> Reply -> Answered -> Paged -> Fetched -> Result
+
+Every request to an upstream goes this way, also a next page, a job's and a poll.
+`Reporter.answer` runs around it all, to mask errors and write the audit line.
+"""
+
+from dataclasses import dataclass
+
+from ..common.errors import ToolError
+from ..guards.arguments import validate
+from ..guards.consent import Consent
+from ..guards.dispatch import Dispatcher
+from ..model.context import Result
+from ..model.stages import AdmittedCall, Answered, Fetched, LastCheck, PreparedCall
+from ..model.tool_call import ToolCall
+from ..results.paging.pager import Pager
+from ..results.stored import Results
+from ..system.environment import Environment
+from .preparing import Preparer
+from .registry import ToolRegistry
+from .replies import Replies
+
+
+@dataclass(frozen=True, kw_only=True)
+class Steps:
+    registry: ToolRegistry
+    environment: Environment
+    preparer: Preparer
+    consent: Consent
+    dispatcher: Dispatcher
+    replies: Replies
+    pager: Pager
+    results: Results
+
+    async def prepare(self, tool_call: ToolCall) -> PreparedCall:
+        """A dry run ends here."""
+        allowed = self.registry.allow(tool_call)  # roles, scopes
+        validated = validate(allowed, self.environment)  # schema, the overlay's `params`
+        return await self.preparer.prepare(validated)  # before_call, the request
+
+    async def admit(self, tool_call: ToolCall) -> AdmittedCall:
+        """A job is stored here, and starts again from the top when its turn comes."""
+        return await self.consent.admit(await self.prepare(tool_call))  # confirm, approve
+
+    async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
+        reply = await self.dispatcher.send(admitted, check)  # rate, slot, breaker, backend
+        return await self.replies.read(admitted, reply)  # error_when, after_call
+
+    async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
+        """Exports, resources and the calls of extra tools end here, untrimmed."""
+        try:
+            answered = await self.send(admitted, check)
+        except ToolError as error:
+            paged = await self.pager.end_at(admitted, error, self._other_page)
+        else:
+            paged = await self.pager.find_next(answered, self._other_page)  # where `more` leads
+        return self.replies.mask(paged)  # select, masks
+
+    async def finish(self, admitted: AdmittedCall, start: int = 0) -> Result:
+        return await self.results.present(await self.fetch(admitted), start)  # trim, keep the rest
+
+    async def _other_page(self, tool_call: ToolCall) -> Answered:
+        return await self.send(await self.admit(tool_call))

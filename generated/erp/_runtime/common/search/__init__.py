@@ -1,1 +1,0 @@
-"""Ranks tools against a request."""

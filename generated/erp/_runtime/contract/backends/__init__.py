@@ -1,0 +1,1 @@
+"""What only the backend of one kind of source reads."""

@@ -1,1 +1,0 @@
-"""Whole results and reports as files, in a folder that the overlay names."""

@@ -1,1 +1,0 @@
-"""Calls that outlive their request: stored, leased to one process, and polled for."""

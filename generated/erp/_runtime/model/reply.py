@@ -1,0 +1,51 @@
+"""What a backend makes of an upstream's answer."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..common.errors import ToolError
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    media_type: str
+    content: bytes
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ReplyFile:
+    """A reply that is declared as a file, and that the guards can also read as data."""
+
+    attachment: Attachment
+    text: str
+    read_as: bytes
+    """`Reply.data` as JSON, before any hook could change it."""
+    shown: Any
+    """What takes the place of that data when the file is passed on; None keeps the data."""
+    losses: tuple[str, ...] = ()
+    """Those of the reply's warnings that concern reading it as data, and not the file."""
+
+
+@dataclass(slots=True)
+class Reply:
+    data: Any
+    """JSON data only: see `values.json_safe` and `values.parse_json`."""
+    status: int | None = None
+    """The HTTP status, if there is one."""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    attachments: tuple[Attachment, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """What the model should know about `data`, such as a snapshot that was cut short."""
+    cursor: Any = None
+    """JSON from which the backend can fetch the items after these; None at the end."""
+    url: str | None = None
+    """The request's address, from a backend that can follow a `NextLink`."""
+    shown_headers: Mapping[str, str] = field(default_factory=dict)
+    """The headers that the result shows beside `data`."""
+    file: ReplyFile | None = None
+    failure: ToolError | None = None
+    """Why this is no success. A later step raises it, so a session can read the reply first."""
+    incomplete: str | None = None
+    """The one among `warnings` that says rows are left out."""
