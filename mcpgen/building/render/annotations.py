@@ -1,6 +1,7 @@
 """A schema as a type annotation. It informs the reader, and never converts a value."""
 
-from ...runtime.common.schemas import Definitions, Schema, branches, resolve, stated_types
+from ...runtime.common.schemas import Definitions, branches, resolve, stated_types
+from ...runtime.contract.base import Schema
 from .encoders import display_width, python_string
 
 _TYPES = {

@@ -7,7 +7,8 @@ from typing import Any
 
 import jsonschema_rs
 
-from ...runtime.common.schemas import Definitions, Schema, referenced_name
+from ...runtime.common.schemas import Definitions, referenced_name
+from ...runtime.contract.base import Schema
 
 _TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
 _NOTHING: Schema = {"type": []}

@@ -2,8 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 
-from ..common.schemas import Schema
-from ..contract.base import Risk
+from ..contract.base import Risk, Schema
 from ..contract.catalog import ToolEntry
 from ..contract.names import builtin_name
 from ..contract.requests import Arguments

@@ -1,8 +1,7 @@
 """The arguments with which a model passes back a confirmation or an approval."""
 
-from ..contract.base import GATED_POLICIES
+from ..contract.base import GATED_POLICIES, Schema
 from ..contract.requests import Arguments
-from .schemas import Schema
 
 CONSENT_ARGUMENTS: dict[str, Schema] = {
     "confirm_token": {

@@ -7,8 +7,9 @@ from ..call.registry import ToolRegistry
 from ..common.consent_arguments import with_consent_arguments
 from ..common.errors import ToolError
 from ..common.listed_schema import list_schema
-from ..common.schemas import COMBINATORS, Definitions, Schema, branches, resolve
+from ..common.schemas import COMBINATORS, Definitions, branches, resolve
 from ..common.values import json_text
+from ..contract.base import Schema
 from ..contract.requests import Arguments
 from ..contract.settings import Settings
 from ..model.context import Result

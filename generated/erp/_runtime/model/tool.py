@@ -9,7 +9,8 @@ from typing import Any
 
 import msgspec
 
-from ..common.schemas import Definitions, Schema
+from ..common.schemas import Definitions
+from ..contract.base import Schema
 from ..contract.catalog import CATALOG_FILE, ToolCatalog, ToolEntry
 from ..contract.details import ToolDetails
 from ..contract.requests import Arguments

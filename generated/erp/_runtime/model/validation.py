@@ -11,8 +11,9 @@ import jsonschema_rs
 
 from ..common.errors import ToolError
 from ..common.exact_numbers import parse_number
-from ..common.schemas import Definitions, Schema, branches, reachable, stated_types
+from ..common.schemas import Definitions, branches, reachable, stated_types
 from ..common.values import MAX_NESTING, MAX_SAFE_INTEGER, nests_too_deep
+from ..contract.base import Schema
 from ..contract.requests import Arguments
 from .argument_errors import MAX_PROBLEMS, refusal
 
