@@ -7,6 +7,7 @@ from typing import Any
 
 import msgspec
 
+from ..contract.base import Schema
 from .schemas import (
     COMBINATORS,
     ENUM_FLAGS,
