@@ -14,7 +14,7 @@ from ..results.masking import Masker
 from .audit import Audit
 
 # These tell the model how to go on, so they are neither masked nor shortened.
-_KEPT_WHOLE = ("code", "confirm_token", "approval_id", "checklist", "retry_after")
+_KEPT_WHOLE = ("code", "confirm_token", "approval_id", "approval_url", "checklist", "retry_after")
 _log = logging.getLogger("mcpgen")
 
 

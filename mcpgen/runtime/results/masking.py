@@ -37,6 +37,12 @@ class Masker:
         self._patterns = [pattern_for(setting) for setting in settings.patterns]
         self._has_own_patterns = not all(isinstance(each, str) for each in settings.patterns)
         self._secrets = secrets
+        self._settings = settings
+
+    def secrets_only(self) -> "Masker":
+        """For an approver, who must see the personal data that they approve."""
+        patterns = tuple(each for each in self._settings.patterns if each == "secret")
+        return Masker(Mask(patterns=patterns, reveal=self._settings.reveal), self._secrets)
 
     def data(self, value: Any) -> Any:
         """An upstream's reply, with nothing else changed."""
