@@ -14,6 +14,7 @@ from .templating import render_text
 from .tool_functions import Function, function_of
 
 _MAX_MODULE_NAME = 48
+_MAX_REPLY_FIELDS = 100
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
 _STANDARD_IMPORTS = {"decimal": {"Decimal"}, "typing": {"Any", "Literal"}}
 
@@ -95,4 +96,13 @@ def _details(tool: Tool, function: Function, definitions_file: str | None) -> To
         rules=tool.argument_rules,
         binding=tool.operation.binding,
         reply=no_rules if tool.reply_rules == no_rules else tool.reply_rules,
+        reply_fields=_upper_levels(tool.operation.reply_fields),
     )
+
+
+def _upper_levels(paths: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """The first level, and further whole ones while they are few: a first call reads this file."""
+    if paths is None or len(paths) <= _MAX_REPLY_FIELDS:
+        return paths
+    too_deep = sorted(path.count(".") for path in paths)[_MAX_REPLY_FIELDS]
+    return tuple(path for path in paths if path.count(".") < max(too_deep, 1))

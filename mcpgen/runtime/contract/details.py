@@ -76,3 +76,8 @@ class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):
     binding: Binding | None = None
     """What the source's backend needs beside the request."""
     reply: ReplyRules = ReplyRules()
+    reply_fields: tuple[str, ...] | None = None
+    """Dotted paths that the spec declares, for `diff`; None if it declares none.
+
+    Levels are whole. Of a very large reply, the deeper ones are left out.
+    """
