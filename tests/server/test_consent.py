@@ -243,7 +243,7 @@ def test_an_approval_is_decided_elsewhere_and_outlives_the_process(folder, url, 
     assert (shown["user"], shown["tool"], shown["preview"]["body"]) == ("one", tool, wanted)
     assert approvals(folder, "approve", yes["approval_id"]).returncode == 0
     assert approvals(folder, "reject", no["approval_id"]).returncode == 0
-    assert "is pending" in approvals(folder, "approve", no["approval_id"]).stderr
+    assert "already rejected" in approvals(folder, "approve", no["approval_id"]).stderr
     with over_http(url, "one") as one, over_http(url, "two") as two:
         assert "already approved" in one.error(tool, wanted)["message"]
         assert outcome(one.call(tool, unwanted | no)) == "declined"

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -95,13 +96,16 @@ class Service:
             self.folder, self.settings, tools, self.environment, masks_field, own_backends
         )
 
-    def _approvals(self) -> "Approvals | None":
-        tools = self.registry.tools.values()
-        if not any(tool.policy == "approve" and tool.entry.enabled for tool in tools):
-            return None
+    @cached_property
+    def approvals(self) -> "Approvals":
         from ..features.approvals import Approvals
 
-        return Approvals(self.store, self.settings.policy.approval_timeout, self.audit)
+        return Approvals(self.store, self.settings.policy.approval_timeout, self.audit, self.sealer)
+
+    def _approver(self) -> "Approvals | None":
+        tools = self.registry.tools.values()
+        is_needed = any(tool.policy == "approve" and tool.entry.enabled for tool in tools)
+        return self.approvals if is_needed else None
 
     def _credentials(self) -> "UserCredentials | None":
         if not (self.settings.access and self.settings.access.credentials):
@@ -124,7 +128,7 @@ class Service:
             registry=self.registry,
             environment=self.environment,
             preparer=preparer,
-            consent=Consent(settings.policy, self.store, preparer.preview, self._approvals()),
+            consent=Consent(settings.policy, self.store, preparer.preview, self._approver()),
             dispatcher=Dispatcher(settings, self.store, self.audit.sending, self.credentials),
             replies=Replies(hooks, self.masker),
             pager=pager,
