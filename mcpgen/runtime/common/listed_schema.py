@@ -13,7 +13,6 @@ from .schemas import (
     ENUM_FLAGS,
     ENUM_LABELS,
     Definitions,
-    Schema,
     referenced_name,
     resolve,
     stated_types,
