@@ -60,7 +60,7 @@ class ToolRegistry:
             raise ToolError("forbidden", message)
         return tool
 
-    def find_callable(self, name: str, caller: Caller) -> Tool:
+    def find_callable(self, name: str, caller: Caller, reach: str | None = None) -> Tool:
         """As `find`, and the caller's token must hold the tool's scopes."""
         tool = self.find(name, caller)
         scopes = tool.entry.scopes
