@@ -32,6 +32,7 @@ BY_IMPORT = {
     "pydantic": ("pydantic>=2.12,<3",),
     "pywintypes": ("pywin32>=311; sys_platform == 'win32'",),
     "redis": (REDIS,),
+    "regex": ("regex>=2024.11.6",),
     "snowballstemmer": ("snowballstemmer>=3,<4",),
     "sqlalchemy": ("sqlalchemy>=2.1,<2.2",),
     "sqlglot": ("sqlglot>=30.41,<31",),
