@@ -10,6 +10,7 @@ from ..model import Server, Source
 from ..overlay.applying import apply_overlay
 from ..overlay.limits import source_budgets
 from ..overlay.loading import LoadedOverlay
+from ..overlay.masks import unmatched_masks
 from ..overlay.matching import is_selected
 from ..overlay.reporting import Reporter
 from ..runtime.common.field_names import MaskedNames
@@ -40,6 +41,7 @@ def load_server(
         sources = [_with_proposed_risks(source) for source in sources]
     server = apply_overlay(sources, reporter, pins or {})
     diagnostics.raise_errors()
+    diagnostics.add(*unmatched_masks(server, overlay.documents))
     return server
 
 

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import msgspec
 
 from ..runtime.contract.access import Approvers, OAuth, StaticToken
+from ..runtime.contract.catalog import ToolEntry
 from ..runtime.contract.details import PagingParameter
 from ..runtime.contract.sources import SourceSettings
 
@@ -24,12 +25,12 @@ _KINDS: dict[Severity, str] = {
         write-exposed tool-exposed risk-lowered policy-loosened checklist-dropped mask-dropped
         roles-widened scope-dropped access-removed access-widened argument-exposed
         fixed-value-changed column-exposed filter-changed query-changed limit-loosened
-        tls-loosened
+        tls-loosened field-uncovered
     """,
     "note": """
         server-added tool-added operation-changed description-changed risk-raised policy-tightened
         argument-added argument-optional argument-widened column-added mask-added limit-tightened
-        setting-changed
+        setting-changed field-added
     """,
 }
 SEVERITY_OF = {kind: severity for severity, kinds in _KINDS.items() for kind in kinds.split()}
@@ -51,6 +52,8 @@ class BuiltSource:
     name: str
     settings: SourceSettings
     folder: Path
+    tools: tuple[ToolEntry, ...]
+    """Those that are offered."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from ...folder import ServerFolder
 from .argument_changes import Comparisons
 from .builds import offered_tools
 from .pairing import addition, paired, removal
+from .reply_changes import ReplyFields
 from .server_changes import server_changes
 from .source_changes import source_changes
 from .tool_changes import tool_changes, tool_limit_changes
@@ -34,9 +35,10 @@ def _changes_within(old: ServerFolder, new: ServerFolder) -> Iterator[Change]:
     pairs, went, came = paired(offered_tools(old), offered_tools(new))
     yield from (removal(tool, new.catalog.tools) for tool in went)
     yield from (addition(tool, old.catalog.tools) for tool in came)
-    comparisons = Comparisons()
+    comparisons, replies = Comparisons(), ReplyFields(old.settings.mask, new.settings.mask)
     for pair in pairs:
         yield from tool_changes(*pair, comparisons)
+        yield from replies.changes(*pair)
     yield from tool_limit_changes(pairs)
     yield from server_changes(old.settings, new.settings)
     # A source that was renamed is known by its tools, or by being the only one that came.

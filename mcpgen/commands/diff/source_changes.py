@@ -27,7 +27,8 @@ def source_changes(
 
 
 def _built(server: ServerFolder, name: str) -> BuiltSource:
-    return BuiltSource(name, server.settings.sources[name], server.path / "sources" / name)
+    tools = tuple(tool for tool in server.offered if tool.source == name)
+    return BuiltSource(name, server.settings.sources[name], server.path / "sources" / name, tools)
 
 
 def _breaker(field: Difference) -> Iterator[Change]:

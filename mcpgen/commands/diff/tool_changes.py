@@ -165,6 +165,7 @@ REPLY: Judges = {
 }
 DETAILS: Judges = {
     "reply": _reply,
+    "reply_fields": skipped,  # Compared together with the masks.
     # Compared as its arguments and its request.
     **dict.fromkeys(("schema", "definitions", "rules", "parameters", "binding"), skipped),
 }

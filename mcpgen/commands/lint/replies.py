@@ -1,14 +1,15 @@
 """Masks and expressions, against the fields that the specs describe."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import jmespath
 
 from ...diagnostics import Diagnostic, did_you_mean
-from ...model import Server, Tool
+from ...model import Tool
+from ...overlay.masks import unmatched_masks
 from ...phrases import listed
-from ...runtime.common.field_names import MaskedNames
 from ...runtime.contract.details import Paging
 from .subject import Subject
 
@@ -17,23 +18,9 @@ _CHAINS = ("subexpression", "index_expression", "projection", "pipe", "flatten")
 
 
 def check_masks(subject: Subject) -> Iterator[Diagnostic]:
-    server = subject.server
-    if not server.overlay.mask.fields:
-        return
-    names = _field_names(server)
-    undescribed = sum(tool.operation.reply_fields is None for tool in server.offered)
-    doubt = f", though {undescribed} tools' replies are not described" if undescribed else ""
-    for document in subject.documents:
-        written = (document.data.get("mask") or {}).get("fields") or []
-        for at, glob in enumerate(map(str, written if isinstance(written, list) else [written])):
-            if not any(map(MaskedNames([glob], reveal=["*"]).covers, names)):
-                yield Diagnostic(
-                    "warning",
-                    "unmatched-mask",
-                    f"the mask {glob!r} matches no field of any spec{doubt}",
-                    document.locate(["mask", "fields", at]),
-                    did_you_mean(glob, names, "name a field by itself, without its path"),
-                )
+    """Also those of which a build only makes a note."""
+    for finding in unmatched_masks(subject.server, subject.documents):
+        yield replace(finding, severity="warning")
 
 
 def check_selects(subject: Subject) -> Iterator[Diagnostic]:
@@ -133,24 +120,3 @@ class _Walk:
     @staticmethod
     def _is_under(path: str, prefix: str) -> bool:
         return path.startswith(prefix) and "." not in path.removeprefix(prefix)
-
-
-def _field_names(server: Server) -> list[str]:
-    """Arguments count, since masks also hide them in the audit file."""
-    names = {
-        name
-        for tool in server.tools
-        for path in tool.operation.reply_fields or ()
-        for name in (path, *path.split("."))
-        if "." not in name
-    }
-    pending: list[Any] = [tool.schema for tool in server.tools]
-    pending += [each for source in server.sources for each in source.spec.definitions.values()]
-    while pending:
-        schema = pending.pop()
-        if isinstance(schema, dict):
-            properties = schema.get("properties", {})
-            names.update(properties)
-            pending += [*properties.values(), schema.get("items")]
-            pending += [each for key in ("anyOf", "oneOf", "allOf") for each in schema.get(key, ())]
-    return sorted(names)
