@@ -6,6 +6,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
 
 from ..runtime.contract.backends.sql import OPERATORS, Dialect
 from .base import InputFile, LiteralValue, Mark, Section, Texts
+from .columns import ColumnConfig
 
 _Scalar = Literal["string", "integer", "number", "boolean", "date", "datetime"]
 
@@ -31,7 +32,7 @@ def _from_sql(value: Any) -> Any:
     return {"sql": value} if isinstance(value, str) else value
 
 
-_Condition = Annotated[Any, AfterValidator(_check_condition)]
+Condition = Annotated[Any, AfterValidator(_check_condition)]
 
 
 class TableConfig(Section):
@@ -39,12 +40,14 @@ class TableConfig(Section):
     """What the table holds. It replaces the DDL's comment."""
     hide: Annotated[Texts, Mark.ADDS_TO_BASE] = []
     """Columns that no tool can read, filter, sort or write."""
-    where: Annotated[dict[str, _Condition], Mark.TYPED_BY_SPEC] = {}
+    where: Annotated[dict[str, Condition], Mark.TYPED_BY_SPEC] = {}
     """The rows that tools can reach. `{caller: user}` stands for a value of the caller's."""
     lookup: Texts = []
     """Masked columns that may be matched exactly."""
     key: Texts = []
     """Columns that identify a row, for a view or a table that declares no primary key."""
+    columns: dict[str, ColumnConfig] = {}
+    """What columns mean: a description, what codes stand for, and what they refer to."""
 
 
 class QueryParam(Section):
@@ -101,6 +104,8 @@ class SqlOptions(Section):
     """Statements of your own, each of which becomes a tool."""
     free_query: bool = False
     """Adds a tool for read-only SQL that the model writes."""
+    max_examined_rows: PositiveInt | None = None
+    """`free_query` refuses SQL for which the database's planner expects to handle more rows."""
     null_as_empty: bool = False
     """Shows NULL in a text column as "", which is how Oracle stores an empty string."""
     max_rows: PositiveInt = 10_000

@@ -163,6 +163,7 @@ def _list_schema(table: Relation) -> Schema:
 def _where(table: Relation) -> dict[str, Schema]:
     columns = {
         column.name: _column_schema(column, "object", "null")
+        | ({"description": column.note} if column.note else {})
         for column in table.columns
         if column.filterable
     }
@@ -182,6 +183,6 @@ def _written(column: Column, nullable: bool) -> Schema:
         schema["enum"] = [*column.values, *([None] if nullable else [])]
     elif column.length:
         schema["maxLength"] = column.length
-    if column.comment:
-        schema["description"] = column.comment
+    if text := column.note or column.comment:
+        schema["description"] = text
     return schema

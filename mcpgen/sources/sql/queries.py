@@ -94,7 +94,7 @@ def _operation(
     skipped: Collection[str],
 ) -> Operation:
     verb = statement.head.lstrip("( ").partition(" ")[0]
-    tree = None if verb in _CALLS else _parse(statement.text, dialect)
+    tree = None if verb in _CALLS else parse_query(statement.text, dialect)
     guess = _risk(verb, tree, dialect)
     for code, message, fix in QueryNames(tree, catalog, dialect).missing(skipped) if tree else ():
         context.diagnostics.warn(code, message, context.locate("queries", name, "sql"), fix)
@@ -129,7 +129,7 @@ def _operation(
     )
 
 
-def _parse(sql: str, dialect: Dialect) -> exp.Expr | None:
+def parse_query(sql: str, dialect: Dialect) -> exp.Expr | None:
     parts = split_at_placeholders(sql, dialect)
     # A NULL parses wherever a value may stand. Its comment says which placeholder it was.
     parts[1::2] = [f"(NULL /*{n} {name}*/)" for n, name in enumerate(parts[1::2])]

@@ -63,6 +63,10 @@ class Column(msgspec.Struct, omit_defaults=True, kw_only=True):
     """The database refuses a value for it."""
     references: tuple[str, str] | None = None
     comment: str = ""
+    codes: dict[str, str] = {}
+    """What each code stands for, from the overlay. Unlike `values`, it limits nothing."""
+    note: str = ""
+    """The overlay's description, codes and reference, as tool schemas word them."""
     hidden: bool = False
     masked: bool = False
     lookup: bool = False
