@@ -86,8 +86,8 @@ class HttpBackend:
         reply.url = prepared.request.url
         return reply
 
-    async def check(self) -> str:
-        return await self._transport.check()
+    async def check(self, probe: Admitted[None] | None = None) -> str:
+        return await self._transport.check(probe)
 
     async def close(self) -> None:
         await self._transport.close()

@@ -109,9 +109,9 @@ class SoapBackend:
         is_short = len(response.body) <= _INLINE_REPLY_BYTES and b"ref=" not in response.body
         return read() if is_short else await run_blocking(read)
 
-    async def check(self) -> str:
+    async def check(self, probe: Admitted[None] | None = None) -> str:
         await self._loaded()
-        return await self._transport.check()
+        return await self._transport.check(probe)
 
     async def close(self) -> None:
         await self._transport.close()
