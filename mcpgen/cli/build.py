@@ -33,6 +33,9 @@ def build(
     ] = False,
     force: Annotated[bool, typer.Option("--force", help="Overwrite edited files.")] = False,
     watch: Annotated[bool, typer.Option("--watch", help="Build again on each change.")] = False,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", help="List every operation and warning, however many.")
+    ] = False,
 ) -> None:
     """Generate a server from each overlay or spec."""
     with quick_start():
@@ -47,19 +50,19 @@ def build(
         force=force,
         check=check,
     )
-    run = partial(_run, options, strict=strict)
+    run = partial(_run, options, strict=strict, verbose=verbose)
     if watch:
         _watch(options, run)
     else:
         run()
 
 
-def _run(options: "BuildOptions", *, strict: bool) -> list["Build"]:
-    builds = _plan(options, strict=strict)
+def _run(options: "BuildOptions", *, strict: bool, verbose: bool) -> list["Build"]:
+    builds = _plan(options, strict=strict, verbose=verbose)
     if options.check:
         _check(builds)
     else:
-        _write(builds, force=options.force)
+        _write(builds, force=options.force, verbose=verbose)
     return builds
 
 
@@ -80,15 +83,17 @@ def _watch(options: "BuildOptions", run: Callable[[], list["Build"]]) -> None:
     watch(options.paths, run_and_go_on)
 
 
-def _plan(options: "BuildOptions", *, strict: bool) -> list["Build"]:
+def _plan(options: "BuildOptions", *, strict: bool, verbose: bool) -> list["Build"]:
     from ..commands.build import plan_all
+    from .summary import print_build_findings
 
     diagnostics = Diagnostics()
     try:
         with progress_line() as show:
             builds = plan_all(options, diagnostics, show)
     finally:
-        print_findings(diagnostics.warnings_and_notes)
+        # With --strict each warning is a failure, and so none is left out.
+        print_build_findings(diagnostics.warnings_and_notes, verbose=verbose or strict)
     if strict and diagnostics.warnings:
         typer.echo("Nothing was written, since --strict fails on warnings.", err=True)
         raise typer.Exit(FINDINGS)
@@ -107,12 +112,12 @@ def _check(builds: list["Build"]) -> None:
     typer.echo(f"Up to date: {', '.join(str(build.output.folder) for build in builds)}")
 
 
-def _write(builds: list["Build"], *, force: bool) -> None:
+def _write(builds: list["Build"], *, force: bool, verbose: bool) -> None:
     from ..commands.build import write_all
     from .summary import print_summary
 
     for build, changed in zip(builds, write_all(builds, force=force), strict=True):
-        print_summary(build.server, build.variables)
+        print_summary(build.server, build.variables, verbose=verbose)
         folder = build.output.folder
         typer.echo(f"Wrote {changed} files to {folder}" if changed else f"{folder} is up to date")
         typer.echo(f"Next: mcpgen register {folder} --client cline --write")
