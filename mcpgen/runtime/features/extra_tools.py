@@ -80,7 +80,7 @@ class ExtraToolBackend:
                 raise outcome_unknown(cause) from error
             raise ToolError("hook_error", f"{cause} Tell the user.") from error
 
-    async def check(self) -> str:
+    async def check(self, probe: Admitted[None] | None = None) -> str:
         return "runs in the server itself"
 
     async def close(self) -> None:

@@ -109,6 +109,7 @@ class JobQueue:
             user=call_context.caller.user,
             tool=tool_call.name,
             reaches=admitted.tool.name,
+            reach=admitted.tool_call.reach,
             is_write=admitted.tool.risk != "read",
             call=await self._sealer.seal(call),
             created=now,
@@ -132,7 +133,7 @@ class JobQueue:
         job = await self.job_store.get(stored_key(caller.user, job_id))
         if job is None or job.user != caller.user:
             raise ToolError("not_found", "This caller has no such job; it may have expired.")
-        self._registry.find_callable(job.reaches, caller)
+        self._registry.find_callable(job.reaches, caller, job.reach)
         return job
 
     async def cancel(self, job: Job) -> Job:
@@ -219,7 +220,7 @@ class JobQueue:
         )
         # The server may have been built anew since the job was accepted.
         for name in (job.tool, job.reaches):
-            self._registry.find_callable(name, call.caller)
+            self._registry.find_callable(name, call.caller, job.reach)
         return call
 
     async def _call_upstream(

@@ -28,6 +28,8 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     tool: str
     reaches: str
     """The tool whose data the job handles, and which its caller must be allowed."""
+    reach: str = ""
+    """The `ToolCall.reach` of the call that started it."""
     is_write: bool
     call: str | None
     """The caller and the arguments, sealed. Dropped when the job ends."""
