@@ -1,15 +1,18 @@
 """SOAP services, from WSDL."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from msgspec import structs
 
+from ...changes.change import BuiltSource, Change
 from ...model import Source, Spec
 from ...runtime.contract.sources import RestSource, SoapSource
 from ..context import SourceContext
 from .base import Evidence, SaveLinked
+from .soap_changes import contract_changes
 from .web import WebKind, with_risk_proposals
 
 
@@ -38,6 +41,10 @@ class WsdlKind(WebKind):
 
     def download_name(self, content: bytes) -> str:
         return "service.wsdl"
+
+    def compare(self, old: BuiltSource, new: BuiltSource) -> Iterator[Change]:
+        yield from super().compare(old, new)
+        yield from contract_changes(old, new)
 
     def relink(self, path: Path, encoding: str | None, save_linked: SaveLinked) -> None:
         from ..links import relink_xml
