@@ -66,6 +66,8 @@ def _load_source(name: str, reporter: Reporter, cache: Cache | None) -> Source:
         masks_text=bool(mask.patterns),
         selects=partial(is_selected, config),
         lenient=reporter.lenient,
+        roles=overlay.config.roles,
+        locate_role=partial(overlay.locate, "roles"),
     )
     if not context.spec_path.is_file():
         is_url = "://" in config.spec_file

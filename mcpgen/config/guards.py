@@ -7,6 +7,7 @@ from pydantic import AfterValidator, NonNegativeInt, PositiveFloat, PositiveInt
 
 from ..runtime.contract.base import RISKS, Policy, Risk
 from .base import Mark, Section, Texts
+from .sql import Condition
 
 _NamedPattern = Literal["email", "phone", "id_card", "card", "secret"]
 
@@ -34,7 +35,7 @@ class Policies(Section):
 
 class CustomPattern(Section):
     regex: Annotated[str, AfterValidator(_check_regex)]
-    """A Python regular expression."""
+    """A Python regular expression. If it takes too long on a text, that whole text is masked."""
 
 
 class Mask(Section):
@@ -43,7 +44,14 @@ class Mask(Section):
     patterns: Annotated[list[_NamedPattern | CustomPattern], Mark.ADDS_TO_BASE] = []
     """What to hide wherever it stands in a text."""
     reveal: Texts = []
-    """Password-like fields to show all the same."""
+    """Fields to show all the same: neither a pattern nor a secret's name hides them."""
+
+
+class RoleTable(Section):
+    where: Annotated[dict[str, Condition], Mark.TYPED_BY_SPEC] = {}
+    """The rows that the role reaches, among those that the source's own `where` allows."""
+    hide: Annotated[Texts, Mark.ADDS_TO_BASE] = []
+    """Columns that the role cannot read, filter, sort or write."""
 
 
 class Role(Section):
@@ -51,6 +59,8 @@ class Role(Section):
     """Names or globs of the tools that the role may list and call."""
     risks: list[Risk] = list(RISKS)
     """Keeps only the tools with these risks."""
+    tables: Annotated[dict[str, RoleTable] | None, Mark.BUILD_ONLY] = None
+    """Limits by `source.table`. With it, `free_query` reaches only tables that the role lists."""
 
 
 class Audit(Section):

@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
-from ..diagnostics import did_you_mean
-from ..model import Server, Source, Tool
+from ..model import Server, Source
 from ..naming import snake_case, tool_name_room
 from ..runtime.contract.names import builtin_name
 from .arguments.credential_samples import without_credential_samples
 from .assets import Assets
 from .limits import budgets, tool_limits
 from .reporting import Reporter
+from .roles.checks import check_roles
+from .roles.grants import with_listed_tables
 from .source_tools import ToolBuilder
 from .tool_names import NameRequest, assign_names, pin_key, reserved_names
 
@@ -40,7 +40,8 @@ def apply_overlay(sources: Sequence[Source], reporter: Reporter, pins: Mapping[s
     assigned = assign_names(requests, server=overlay.name, prefix=prefix, pins=pins)
     names = {request.pin_key: name for request, name in zip(requests, assigned, strict=True)}
     tools = [tool for builder in builders for tool in builder.build(names)]
-    _check_roles(tools, reporter)
+    sources = [with_listed_tables(source, tools, overlay.roles) for source in sources]
+    check_roles(sources, tools, reporter)
     offered = sum(tool.withheld is None for tool in tools)
     if not offered:
         fix = "see the reasons in the summary, and enable a tool or change a policy"
@@ -87,15 +88,3 @@ def _check_stated_names(builders: list[ToolBuilder], server: str, prefix: str) -
                 message = f"{name!r} is too long once a host puts mcp__{server}__ before it"
                 at_name.error("long-name", message, f"use at most {room} characters")
             taken.add(name)
-
-
-def _check_roles(tools: list[Tool], reporter: Reporter) -> None:
-    names = [tool.name for tool in tools]
-    for role, grant in reporter.overlay.config.roles.items():
-        for at, glob in enumerate(grant.tools):
-            if not any(fnmatchcase(name, glob) for name in names):
-                # Only a warning, since the tool may be one that hooks.py adds.
-                fix = did_you_mean(glob, names, "name a tool as hosts see it, with its prefix")
-                reporter.warn(
-                    "unknown-tool", f"{glob!r} matches no tool", fix, "roles", role, "tools", at
-                )

@@ -1,10 +1,11 @@
 """What a spec reader is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..config import SourceConfig
+from ..config.guards import Role
 from ..diagnostics import Diagnostics, Location
 from ..model import Operation
 
@@ -27,6 +28,9 @@ class SourceContext:
     """Whether `mask.patterns` hides parts of texts."""
     lenient: bool = False
     """Whether an overlay entry that the spec has lost is only a warning."""
+    roles: Mapping[str, Role] = field(default_factory=dict)
+    locate_role: Callable[..., Location | None] = lambda *keys: None
+    """As `locate`, for keys under `roles`."""
 
     @property
     def spec_path(self) -> Path:

@@ -7,7 +7,7 @@ from typing import TypeVar
 from ...config.texts import TextConfig
 from ...documents import relative_path
 from ...model import Server, Tool
-from ...runtime.common.roles import roles_with
+from ...overlay.roles.grants import granting_roles
 from ...runtime.common.variables import variables_in
 from ...runtime.contract.access import Access
 from ...runtime.contract.base import FORMAT
@@ -36,11 +36,18 @@ def catalog_of(server: Server, modules: list[ToolModule]) -> ToolCatalog:
         for module in modules
         for function, tool in module.functions.items()
     }
-    roles = _roles(server)
+    roles, sources = server.overlay.roles, {source.name: source for source in server.sources}
     return ToolCatalog(
         format=FORMAT,
         name=server.name,
-        tools=tuple(_entry(tool, functions.get(tool.name), roles) for tool in server.tools),
+        tools=tuple(
+            _entry(
+                tool,
+                functions.get(tool.name),
+                granting_roles(tool, sources[tool.source], roles) if roles else None,
+            )
+            for tool in server.tools
+        ),
         skipped=tuple(
             SkippedOperation(source=source.name, operation=skipped.key, reason=skipped.reason)
             for source in server.sources
@@ -49,9 +56,8 @@ def catalog_of(server: Server, modules: list[ToolModule]) -> ToolCatalog:
     )
 
 
-def _entry(tool: Tool, function: str | None, roles: dict[str, Role]) -> ToolEntry:
+def _entry(tool: Tool, function: str | None, roles: tuple[str, ...] | None) -> ToolEntry:
     operation, config = tool.operation, tool.config
-    granted_as = "read" if tool.is_raised else tool.risk
     return ToolEntry(
         name=tool.name,
         source=tool.source,
@@ -65,7 +71,7 @@ def _entry(tool: Tool, function: str | None, roles: dict[str, Role]) -> ToolEntr
         enabled=tool.withheld is None,
         withheld=tool.withheld,
         policy=tool.policy,
-        roles=tuple(roles_with(tool.name, granted_as, roles)) if roles else None,
+        roles=roles,
         limits=tool.limits,
         # msgspec omits a default only if it is that very object.
         budgets=NO_BUDGETS if tool.budgets == NO_BUDGETS else tool.budgets,
@@ -105,7 +111,7 @@ def settings_of(server: Server, target: Path) -> Settings:
         budgets=server.budgets,
         policy=overlay.policy.as_record(Policies),
         mask=overlay.mask.as_record(Mask),
-        roles=_roles(server),
+        roles={name: role.as_record(Role) for name, role in overlay.roles.items()},
         access=access,
         audit=audit,
         result_ttl=overlay.result_ttl,
@@ -118,10 +124,6 @@ def settings_of(server: Server, target: Path) -> Settings:
         prompts=_texts(server, overlay.prompts, Prompt),
         resources=_texts(server, overlay.resources, Resource),
     )
-
-
-def _roles(server: Server) -> dict[str, Role]:
-    return {name: role.as_record(Role) for name, role in server.overlay.roles.items()}
 
 
 def _values(server: Server) -> list[object]:

@@ -54,9 +54,15 @@ def why_not_read_only(tree: exp.Expr, dialect: Dialect) -> str | None:
             return f"holds a clause that writes or locks ({node.key.upper()})"
         if isinstance(node, exp.Column) and node.name.upper() == "NEXTVAL":
             return "advances a sequence"
-        if isinstance(node, exp.Func) and _is_unknown(node, dialect):
-            name = node.name if isinstance(node, exp.Anonymous) else node.sql_name()
-            return f"calls {name}(), which is not known to only read"
+    name = unknown_call(tree, dialect)
+    return None if name is None else f"calls {name}(), which is not known to only read"
+
+
+def unknown_call(tree: exp.Expr, dialect: Dialect) -> str | None:
+    """The name of a function in it that is not known to be built in and to only compute."""
+    for node in tree.find_all(exp.Func):
+        if _is_unknown(node, dialect):
+            return node.name if isinstance(node, exp.Anonymous) else node.sql_name()
     return None
 
 

@@ -1,0 +1,1 @@
+"""The overlay's `roles`, applied to the tools."""
