@@ -97,8 +97,8 @@ class _SessionBackend:
                 raise token_outdated() if is_outdated else rejection
             may_repeat, call.sent = False, sent_before
 
-    async def check(self) -> str:
-        await self._hold(self._logins, Admitted.for_check())
+    async def check(self, probe: Admitted[None] | None = None) -> str:
+        await self._hold(self._logins, probe or Admitted.for_check())
         return f"logged in with {' and '.join(login.auth.login for login in self._logins)}"
 
     async def close(self) -> None:
