@@ -11,7 +11,7 @@ from starlette.routing import Route
 
 from ....common.errors import ToolError
 from ....contract.access import Approvers
-from ....features.approvals import Approval, Approvals
+from ....features.approvals import Approval
 from ...service import Service
 from .markup import Child, Site, hidden, tag
 from .sessions import Session, Sessions
@@ -25,9 +25,7 @@ class ApprovalPage:
         self, service: Service, approvers: Approvers, sessions: Sessions, site: Site
     ) -> None:
         self._approvers = approvers
-        self._approvals = Approvals(
-            service.store, service.settings.policy.approval_timeout, service.audit
-        )
+        self._approvals = service.approvals
         self._sessions = sessions
         self._site = site
 
