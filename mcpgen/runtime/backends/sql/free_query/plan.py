@@ -20,10 +20,14 @@ from ....common.sql.lineage import outputs
 from ....common.sql.read_only import why_not_read_only
 from ....common.sql.values import invalid
 from ....contract.backends.sql import Catalog, Column, Dialect, Relation, find_table, suggestion
+from ....model.reply import Reply
 from ..plans import Context, Plan
 from ..result_columns import query_reply
+from ..session import Session
 from ..statements import Binds, Parts, Spliced, joined
 from ..tables.access import TableAccess
+from .estimates import refuse_if_too_large
+from .grouping import group_by_whole_rows
 from .names import check_names, cte_for, refuse_unchecked_syntax
 
 _MAX_ROUNDS = 4
@@ -40,13 +44,18 @@ def plan_free_query(sql: str, context: Context) -> Plan:
         raise invalid(f"This database's SQL differs: {error}. Write it another way.") from None
     except (SqlglotError, RecursionError):
         raise invalid("The SQL cannot be checked. Check its quotes, or simplify it.") from None
-    limit = context.options.max_rows
+    options = context.options
+
+    def run(session: Session) -> Reply:
+        if options.max_examined_rows:
+            refuse_if_too_large(statement, session, options.max_examined_rows)
+        rows = session.select(statement, options.max_rows, stream=True)
+        return query_reply(rows, expected, context)
+
     return Plan(
         engine=context.engine,
         statement=statement,
-        run=lambda session: query_reply(
-            session.select(statement, limit, stream=True), expected, context
-        ),
+        run=run,
         read_only=True,
         model_written=True,
     )
@@ -72,6 +81,9 @@ def _rewrite(sql: str, context: Context) -> tuple[Spliced, list[Column]]:
         )
         for o in outputs(tree, visible)
     ]
+
+    if dialect == "postgres":
+        group_by_whole_rows(tree, {id(node): key for node, key in tables}, context)
 
     # With CTEs renamed too, no name of the model's choosing can stand for a table.
     renamed = {id(cte): f"cte_{i}" for i, cte in enumerate(tree.find_all(exp.CTE), 1)}
