@@ -83,4 +83,5 @@ class Connection:
             "list_jobs": has_jobs,
         }
         builtins = [builtin_name(settings.prefix, name) for name in own if own[name]]
-        return builtins if searches else free + builtins
+        listed = {tool.name for tool in reads if tool.always_listed or not searches}
+        return [name for name in free if name in listed] + builtins

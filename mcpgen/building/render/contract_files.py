@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...config.texts import TextConfig
 from ...documents import relative_path
-from ...model import Server, Tool
+from ...model import Server, Source, Tool
 from ...overlay.roles.grants import granting_roles
 from ...runtime.common.variables import variables_in
 from ...runtime.contract.access import Access
@@ -36,16 +36,12 @@ def catalog_of(server: Server, modules: list[ToolModule]) -> ToolCatalog:
         for module in modules
         for function, tool in module.functions.items()
     }
-    roles, sources = server.overlay.roles, {source.name: source for source in server.sources}
+    sources = {source.name: source for source in server.sources}
     return ToolCatalog(
         format=FORMAT,
         name=server.name,
         tools=tuple(
-            _entry(
-                tool,
-                functions.get(tool.name),
-                granting_roles(tool, sources[tool.source], roles) if roles else None,
-            )
+            _entry(tool, functions.get(tool.name), sources[tool.source], server)
             for tool in server.tools
         ),
         skipped=tuple(
@@ -56,8 +52,9 @@ def catalog_of(server: Server, modules: list[ToolModule]) -> ToolCatalog:
     )
 
 
-def _entry(tool: Tool, function: str | None, roles: tuple[str, ...] | None) -> ToolEntry:
-    operation, config = tool.operation, tool.config
+def _entry(tool: Tool, function: str | None, source: Source, server: Server) -> ToolEntry:
+    operation, config, roles = tool.operation, tool.config, server.overlay.roles
+    spans_tables = operation.request.kind in ("FreeQuery", "DescribeTables")
     return ToolEntry(
         name=tool.name,
         source=tool.source,
@@ -67,11 +64,12 @@ def _entry(tool: Tool, function: str | None, roles: tuple[str, ...] | None) -> T
         function=function,
         table=operation.table,
         describes_tables=operation.request.kind == "DescribeTables",
+        always_listed=server.searchable and spans_tables and source.config.free_query,
         risk=tool.risk,
         enabled=tool.withheld is None,
         withheld=tool.withheld,
         policy=tool.policy,
-        roles=roles,
+        roles=granting_roles(tool, source, roles) if roles else None,
         limits=tool.limits,
         # msgspec omits a default only if it is that very object.
         budgets=NO_BUDGETS if tool.budgets == NO_BUDGETS else tool.budgets,
