@@ -22,7 +22,7 @@ from ..model.context import Result
 from ..model.tool_call import ToolCall
 from ..results.masking import Masker
 from ..system.environment import Environment
-from .audit_summary import result_summary
+from .audit_summary import change_summary, result_summary
 
 FORMAT = 1
 _MAX_ARGUMENT_CHARS = 16_000
@@ -51,8 +51,13 @@ class Audit:
         self._observe = observe
 
     def answered(self, tool_call: ToolCall, result: Result) -> None:
-        status = "dry_run" if tool_call.context.dry_run else "ok"
-        self.finished(tool_call, *(result.audited or (status, result_summary(result))))
+        if result.audited:
+            self.finished(tool_call, *result.audited)
+        elif tool_call.change:
+            self.finished(tool_call, "ok", change_summary(tool_call.change, self._masker))
+        else:
+            status = "dry_run" if tool_call.context.dry_run else "ok"
+            self.finished(tool_call, status, result_summary(result))
 
     def finished(
         self, tool_call: ToolCall, status: str, summary: str, problems: list[str] | None = None
