@@ -1,8 +1,15 @@
 """Keys that only a SQL source takes."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveInt
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeInt,
+    PositiveInt,
+    model_validator,
+)
 
 from ..runtime.contract.backends.sql import OPERATORS, Dialect
 from .base import InputFile, LiteralValue, Mark, Section, Texts
@@ -74,16 +81,37 @@ class QueryParam(Section):
     value: Annotated[LiteralValue, AfterValidator(_check_value)] = None
     """Always sent, and hidden from the model. It may hold ${VAR} or be `{caller: user}`."""
     out: bool = False
-    """Marks an OUT parameter of an Oracle procedure. Its value is part of the result."""
+    """Marks an OUT parameter of an Oracle or MySQL procedure. Its value is in the result."""
+    inout: bool = False
+    """Marks an INOUT parameter of a MySQL procedure, which is both given and in the result."""
+
+
+class StepConfig(Section):
+    sql: str
+    """One SELECT, INSERT, UPDATE, DELETE or MERGE, with `:name` placeholders."""
+    expect_rows: NonNegativeInt | None = None
+    """The number of rows that it must change or return, or else no step takes effect."""
 
 
 class QueryConfig(Section):
-    sql: str
+    sql: str | None = None
     """One statement, with `:name` placeholders."""
+    steps: list[StepConfig] = []
+    """In place of `sql`: statements that run in one transaction."""
     description: str = ""
     """What the tool returns or changes."""
     params: Annotated[dict[str, QueryParam], Mark.TYPED_BY_SPEC] = {}
-    """One entry for each `:name` in the statement."""
+    """One entry for each `:name` in the SQL."""
+
+    @model_validator(mode="after")
+    def _check_form(self) -> Self:
+        if (self.sql is None) == (not self.steps):
+            raise ValueError("a query takes either `sql` or `steps`")
+        return self
+
+    @property
+    def statements(self) -> list[str]:
+        return [step.sql for step in self.steps] if self.sql is None else [self.sql]
 
 
 class SqlOptions(Section):

@@ -5,7 +5,15 @@ from typing import Any
 
 from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.values import EXAMPLES, conditions_of
-from ...runtime.contract.backends.sql import Column, Dialect, Kind, Relation
+from ...runtime.contract.backends.sql import (
+    ANY_OF,
+    EXPECT,
+    NUMBERS,
+    Column,
+    Dialect,
+    Kind,
+    Relation,
+)
 from ...runtime.contract.base import Risk, Schema
 
 _TYPES: dict[Kind, str | list[str]] = {
@@ -27,13 +35,29 @@ _PRODUCTS: dict[Dialect, str] = {
 _VERBS: dict[str, tuple[Risk, str]] = {
     "list": ("read", "Lists rows of {}."),
     "get": ("read", "Gets one row of {} by its key."),
-    "count": ("read", "Counts rows of {}."),
+    "count": ("read", "Counts rows of {}, or totals them by group."),
     "create": ("write", "Adds one row to {}."),
     "update": ("write", "Changes the given columns in one row of {}, found by its key."),
     "delete": ("danger", "Deletes one row of {} by its key."),
 }
 _STATEMENTS = {"create": "an INSERT", "update": "an UPDATE", "delete": "a DELETE"}
-_WHERE = "column: value, or column: {op: value} with ne gt gte lt lte in contains. null is IS NULL."
+_WHERE = (
+    "column: value, or column: {op: value} with ne gt gte lt lte in not_in contains starts_with. "
+    "null is IS NULL; ne and not_in skip nulls. {gt: {column: name}} compares columns."
+)
+_NAMES: Schema = {"type": "array", "items": {"type": "string"}}
+_TOTALS: dict[str, Schema] = {
+    "group_by": _NAMES | {"description": "Columns; a date as column:year, :month or :day."},
+    **dict.fromkeys(("sum", "avg", "min", "max"), _NAMES),
+    "order_by": _NAMES
+    | {"type": ["array", "string"], "description": "Such as -count or -sum_column."},
+    "limit": {"type": "integer", "minimum": 1},
+}
+_ANY_OF: Schema = {"type": "array", "items": {"type": "object"}, "description": "OR of wheres."}
+_EXPECT: Schema = {
+    "type": "object",
+    "description": "column: value or {op: value} that the row must still meet, or nothing changes.",
+}
 
 
 def object_schema(properties: Mapping[str, Schema], required: list[str]) -> Schema:
@@ -59,7 +83,7 @@ def value_schema(kind: Kind, *also: str) -> Schema:
 
 
 def table_operations(key: str, table: Relation, where: Mapping[str, Any] | None) -> list[Operation]:
-    schemas = {"list": _list_schema(table), "count": object_schema(_where(table), [])}
+    schemas = {"list": _list_schema(table), "count": _count_schema(table)}
     # Without a key, a written row cannot be checked against the filter afterwards.
     fixed = {
         name
@@ -83,9 +107,10 @@ def table_operations(key: str, table: Relation, where: Mapping[str, Any] | None)
             schemas["create"] = object_schema(values, needed)
         if values and not needed:
             schemas["create"]["minProperties"] = 1
-        changes = {name: schema for name, schema in values.items() if name not in table.key}
+        changes = {c.name: _changed(c) for c in writable if c.name not in table.key}
+        expect = {EXPECT: _EXPECT} if table.takes_expect else {}
         if addressable and changes:
-            schemas["update"] = object_schema(by_key | changes, list(by_key))
+            schemas["update"] = object_schema(by_key | changes | expect, list(by_key))
             schemas["update"]["minProperties"] = len(by_key) + 1
         if addressable:
             schemas["delete"] = schemas["get"]
@@ -160,6 +185,11 @@ def _list_schema(table: Relation) -> Schema:
     return object_schema(properties, [])
 
 
+def _count_schema(table: Relation) -> Schema:
+    can_group = any(column.sortable for column in table.columns)
+    return object_schema(_where(table) | (_TOTALS if can_group else {}), [])
+
+
 def _where(table: Relation) -> dict[str, Schema]:
     columns = {
         column.name: _column_schema(column, "object", "null")
@@ -167,7 +197,8 @@ def _where(table: Relation) -> dict[str, Schema]:
         for column in table.columns
         if column.filterable
     }
-    where = {"type": "object", "description": _WHERE, "properties": columns}
+    properties = columns | {ANY_OF: columns.get(ANY_OF, _ANY_OF)}
+    where = {"type": "object", "description": _WHERE, "properties": properties}
     return {"where": {**where, "additionalProperties": False}} if columns else {}
 
 
@@ -175,6 +206,15 @@ def _column_schema(column: Column, *also: str) -> Schema:
     own = _TYPES.get(column.kind, "string")
     others = [name for name in ("string", "number") if column.loose and name != own]
     return value_schema(column.kind, *others, *also)
+
+
+def _changed(column: Column) -> Schema:
+    schema = _written(column, column.nullable)
+    is_code = column.references or column.codes or column.values
+    if column.kind not in NUMBERS or column.masked or is_code:
+        return schema
+    types = _column_schema(column, *(["null"] if column.nullable else []), "object")["type"]
+    return schema | {"type": types, "properties": {"add": {"type": _TYPES[column.kind]}}}
 
 
 def _written(column: Column, nullable: bool) -> Schema:

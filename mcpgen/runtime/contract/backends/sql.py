@@ -30,7 +30,10 @@ Kind = Literal[
 
 TABLES_FILE = "tables.json"
 SEED_FILE = "seed.sql"
-OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "contains")
+OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "not_in", "contains", "starts_with")
+NUMBERS = ("integer", "decimal", "float")
+ANY_OF, EXPECT = "any_of", "expect"
+"""A key of `where` and an argument of `update`, unless a column has that name."""
 _OF_TYPE = "type kind length scale single ticks collation item values large"
 
 
@@ -109,6 +112,10 @@ class Relation(msgspec.Struct, omit_defaults=True, kw_only=True):
     def key_columns(self) -> list[Column]:
         return [column for name in self.key if (column := self.find(name))]
 
+    @property
+    def takes_expect(self) -> bool:
+        return all(column.name != EXPECT for column in self.columns)
+
     def find(self, name: str) -> Column | None:
         by_name = {column.name: column for column in self.columns}
         return by_name.get(spelling(name, by_name) or name)
@@ -120,17 +127,31 @@ class QueryParameter(Record, frozen=True, kw_only=True):
     value: Any = None
     """Always sent, unless it is None. It may hold `${VAR}` or be `{"caller": ...}`."""
     out: bool = False
+    """Its value after the call is part of the result."""
 
 
-class QueryBinding(Record, frozen=True, kw_only=True):
-    """A named query's. The other tools of a SQL source need none."""
+class QueryStatement(Record, frozen=True, kw_only=True):
+    """What the build found in one statement of a named query."""
 
-    params: dict[str, QueryParameter] = {}
     columns: list[Column] = []
     """What the statement's text says of its result's columns, which may be little."""
     shape: Literal["select", "call", "other"] = "other"
     columns_met: dict[str, tuple[str, str]] = {}
     """By a placeholder's number, the SQLite table and column whose form its value must take."""
+
+
+class QueryStep(QueryStatement, frozen=True, kw_only=True):
+    start: int
+    end: int
+    """Where it stands in the query's SQL."""
+    expect_rows: int | None = None
+
+
+class QueryBinding(QueryStatement, frozen=True, kw_only=True):
+    """A named query's. The other tools of a SQL source need none."""
+
+    params: dict[str, QueryParameter] = {}
+    steps: list[QueryStep] = []
 
 
 Catalog = dict[str, Relation]

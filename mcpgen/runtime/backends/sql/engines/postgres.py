@@ -118,6 +118,10 @@ class Postgres(Engine):
     def as_text(self, stored: Expression, column: Column) -> Expression:
         return stored.cast(sa.Text)
 
+    def period(self, stored: Expression, length: int) -> Expression:
+        # TO_CHAR would count `infinity` among the NULLs.
+        return sa.func.coalesce(super().period(stored, length), stored.cast(sa.Text))
+
     def position(self, ordered: Expression, column: Column) -> Expression:
         return ordered.cast(sa.Text)
 

@@ -1,21 +1,27 @@
 """A table's `create`, `update` and `delete`. Each reaches one row, in one transaction."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 
 from ....common.errors import ToolError
 from ....common.sql.values import as_json, invalid
+from ....common.values import json_safe
+from ....contract.backends.sql import Column
 from ....contract.requests import Arguments, Table
 from ....model.reply import Reply
+from ....model.row_change import Row, RowChange
 from ..plans import Context, Plan
 from ..rows import row_reply
-from ..session import Session
+from ..session import RowTooLarge, Session
 from ..statements import Expression
 from .access import TableAccess
+from .changes import Changes
 
 _Planned = tuple[sa.ClauseElement, Callable[[Session], Reply]]
+_Stored = dict[str, Any]
+"""A row as the driver gives it, by column."""
 
 
 def plan_write(request: Table, context: Context) -> Plan:
@@ -57,16 +63,21 @@ def _create(access: TableAccess, arguments: Arguments) -> _Planned:
 
 
 def _update(access: TableAccess, arguments: Arguments) -> _Planned:
-    unchangeable = {*access.relation.key, *access.fixed_values}
-    changes = {name: value for name, value in arguments.items() if name not in unchangeable}
-    if not changes:
-        raise invalid("Give at least one column to change, besides the key.")
-    assignments, row = _assignments(access, changes), access.one_row(arguments)
-    statement = sa.update(access.table).where(*row).values(assignments)
+    changes, row = Changes(access, arguments), access.one_row(arguments)
+    # `expect` stands here too, for tables that have no row locks.
+    statement = sa.update(access.table).where(*row, *changes.expected).values(changes.assignments)
 
     def run(session: Session) -> Reply:
-        changed = _change_one_row(access, session, statement, row)
-        reply = _written_row(access, session, arguments)  # It also holds the row to the filter.
+        lock = bool(changes.expected or changes.increased)
+        present = _present_row(access, session, row, changes.increased, lock)
+        if changes.expected and not _count(access, session, row + changes.expected):
+            raise changes.conflict()
+        changes.check_increases(present)
+        changed = _execute(access, session, statement)
+        if changes.expected and not (changed or access.engine.skips_writes):
+            raise changes.conflict()
+        # It also holds the row to the filter.
+        reply = _written_row(access, session, arguments, present)
         return reply if changed else _no_row_changed(access)
 
     return statement, run
@@ -77,10 +88,13 @@ def _delete(access: TableAccess, arguments: Arguments) -> _Planned:
     statement = sa.delete(access.table).where(*row)
 
     def run(session: Session) -> Reply:
-        changed = _change_one_row(access, session, statement, row)
+        present = _present_row(access, session, row)
+        changed = _execute(access, session, statement)
         if not access.engine.counts_rows:
             changed = not _count(access, session, row)
-        return Reply({"rows_affected": 1}) if changed else _no_row_changed(access)
+        if not changed:
+            return _no_row_changed(access)
+        return Reply({"rows_affected": 1}, change=_change(access, arguments, present, None))
 
     return statement, run
 
@@ -93,18 +107,51 @@ def _assignments(access: TableAccess, values: Arguments) -> dict[Any, Expression
     return assignments
 
 
-def _change_one_row(
-    access: TableAccess, session: Session, statement: sa.ClauseElement, row: list[Expression]
-) -> bool:
-    """Returns False if the database says that it changed no row."""
-    matches = _count(access, session, row)  # First, since a stated key may repeat.
-    if matches == 0:
+def _present_row(
+    access: TableAccess,
+    session: Session,
+    row: list[Expression],
+    needed: Sequence[Column] = (),
+    lock: bool = False,
+) -> _Stored:
+    """Read before a write, since a stated key may repeat."""
+
+    def read(columns: Sequence[Column]) -> list[_Stored]:
+        select = access.select(columns, sa.literal_column("1")).where(*row)
+        rows = session.select(access.engine.locking(select, access.table) if lock else select, 1)
+        if rows.cut:
+            matches = _count(access, session, row)
+            message = f"{matches} rows of {access.key} have that key, so none was changed."
+            raise ToolError("upstream_error", message)
+        names = [column.name for column in columns]
+        return [dict(zip(names, values, strict=False)) for values in rows.values]
+
+    try:
+        found = read([c for c in access.relation.visible if c.kind != "binary" and not c.large])
+    except RowTooLarge:  # The audit's copy must not keep such a row from being mended.
+        found = read(needed)
+    if not found:
         raise access.not_found()
-    if matches > 1:
-        message = f"{matches} rows of {access.key} have that key, so none was changed."
-        raise ToolError("upstream_error", message)
-    count = session.execute(statement).rowcount
-    return bool(count != 0 or not access.engine.counts_rows)
+    return found[0]
+
+
+def _execute(access: TableAccess, session: Session, statement: sa.ClauseElement) -> bool:
+    """Returns False if the database says that it changed no row."""
+    return bool(session.execute(statement).rowcount != 0 or not access.engine.counts_rows)
+
+
+def _change(access: TableAccess, key: Arguments, old: _Stored | None, new: Row | None) -> RowChange:
+    """A column that was not read before is left out of both rows."""
+    visible, before = access.relation.visible, None
+    if old is not None:
+        columns = [column for column in visible if column.name in old]
+        before = row_reply([old[column.name] for column in columns], columns, access.context).data
+    if new is not None:
+        kept = before if before is not None else {c.name for c in visible if c.kind != "binary"}
+        new = {name: value for name, value in new.items() if name in kept}
+    known = {**json_safe(key), **(before or {}), **(new or {})}
+    shown = (column.name for column in visible if column.name in access.relation.key)
+    return RowChange({name: known[name] for name in shown if name in known}, before, new)
 
 
 def _count(access: TableAccess, session: Session, row: list[Expression]) -> int:
@@ -122,11 +169,15 @@ def _no_row_changed(access: TableAccess) -> Reply:
     return Reply({"rows_affected": 0}, warnings=(warning,))
 
 
-def _written_row(access: TableAccess, session: Session, key: Arguments) -> Reply:
+def _written_row(
+    access: TableAccess, session: Session, key: Arguments, old: _Stored | None = None
+) -> Reply:
     columns = access.relation.visible
     rows = session.select(access.select(columns).where(*access.one_row(key)), 1)
     if rows.values:
-        return row_reply(rows.values[0], columns, access.context)
+        reply = row_reply(rows.values[0], columns, access.context)
+        reply.change = _change(access, key, old, reply.data)
+        return reply
     if access.row_filter():
         raise _outside_filter(access)
     return Reply({"rows_affected": 1})  # A trigger changed its key.
