@@ -93,6 +93,8 @@ def init(
     typer.echo(f"Wrote {started.overlay}: {len(server.tools)} operations ({counts})")
     if skipped := server.sources[0].spec.skipped:
         typer.echo(f"Skipped {len(skipped)}; the end of the overlay says why.")
+    if started.routines:
+        typer.echo(f"Stored procedures and functions, commented under queries: {started.routines}")
     if started.masks:
         typer.echo(plain(f"Proposed for masking, not yet masked: {', '.join(started.masks)}"))
     for line in variable_advice(server, started.variables):

@@ -6,7 +6,7 @@ Neither server runs here, so SQLite holds the tables and stands in for the syste
 import pytest
 import sqlalchemy as sa
 
-from mcpgen.commands.init.reflection import statements_of
+from mcpgen.commands.init.database.reflection import statements_of
 from tests.sql.direct import read
 
 ORACLE_CATALOGUE = """

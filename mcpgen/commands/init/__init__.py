@@ -25,7 +25,7 @@ from .addresses import stated_url, variable
 from .login import session_auth
 from .masks import proposed_masks
 from .overlay_text import SCHEMA_FILE, overlay_text
-from .starting_point import InitOptions, StartingPoint
+from .starting_point import InitOptions, RoutineEntry, StartingPoint
 
 __all__ = ["InitOptions", "Started", "initialise"]
 
@@ -40,6 +40,8 @@ class Started:
     spec: Path | None
     """The main file that was saved, if any was."""
     masks: list[str]
+    routines: int
+    """How many stored procedures and functions the overlay lists."""
     variables: dict[str, str | None]
     """Those that the server reads, with their defaults."""
     unused_login: str | None
@@ -58,6 +60,12 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
         if options.url:
             keys["url"] = stated_url(start.name, start.kind, options.url, options.from_overlay)
         with _naming_origins(start.saved):
+            routines: list[RoutineEntry] = []
+            if not start.kind.is_web:
+                from .entries import sql_entries
+
+                entries = sql_entries(start, keys)
+                keys, routines = keys | entries.keys, entries.routines
             server = _trial(start, keys)
             spec = server.sources[0].spec
             login = session_auth(start.name, spec)
@@ -76,10 +84,11 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
     masks = proposed_masks(spec)
     if not (options.folder / SCHEMA_FILE).exists():
         files[options.folder / SCHEMA_FILE] = overlay_schema().encode()
-    _write({**files, overlay: overlay_text(server, keys, masks).encode()})
-    named = variables_in([{"url": spec.url, "auth": spec.auth} | keys])
+    _write({**files, overlay: overlay_text(server, keys, masks, routines).encode()})
+    # Under `tables` stand the schema's comments, in which `${...}` is just text.
+    named = variables_in([{"url": spec.url, "auth": spec.auth} | keys | {"tables": None}])
     unused_login = login["login"] if login and not options.login else None
-    return Started(server, overlay, kept.get(start.spec), masks, named, unused_login)
+    return Started(server, overlay, kept.get(start.spec), masks, len(routines), named, unused_login)
 
 
 def _checked(options: InitOptions) -> InitOptions:

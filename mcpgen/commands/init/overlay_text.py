@@ -10,14 +10,18 @@ from ...model import Server
 from ...phrases import clipped
 from ...sources.kinds import kind_of
 from .paging import proposed_paging
+from .starting_point import RoutineEntry
 
 SCHEMA_FILE = "mcpgen.schema.json"
 _PLAIN = re.compile(r"(\$\{|\.\./|[A-Za-z_])([\w./{}$@-]|[ :](?=[\w/$-]))*")
 _READ_AS_NO_TEXT = re.compile(r"(?i)true|false|null|yes|no|on|off|y|n")
+_WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _SUMMARY_CHARS = 160
 
 
-def overlay_text(server: Server, keys: Mapping[str, Any], masks: list[str]) -> str:
+def overlay_text(
+    server: Server, keys: Mapping[str, Any], masks: list[str], routines: list[RoutineEntry]
+) -> str:
     source = server.sources[0]
     spec = source.spec
     # A spec's own address is shown only if it has no room for a credential.
@@ -27,6 +31,8 @@ def overlay_text(server: Server, keys: Mapping[str, Any], masks: list[str]) -> s
         server=server,
         spec=spec,
         source_lines=list(_lines(keys)),
+        routines=routines,
+        lines=_lines,
         default_url=spec.url if shows_url else None,
         masks=masks,
         schema_file=SCHEMA_FILE,
@@ -38,7 +44,9 @@ def overlay_text(server: Server, keys: Mapping[str, Any], masks: list[str]) -> s
 
 def _lines(keys: Mapping[str, Any]) -> Iterator[str]:
     for key, value in keys.items():
-        if isinstance(value, Mapping):
+        if key == "values" and _is_flat(value):
+            yield f"{_scalar(key)}: {_flow(value)}"
+        elif isinstance(value, Mapping):
             yield f"{_scalar(key)}:"
             yield from (f"  {line}" for line in _lines(value))
         elif isinstance(value, list):
@@ -50,10 +58,29 @@ def _lines(keys: Mapping[str, Any]) -> Iterator[str]:
             yield f"{_scalar(key)}: {json.dumps(value)}"
 
 
+def _is_flat(value: Any) -> bool:
+    items = value.values() if isinstance(value, Mapping) else value
+    return isinstance(value, Mapping | list) and all(isinstance(item, str) for item in items)
+
+
+def _flow(value: Mapping[str, str] | list[str]) -> str:
+    def item(text: str) -> str:
+        is_safe = _WHOLE_NUMBER.fullmatch(text)
+        return text if is_safe else _quoted(text) if set("{}:") & set(text) else _scalar(text)
+
+    if isinstance(value, Mapping):
+        return f"{{{', '.join(f'{item(key)}: {item(text)}' for key, text in value.items())}}}"
+    return f"[{', '.join(map(item, value))}]"
+
+
 def _scalar(text: str) -> str:
     """One line of YAML that reads back as exactly this text."""
     if _PLAIN.fullmatch(text) and not _READ_AS_NO_TEXT.fullmatch(text):
         return text
+    return _quoted(text)
+
+
+def _quoted(text: str) -> str:
     quoted = json.dumps(text, ensure_ascii=False)
     return "".join(char if char.isprintable() else f"\\U{ord(char):08x}" for char in quoted)
 

@@ -48,3 +48,13 @@ class StartingPoint:
     """The `auth` and `headers` that the download took, naming variables."""
     address: str | None = None
     """Where it was downloaded from."""
+
+
+@dataclass(frozen=True)
+class RoutineEntry:
+    """A stored procedure or function, as a key of `queries` and its value."""
+
+    name: str
+    query: dict[str, Any] | None
+    obstacle: str | None = None
+    """Why it has no query."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from ...runtime.common.sql.lineage import Origin
 from ...runtime.contract.backends.sql import Catalog, Dialect
 from .ddl.definitions import Draft
+from .ddl.grants import Grants
 from .ddl.statements import Script
 from .views import Views
 
@@ -18,6 +19,10 @@ class Schema:
     reads: dict[str, set[str]] = field(default_factory=dict)
     """The tables that each view reads."""
     parents: dict[str, list[str]] = field(default_factory=dict)
+    checks: dict[str, list[str]] = field(default_factory=dict)
+    """The conditions of each table's check constraints."""
+    grants: dict[str, Grants] = field(default_factory=dict)
+    """For the tables on which the account may not do everything."""
 
 
 def finish(script: Script) -> Schema:
@@ -42,6 +47,9 @@ def finish(script: Script) -> Schema:
     for draft, key in keys.items():
         _settle_key(draft, script.dialect)
         schema.parents[key] = [keys[parent] for parent in draft.parents if parent in keys]
+        schema.checks[key] = [condition for _, condition in draft.checks]
+        if draft.grants is not None and key in schema.catalog:
+            schema.grants[key] = draft.grants
         for name, (path, target_name) in draft.links.items():
             column, target = draft.relation.find(name), script.find(path)
             if column and target and keys[target] in schema.catalog:

@@ -1,6 +1,7 @@
 """Applies `tables:` and the masks to a catalog, and closes the other routes to the same data."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from ...config.sql import TableConfig
@@ -9,8 +10,10 @@ from ...model import Skipped
 from ...runtime.common.errors import ToolError
 from ...runtime.common.sql.lineage import Origin
 from ...runtime.common.sql.values import checked, conditions_of
-from ...runtime.contract.backends.sql import Catalog, Column, Relation, find_table, spelling
+from ...runtime.contract.backends.sql import Catalog, Column, Relation
 from ..context import SourceContext
+from .column_meanings import Meaning, explain, table_key
+from .grants import hide_unreadable
 from .schema import Schema
 
 
@@ -18,6 +21,7 @@ from .schema import Schema
 class TableRules:
     filters: dict[str, dict[str, Any]] = field(default_factory=dict)
     withheld: dict[str, Skipped] = field(default_factory=dict)
+    meanings: list[Meaning] = field(default_factory=list)
 
 
 def apply_table_rules(schema: Schema, context: SourceContext) -> TableRules:
@@ -26,14 +30,14 @@ def apply_table_rules(schema: Schema, context: SourceContext) -> TableRules:
         for column in table.columns:
             column.masked = context.masks_field(column.name)
     for written, config in context.config.tables.items():
-        qualifier, _, name = written.rpartition(".")
-        if key := spelling(written, catalog) or find_table(catalog, name, qualifier):
+        if key := table_key(written, catalog):
+            rules.meanings += _meanings(key, written, config, catalog, context)
             where = _configure(catalog[key], written, config, context)
             if "where" in config.model_fields_set:
                 rules.filters[key] = {**rules.filters.get(key, {}), **where}
         else:
             fix = did_you_mean(written, catalog, "name a table that the DDL creates")
-            _report_lost(context, "unknown-table", f"no table {written!r}", fix, written)
+            _report_lost(context, (written,), "unknown-table", f"no table {written!r}", fix)
     for _ in range(2):  # A partition inherits computed columns, and a view may read a partition.
         for key in catalog:
             _inherit(key, schema, rules)
@@ -52,6 +56,7 @@ def apply_table_rules(schema: Schema, context: SourceContext) -> TableRules:
     for key, table in catalog.items():
         if not table.visible:
             rules.withheld[key] = Skipped(key, "all its columns are hidden")
+    rules.withheld |= hide_unreadable(schema)
     return rules
 
 
@@ -75,12 +80,7 @@ def _configure(
     """Marks the table's columns, and returns its row filter."""
 
     def column_at(name: str, section: str, place: str | int) -> Column | None:
-        column = table.find(name)
-        if column is None:
-            message = f"{table.name} has no column {name!r}"
-            fix = did_you_mean(name, (each.name for each in table.columns), "check the DDL")
-            _report_lost(context, "unknown-column", message, fix, written, section, place)
-        return column
+        return _column_at(table, name, context, written, section, place)
 
     def columns(section: str) -> list[Column]:
         names = enumerate(getattr(config, section))
@@ -98,19 +98,41 @@ def _configure(
         if filtered := column_at(name, "where", name):
             where[filtered.name] = condition
             try:
-                _check_constants(filtered, condition)
+                check_constants(filtered, condition)
             except ToolError as error:
                 location = context.locate("tables", written, "where", name)
                 context.diagnostics.error("bad-value", error.message, location, "correct the value")
     return where
 
 
-def _report_lost(context: SourceContext, code: str, message: str, fix: str, *keys: Any) -> None:
+def _meanings(
+    key: str, written: str, config: TableConfig, catalog: Catalog, context: SourceContext
+) -> list[Meaning]:
+    meanings = []
+    for name, stated in config.columns.items():
+        keys = (written, "columns", name)
+        if column := _column_at(catalog[key], name, context, *keys):
+            report = partial(_report_lost, context, (*keys, "references"))
+            meanings.append(explain(column, stated, catalog, report))
+    return meanings
+
+
+def _column_at(table: Relation, name: str, context: SourceContext, *keys: Any) -> Column | None:
+    column = table.find(name)
+    if column is None:
+        fix = did_you_mean(name, (each.name for each in table.columns), "check the DDL")
+        _report_lost(context, keys, "unknown-column", f"{table.name} has no column {name!r}", fix)
+    return column
+
+
+def _report_lost(
+    context: SourceContext, keys: tuple[Any, ...], code: str, message: str, fix: str
+) -> None:
     report = context.diagnostics.warn if context.lenient else context.diagnostics.error
     report(code, message, context.locate("tables", *keys), fix)
 
 
-def _check_constants(column: Column, condition: Any) -> None:
+def check_constants(column: Column, condition: Any) -> None:
     for _, operand in conditions_of(condition):
         for value in operand if isinstance(operand, list) else [operand]:
             if not isinstance(value, dict) and "${" not in str(value):

@@ -29,6 +29,10 @@ def alter_table(tokens: Tokens, draft: Draft, types: Mapping[str, Column]) -> No
             if item.accept("COMMENT =", "COMMENT"):
                 draft.relation.comment = item.text()
             continue
+        if action == "DROP" and item.accept("CONSTRAINT", "CHECK"):
+            item.accept("IF EXISTS")
+            _drop_check(item.name().text.casefold(), draft)
+            continue
         item.accept("COLUMN")
         optional = item.accept("IF NOT EXISTS", "IF EXISTS")
         for part in item.group().items() if item.at("(") else [item]:
@@ -40,6 +44,12 @@ def alter_table(tokens: Tokens, draft: Draft, types: Mapping[str, Column]) -> No
                 name = Tokens([part.peek()], part.dialect).name()
                 if not optional or draft.relation.find(name.text):
                     _change_column(action, part, existing_column(draft, name), draft, types)
+
+
+def _drop_check(name: str, draft: Draft) -> None:
+    """The database names those that the script does not, so an unknown name may be any of them."""
+    dropped = name if any(known == name for known, _ in draft.checks) else ""
+    draft.checks = [check for check in draft.checks if check[0] != dropped]
 
 
 def _change_column(

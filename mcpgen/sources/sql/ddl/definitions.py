@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from ....runtime.contract.backends.sql import Column, Relation
+from .grants import Grants
 from .tokens import Name, Tokens, Unreadable, unquote
 from .types import set_type
 
@@ -48,13 +49,19 @@ class Draft:
     """By computed column: the words of its formula."""
     comments: dict[str, str] = field(default_factory=dict)
     """By column, for those that the query has yet to give."""
+    checks: list[tuple[str, str]] = field(default_factory=list)
+    """Each check constraint's name, which may be empty, and its condition."""
+    grants: Grants | None = None
+    """None if the script does not limit the account."""
 
 
 def read_element(tokens: Tokens, draft: Draft, types: Mapping[str, Column]) -> None:
     """Reads a column or a table constraint. `types` holds the script's domains and enums."""
     named = tokens.accept("CONSTRAINT")
-    if named and not tokens.at(*_CONSTRAINTS):
-        tokens.name()
+    name = tokens.name().text if named and not tokens.at(*_CONSTRAINTS) else ""
+    if tokens.at("CHECK ("):
+        _read_check(tokens, name, draft)
+        return
     if named or tokens.at(*_CONSTRAINTS, *_INDEXES.get(tokens.dialect, ())):
         _read_constraint(tokens, draft)
         return
@@ -130,6 +137,8 @@ def read_options(tokens: Tokens, column: Column, draft: Draft) -> None:
             column.has_default = not tokens.at("NULL")
         elif tokens.dialect == "sqlite" and tokens.accept("COLLATE"):
             column.collation = unquote(tokens.take(), tokens.dialect)
+        elif tokens.at("CHECK ("):
+            _read_check(tokens, "", draft)
         elif tokens.accept("CONSTRAINT", "COLLATE"):
             tokens.skip()
         elif tokens.accept("COMMENT"):
@@ -150,6 +159,11 @@ def _with_parentheses(tokens: Tokens) -> list[str]:
     if tokens.at("("):
         return ["(", *(token.text.lower() for token in tokens.group().rest), ")"]
     return [unquote(tokens.take(), tokens.dialect).lower()]
+
+
+def _read_check(tokens: Tokens, name: str, draft: Draft) -> None:
+    tokens.take()
+    draft.checks.append((name.casefold(), tokens.group().spelling()))
 
 
 def _read_constraint(tokens: Tokens, draft: Draft) -> None:

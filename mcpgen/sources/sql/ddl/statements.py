@@ -13,7 +13,9 @@ from ....model import Skipped
 from ....runtime.contract.backends.sql import Column, Dialect, Relation
 from .alterations import alter_table, rename_column
 from .definitions import Draft, existing_column, read_element, read_type
+from .grants import is_for_account, read_grants
 from .notes import Note, procedure_arguments, read_comment, read_extended_property
+from .routines import ABOUT_ROUTINE, RoutineStatement
 from .scripts import statements_in
 from .splitter import DEFINER, Statement
 from .tokens import Name, Tokens, Unreadable, next_token, unquote
@@ -33,9 +35,10 @@ class Script:
         self.path = path
         self.dialect: Dialect = dialect
         self.skipped: list[Skipped] = []
+        self.types: dict[str, Column] = {}
+        self.routine_statements: list[RoutineStatement] = []
         self._by_name: dict[str, list[Draft]] = {}
         self._diagnostics = diagnostics
-        self._types: dict[str, Column] = {}
         self._schema: Name | None = None
         self._several_databases = False
 
@@ -83,6 +86,12 @@ class Script:
         if create and (statement.head.startswith("CREATE") or self.dialect in ("mysql", "tsql")):
             tokens.seek(create["what"])
             self._create(statement, tokens, create["what"] == "VIEW", create["words"].split())
+        elif ABOUT_ROUTINE.match(statement.head):
+            self.routine_statements.append(RoutineStatement(statement, self._schema))
+        elif is_for_account(tokens):
+            path, grants = read_grants(tokens)
+            if draft := self.find(path):
+                draft.grants = grants
         elif tokens.accept("ALTER TABLE"):
             while tokens.accept("IF EXISTS", "ONLY"):
                 pass
@@ -174,7 +183,7 @@ class Script:
                 if item.accept("LIKE"):
                     self._copy(draft, item)
                 else:
-                    read_element(item, draft, self._types)
+                    read_element(item, draft, self.types)
         while option := tokens.seek("COMMENT", "INHERITS", "AS", "SELECT"):
             if option == "COMMENT":
                 tokens.accept("=")
@@ -218,7 +227,7 @@ class Script:
         ):
             self._rename(draft, tokens.path()[-1])
         else:
-            alter_table(tokens, draft, self._types)
+            alter_table(tokens, draft, self.types)
 
     def _rename(self, draft: Draft | None, name: Name) -> None:
         if draft:
@@ -247,10 +256,10 @@ class Script:
             custom.values = tuple(item.text() for item in tokens.group().items())
         elif tokens.accept("FROM") or domain:
             tokens.accept("AS")
-            read_type(tokens, custom, self._types)
+            read_type(tokens, custom, self.types)
         else:
             custom.type, custom.kind = custom.name, "opaque"
-        self._types[custom.name] = self._types[".".join(path[-2:])] = custom
+        self.types[custom.name] = self.types[".".join(path[-2:])] = custom
 
     def _read_embedded(self, statement: Statement, tokens: Tokens) -> None:
         """Scripts that may run twice put DDL in strings: EXECUTE IMMEDIATE, sp_executesql, DO."""

@@ -175,6 +175,14 @@ class Tokens:
             parts.append(unquote(self.take(), self.dialect))
         return "".join(parts)
 
+    def spelling(self) -> str:
+        """What remains as it was written, with one space for each gap or comment."""
+        text, end = "", 0
+        for token in self.rest:
+            text += f" {token.text}" if text and token.start > end else token.text
+            end = token.start + len(token.text)
+        return text
+
     def name(self) -> Name:
         token = self.take()
         if token.kind not in ("word", "quoted", "string"):

@@ -9,6 +9,12 @@ import sqlalchemy as sa
 from sqlalchemy.dialects import postgresql
 from sqlalchemy.schema import CreateTable, SetColumnComment, SetTableComment
 
+from .account import (
+    grant_statement,
+    postgres_privileges,
+    postgres_routines,
+    usable_postgres_schemas,
+)
 from .mysql_schema import shown_statements
 
 _SYSTEM_SCHEMA = re.compile(r"(?i)information_schema|sys|guest|pg_.*|db_.*")
@@ -24,7 +30,8 @@ _DOMAINS = sa.text(
 )
 _TYPE_NAME = sa.text(
     "SELECT format_type(atttypid, atttypmod) FROM pg_attribute "
-    "WHERE attrelid = CAST(:relation AS regclass) AND attname = :name"
+    "JOIN pg_class c ON c.oid = attrelid JOIN pg_namespace n ON n.oid = relnamespace "
+    "WHERE nspname = :schema AND relname = :table AND attname = :name"
 )
 # The private ones come first, as they do when Oracle looks up a name.
 _SYNONYMS = """SELECT s.owner, s.synonym_name, s.table_owner, s.table_name, o.object_type
@@ -62,7 +69,8 @@ class _Reflection:
         metadata = sa.MetaData()
         views: set[tuple[str | None, str]] = set()
         default = self._inspector.default_schema_name
-        for stated in schemas or self._own_schemas():
+        wanted = schemas or self._own_schemas()
+        for stated in wanted:
             schema = None if stated == default else stated
             with warnings.catch_warnings(action="ignore", category=sa.exc.SAWarning):
                 metadata.reflect(self._connection, schema, views=True)
@@ -79,6 +87,7 @@ class _Reflection:
             for _, table in sorted(metadata.tables.items())
             if (table.schema or default, table.name) not in partitions
         ]
+        privileges = postgres_privileges(self._connection) if self._is_postgres else {}
         yield from self._own_types(tables)
         for table in sorted(tables, key=lambda table: (table.schema, table.name) in views):
             if (table.schema, table.name) in views:
@@ -88,12 +97,18 @@ class _Reflection:
             if table.comment:
                 yield self._sql(SetTableComment(table))
             yield from (self._sql(SetColumnComment(each)) for each in table.c if each.comment)
+            if (granted := privileges.get((table.schema or str(default), table.name))) is not None:
+                yield grant_statement(self._undoubled(self._names.format_table(table)), granted)
+        if self._is_postgres:
+            yield from postgres_routines(self._connection, wanted)
 
     def _own_schemas(self) -> list[str]:
         """In Oracle a schema is an account, so the others are not this one's business."""
         if self._dialect.name == "oracle":
             return [str(self._inspector.default_schema_name)]
         names = self._inspector.get_schema_names()
+        if self._is_postgres:
+            names = sorted(usable_postgres_schemas(self._connection).intersection(names))
         return [name for name in names if not _SYSTEM_SCHEMA.fullmatch(name)]
 
     def _synonyms(self, metadata: sa.MetaData) -> dict[sa.Table, bool]:
@@ -146,8 +161,8 @@ class _Reflection:
         for column in table.c:
             kind = getattr(column.type, "item_type", column.type)
             if isinstance(kind, sa.types.NullType | postgresql.DOMAIN):
-                place = {"relation": self._undoubled(self._names.format_table(table))}
-                place["name"] = column.name
+                schema = table.schema or self._inspector.default_schema_name
+                place = {"schema": schema, "table": table.name, "name": column.name}
                 name = self._connection.scalar(_TYPE_NAME, place) if self._is_postgres else None
                 column.type = _NamedType(name or "unknown")
 

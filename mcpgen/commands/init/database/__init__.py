@@ -5,16 +5,16 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from ...diagnostics import Location, unusable
-from ...naming import server_name
-from ...runtime.common.errors import ToolError
-from ...runtime.common.sql.address import DRIVERS, Address
-from ...runtime.common.sql.connectors import CONNECTORS
-from ...sources.kinds import KINDS
-from ...sources.sql.sqlite_files import is_database, schema_script
-from .addresses import database_address, database_url, overridable
+from ....diagnostics import Location, unusable
+from ....naming import server_name
+from ....runtime.common.errors import ToolError
+from ....runtime.common.sql.address import DRIVERS, Address
+from ....runtime.common.sql.connectors import CONNECTORS
+from ....sources.kinds import KINDS
+from ....sources.sql.sqlite_files import is_database, schema_script
+from ..addresses import database_address, database_url, overridable
+from ..starting_point import InitOptions, StartingPoint
 from .reflection import statements_of
-from .starting_point import InitOptions, StartingPoint
 
 
 def from_database(options: InitOptions, scratch: Path) -> StartingPoint:
