@@ -16,7 +16,7 @@ SPEC = openapi(
         "GET /hidden": {"operationId": "hidden", "summary": "List secret orders"},
         **{
             f"GET /filler/{n}": {
-                "summary": f"Filler {'words ' * 100}",
+                "summary": f"Filler of {'words ' * 100}",
                 "tags": [f"第{n}个很长的分组"],
             }
             for n in range(80)
@@ -67,6 +67,7 @@ def test_the_listing_is_small_and_says_what_the_service_covers(shop):
     assert tools["call_write_tool"].annotations.destructive_hint
     assert "Its 86 tools cover" in tools["search_tools"].description
     assert "hr" in tools["search_tools"].description
+    assert "described in English" in tools["search_tools"].description
     listing = [tool.model_dump(exclude_none=True) for tool in tools.values()]
     assert len(json.dumps(listing, ensure_ascii=False).encode()) / 3 < 2000
 
@@ -81,6 +82,7 @@ def test_the_listing_is_small_and_says_what_the_service_covers(shop):
         ("新建订单", "place"),
         ("which ＯＲＤＥＲＳ are there?", "orders"),
         ("salary", "salaries"),
+        ("薪水", "salaries"),
     ],
 )
 def test_the_right_tool_comes_first(shop, query, tool):
@@ -96,6 +98,26 @@ def test_a_result_says_how_to_call_the_tool(shop):
         "arguments": "note (string)",
     }
     assert "note" in shop.data("describe_tool", {"tool": "place"})["schema"]["properties"]
+
+
+def test_several_queries_take_turns_and_name_each_tool_once(shop):
+    arguments = {"query": "filler", "queries": ["salary", "create order", " ", "wages"]}
+    pages = shop.pages("search_tools", arguments)
+    names = [tool["name"] for page in pages for tool in page["data"]["tools"]]
+    assert "filler" in names[0] and names[1:3] == ["salaries", "place"]
+    assert len(names) == len(set(names)) > 82
+
+
+def test_queries_need_no_query_and_keep_to_a_group(shop):
+    data = shop.data("search_tools", {"queries": ["orders", "salary"], "group": "hr"})
+    assert [tool["name"] for tool in data["tools"]] == ["salaries"]
+
+
+def test_only_a_server_in_search_mode_gets_the_word_vectors(shop, home, tmp_path, upstream):
+    listed = build(tmp_path, overlay(upstream.url, listing="all"), {"api.json": SPEC})
+    assert not list(listed.rglob("word_vectors.*"))
+    copied = {file.suffix for file in (home / "out").rglob("word_vectors.*")}
+    assert copied == {".txt", ".license"}
 
 
 def test_more_leads_to_every_match_once(shop):
@@ -170,5 +192,7 @@ def test_roles_and_limits_apply_and_a_read_only_server_has_no_write_tool(tmp_pat
         assert found(clerk, "salaries") == []
         assert "hr" not in clerk.data("search_tools")["groups"]
         assert clerk.error("call_read_tool", {"tool": "salaries"})["code"] == "forbidden"
-        for arguments in ({"query": "filler"}, {"query": "filler " * 70}, {}):
+        many = {"queries": ["filler " * 28] * 8}
+        for arguments in ({"query": "filler"}, {"query": "filler " * 70}, {}, many):
             assert len(clerk.raw("search_tools", arguments).content[0].text) <= 1000
+        assert "More tools match" in clerk.raw("search_tools", many).content[0].text

@@ -7,7 +7,7 @@ from ...runtime.contract.settings import Settings
 from .optional_modules import optional_modules
 from .runtime_imports import RUNTIME, imports_of, module_paths, source_of, with_parents
 
-_DATA_SUFFIXES = (".html", ".lua")
+_DATA_SUFFIXES = (".html", ".license", ".lua", ".txt")
 
 
 def runtime_files(server: Server, settings: Settings) -> dict[str, bytes]:

@@ -11,7 +11,8 @@ from ..call.gateway import Gateway
 from ..call.registry import ToolRegistry
 from ..common.abbreviation import abbreviate
 from ..common.search.cards import card
-from ..common.search.ranking import Index
+from ..common.search.language import languages_of
+from ..common.search.ranking import Index, merged
 from ..common.values import json_text
 from ..contract.names import builtin_name, call_tool_name
 from ..contract.requests import Arguments
@@ -21,16 +22,25 @@ from ..model.tool import Tool
 from ..model.tool_call import ToolCall
 from .forwarding import call_tools
 
+_PAGE = 8
+_LIKELY = 3
 _PROPERTIES = {
     "query": {
         "type": "string",
         "maxLength": 500,
         "description": "The action and its object, such as: cancel order. No ids or values.",
     },
+    "queries": {
+        "type": "array",
+        "items": {"type": "string", "maxLength": 200},
+        "maxItems": _PAGE,
+        "description": "Several at once: one for each step of a task, or other wordings.",
+    },
     "group": {"type": "string", "maxLength": 200, "description": "Only this group's tools."},
     "offset": {"type": "integer", "minimum": 0, "description": "The number of results to skip."},
 }
-_PAGE = 8
+_MORE_SHARE = 0.6
+_TOO_LONG = "More tools match. To page through them, give fewer or shorter queries."
 # In UTF-8 bytes, which follow a text's cost in tokens more closely than its characters do.
 _ABOUT_BYTES = 300
 _GROUPS_BYTES = 500
@@ -56,32 +66,39 @@ class _Search(Builtin):
 
     async def _search(self, arguments: Arguments, tool_call: ToolCall) -> Result:
         own = self._registry.operations(tool_call.context.caller)
-        query, group = arguments.get("query", "").strip(), arguments.get("group", "").casefold()
+        given = [arguments.get("query", ""), *arguments.get("queries", ())]
+        queries = [query for query in map(str.strip, given) if query]
+        group = arguments.get("group", "").casefold()
         found = [tool for tool in own if not group or _group(tool).casefold() == group]
-        if query:
-            by_name = {tool.name: tool for tool in found}
-            ranked = await asyncio.to_thread(lambda: self._index.rank(query))
-            found = [by_name[name] for name in ranked if name in by_name]
-        if found and (query or group):
+        if queries:
+            found = await asyncio.to_thread(self._ranked, found, queries)
+        if found and (queries or group):
             return self._page(found, arguments)
         missed = "Nothing matches. Try other words, in the service's own language, or a group."
-        note = missed if query or group else "Give a query, a group or both."
+        note = missed if queries or group else "Give a query, a group or both."
         groups = _fitting(_groups(own), self.entry.limits.max_chars // 2)
         return Result({"data": {"tools": [], "note": note, "groups": groups}})
 
+    def _ranked(self, tools: list[Tool], queries: list[str]) -> list[Tool]:
+        by_name = {tool.name: tool for tool in tools}
+        rankings = (filter(by_name.__contains__, self._index.rank(query)) for query in queries)
+        return [by_name[name] for name in merged(rankings)]
+
     def _page(self, found: list[Tool], arguments: Arguments) -> Result:
-        start = arguments.get("offset", 0)
+        start, room = arguments.get("offset", 0), self.entry.limits.max_chars
+        # `more` repeats the queries, which must leave room for a tool.
+        has_room = len(json_text(arguments)) <= room * _MORE_SHARE
 
         def result(cards: list[Any]) -> Result:
             end = start + len(cards)
             more = {"tool": self.name, "arguments": {**arguments, "offset": end}}
-            return Result({"data": {"tools": cards}, **({"more": more} if found[end:] else {})})
+            rest = {"more": more} if has_room else {"incomplete": _TOO_LONG}
+            return Result({"data": {"tools": cards}, **(rest if found[end:] else {})})
 
         cards = [
-            card(tool.entry, call_tool_name(self._prefix, tool.risk))
-            for tool in found[start : start + _PAGE]
+            card(tool.entry, call_tool_name(self._prefix, tool.risk), is_likely=at < _LIKELY)
+            for at, tool in enumerate(found[start : start + _PAGE])
         ]
-        room = self.entry.limits.max_chars
         while len(cards) > 1 and len(result(cards).text) > room:
             cards.pop()
         if len(result(cards).text) > room:
@@ -93,10 +110,12 @@ class _Search(Builtin):
 
 def _description(settings: Settings, offered: Sequence[Tool]) -> str:
     about = " ".join(settings.description.split()).encode()[:_ABOUT_BYTES]
+    languages = " and ".join(languages_of([tool.entry for tool in offered]))
     lines = [
         f"Finds the tools of {settings.name}, which are not listed. Search first, read the "
         f"arguments with {builtin_name(settings.prefix, 'describe_tool')}, then call the tool "
         "through its `call_with`. Without arguments, it lists the groups of tools.",
+        languages and f"The tools are described in {languages}: translate your query to match.",
         about and f"The service: {about.decode(errors='ignore')}",
     ]
     # One description serves every caller, so it must not name what a role hides.

@@ -4,13 +4,17 @@ import re
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
+from itertools import pairwise
 
 from .terms import is_character, terms, units
-from .vocabulary import ACTIONS, QUESTIONS, SYNONYMS
+from .vectors import chinese_words
+from .vocabulary import ACTIONS, OPENINGS, QUESTIONS, SYNONYMS
 
 Phrase = tuple[str, ...]
 _LONGEST_PHRASE = 4
 _QUESTION = re.compile(QUESTIONS, re.IGNORECASE)
+_OPENING = re.compile(OPENINGS, re.IGNORECASE)
+_NAME_PART = re.compile("[a-z]{3,}")
 _CLAUSE_END = re.compile(r"[,;，；。]|\. ")
 # Ids, numbers and addresses are the call's values, and say nothing of the tool.
 _VALUE = re.compile(r"[\w.+-]+@[\w.-]+|(?<![A-Za-z0-9])[0-9]+(?![A-Za-z0-9])", re.ASCII)
@@ -22,18 +26,29 @@ class Query:
     """Each word or known phrase, with its synonyms."""
     actions: set[str]
     """Those of get, create, update and delete that it asks for."""
+    whole_words: set[str]
+    """Those of `words` that have a meaning, unlike a chance pair of characters."""
 
 
 def understand(text: str) -> Query:
-    said = terms(_VALUE.sub(" ", text))
+    text, openings = _OPENING.subn(" ", text)
+    wording = _VALUE.sub(" ", text)
+    said = terms(wording)
+    whole_words = {*filter(str.isascii, said), *chinese_words(wording)}
+    # Names are often run together, as in orderitems.
+    joined = terms(" ".join(map("".join, pairwise(_NAME_PART.findall(wording.lower())))))
     synonyms, actions = _vocabulary()
-    words: dict[Phrase, set[Phrase]] = {(term,): set() for term in said}
+    words: dict[Phrase, set[Phrase]] = {
+        (term,): set() for term in (*said, *sorted(whole_words), *joined)
+    }
     phrases = _known_phrases(units(text))
     for phrase in phrases:
         words.setdefault(_searched(phrase), set()).update(synonyms[phrase])
     is_question = any(map(_QUESTION.search, _CLAUSE_END.split(text)))
     asked = {actions[phrase] for phrase in phrases if phrase in actions}
-    return Query(words, {"get"} if is_question else asked)
+    if openings:
+        asked.add("get")
+    return Query(words, {"get"} if is_question else asked, whole_words)
 
 
 def action_of(summary: str) -> str | None:

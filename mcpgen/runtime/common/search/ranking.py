@@ -1,7 +1,8 @@
 """Ranks catalogue entries against a request.
 
-The base is BM25 over weighted fields. A tool then gains for doing what the request's verb asks, and
-for having little in its name or summary that the request does not mention.
+The base is BM25 over weighted fields, where a word also matches its synonyms and, more weakly, the
+words close to it in meaning. A tool then gains for doing what the request's verb asks, and for
+having little in its name or summary that the request does not mention.
 """
 
 import math
@@ -9,20 +10,27 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
 from ...contract.catalog import ToolEntry
 from .cards import purpose_of, split_summary
 from .query import Phrase, Query, action_of, understand
 from .terms import is_character, terms
+from .vectors import Neighbours
 
-_FIELD_WEIGHTS = {"name": 2.0, "summary": 2.5, "triggers": 3.0, "details": 0.5, "arguments": 0.5}
+_FIELD_WEIGHTS = {"name": 2.0, "summary": 2.5, "triggers": 3.0, "details": 0.8, "arguments": 0.8}
 _SATURATION = 1.5
 _LENGTH_EFFECT = 0.5
 _CHARACTER_WEIGHT = 0.3
 _SYNONYM_WEIGHT = 0.85
+_NEIGHBOUR_WEIGHT = 0.85
+# A word that is less close can raise a tool, but is not enough to find it.
+_CLOSE_ENOUGH = 0.25
 _SUBJECT_GAIN = 1.5
 _ACTION_GAIN = 1.4
 _DEPRECATED_SHARE = 0.8
+_UNASKED_DELETE_SHARE = 0.6
+(_DELETE,) = terms("delete")
 _PATH_PARAMETER = re.compile(r"\{[^{}]*\}")
 _METHOD_ACTIONS = {"PUT": "update", "PATCH": "update", "DELETE": "delete"}
 
@@ -34,6 +42,7 @@ class _Profile:
     subjects: list[set[str]]
     """Short statements of what the tool is about: its path, its summary and each trigger."""
     action: str | None
+    says_delete: bool
     is_deprecated: bool
 
 
@@ -57,20 +66,39 @@ class Index:
         self._rarities = {
             term: self._rarity((term,), found.values()) for term, found in self._strengths.items()
         }
+        self._neighbours = Neighbours(self._strengths)
 
     def rank(self, request: str) -> list[str]:
         """The names of the tools that match at all, best first."""
         query = understand(request)
         scores: dict[int, float] = defaultdict(float)
-        for word, synonyms in query.words.items():
-            for at, score in self._word_scores(word, synonyms).items():
-                scores[at] += score
         phrases = set(query.words).union(*query.words.values())
-        mentioned = {term for phrase in phrases for term in phrase}
-        for at in scores:
+        mentioned = {term: 1.0 for phrase in phrases for term in phrase}
+        found: set[int] = set()
+        for word, synonyms in query.words.items():
+            best = self._word_scores(word, synonyms)
+            found.update(best)
+            for term, closeness in self._neighbours_of(word, query).items():
+                mentioned[term] = max(mentioned.get(term, 0), closeness)
+                weight = _NEIGHBOUR_WEIGHT * closeness * self._shared_rarity(word[0], term)
+                for at, strength in self._strengths[term].items():
+                    best[at] = max(best.get(at, 0), weight * strength)
+                if closeness >= _CLOSE_ENOUGH:
+                    found.update(self._strengths[term])
+            for at, score in best.items():
+                scores[at] += score
+        for at in found:
             scores[at] *= self._fit(self._tools[at], query, mentioned)
-        order = sorted(scores, key=lambda at: (self._tools[at].name != request, -scores[at], at))
+        order = sorted(found, key=lambda at: (self._tools[at].name != request, -scores[at], at))
         return [self._tools[at].name for at in order]
+
+    def _neighbours_of(self, word: Phrase, query: Query) -> dict[str, float]:
+        is_whole = len(word) == 1 and word[0] in query.whole_words
+        return self._neighbours.of(word[0]) if is_whole else {}
+
+    def _shared_rarity(self, word: str, neighbour: str) -> float:
+        """A rare neighbour must not count for more than the word itself."""
+        return min(self._rarities.get(word, math.inf), self._rarities[neighbour])
 
     def _word_scores(self, word: Phrase, synonyms: set[Phrase]) -> dict[int, float]:
         own = self._matches(word)
@@ -95,17 +123,23 @@ class Index:
         rarity = math.log(1 + (len(self._tools) - count + 0.5) / (count + 0.5))
         return rarity * (_CHARACTER_WEIGHT if any(map(is_character, phrase)) else 1)
 
-    def _fit(self, tool: _Profile, query: Query, mentioned: set[str]) -> float:
-        shares = (
-            self._mass(subject & mentioned) / self._mass(subject) for subject in tool.subjects
-        )
+    def _fit(self, tool: _Profile, query: Query, mentioned: dict[str, float]) -> float:
+        shares = (self._share(subject, mentioned) for subject in tool.subjects)
         fit = 1 + _SUBJECT_GAIN * max(shares, default=0)
         if tool.action in query.actions or not (query.actions or tool.action == "get"):
             fit *= _ACTION_GAIN
+        if tool.says_delete and mentioned.get(_DELETE) != 1:
+            fit *= _UNASKED_DELETE_SHARE
         return fit * (_DEPRECATED_SHARE if tool.is_deprecated else 1)
 
-    def _mass(self, words: set[str]) -> float:
-        return math.fsum(self._rarities[word] for word in words)
+    def _share(self, subject: set[str], mentioned: dict[str, float]) -> float:
+        said = math.fsum(self._rarities[word] * mentioned.get(word, 0) for word in subject)
+        return said / math.fsum(self._rarities[word] for word in subject)
+
+
+def merged(rankings: Iterable[Iterable[str]]) -> list[str]:
+    """The best of each, then the second of each, and so on, since scores do not compare."""
+    return [name for name in dict.fromkeys(chain.from_iterable(zip_longest(*rankings))) if name]
 
 
 def _profile(entry: ToolEntry, prefix: str) -> _Profile:
@@ -123,22 +157,19 @@ def _profile(entry: ToolEntry, prefix: str) -> _Profile:
         "arguments": list(dict.fromkeys(terms(" ".join(_argument_texts(entry))))),
     }
     subjects = [set(words) for words in (terms(path), fields["summary"], *triggers) if words]
-    action = _action(entry, f"{summary} {name}")
-    return _Profile(entry.name, fields, subjects, action, purpose.startswith("Deprecated. "))
+    stated = "get" if entry.risk == "read" else action_of(f"{summary} {name}")
+    action = stated or _METHOD_ACTIONS.get(operation.partition(" /")[0])
+    is_deprecated = purpose.startswith("Deprecated. ")
+    return _Profile(entry.name, fields, subjects, action, stated == "delete", is_deprecated)
 
 
 def _argument_texts(entry: ToolEntry) -> Iterable[str]:
     for name, schema in entry.input_schema.get("properties", {}).items():
         yield name
         if isinstance(schema, dict):
+            # Such as the columns under a table's `where`.
+            yield from schema.get("properties", ())
             yield from map(str, schema.get("enum", ())[:10])
             if not (description := str(schema.get("description", ""))[:20]).isascii():
                 # Beside an English name, this is the only word that a user would say.
                 yield description
-
-
-def _action(entry: ToolEntry, words: str) -> str | None:
-    if entry.risk == "read":
-        return "get"
-    by_method = _METHOD_ACTIONS.get(entry.operation.partition(" /")[0])
-    return action_of(words) or by_method

@@ -19,6 +19,8 @@ QUESTIONS = (
     r"^\W*(what|which|who|whose|when|where|how|is|are|was|were|did|does|do|has|have|any)\b"
     r"|哪|什么|多少|几[个条次种]?$|谁|是否|有没有|怎么样|吗|啥"
 )
+# These ask for a read, and say nothing of a table called `show` or of giving access.
+OPENINGS = r"(?:^|[.?!] )(?:please |also |can you )*(?:show(?: me| us)?|(?:give|tell) (?:me|us)) "
 SYNONYMS = """
 search, find, look up, 搜索, 查找
 cancel, stop, abort, call off, terminate, end, 取消, 撤销, 终止
