@@ -81,6 +81,8 @@ class Operation:
     """What the backend needs to place the arguments, as its `binding_type`."""
     reply_fields: tuple[str, ...] | None = None
     """Dotted paths of the reply's fields, list levels left out; None if the spec does not say."""
+    reply_lists: tuple[str, ...] = ()
+    """Those that are lists. An empty path is the reply itself."""
     tags: tuple[str, ...] = ()
     method: str | None = None
     path: str | None = None

@@ -134,6 +134,8 @@ class ToolConfig(ReplyOptions):
     """The tool's own limits and budgets."""
     params: Annotated[dict[str, ParamConfig], Mark.TYPED_BY_SPEC] = {}
     """Keyed by the spec's name. A dotted path reaches a nested field."""
+    parse: bool = False
+    """Turns each string in the reply that holds a whole JSON or XML document into data."""
     select: JmesPath | None = None
     """The part of the reply to return."""
     paging: Annotated[Literal[False] | Paging | None, Mark.REPLACED_WHOLE] = None

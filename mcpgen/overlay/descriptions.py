@@ -10,6 +10,7 @@ from ..runtime.common.schemas import Definitions, types_of
 from ..runtime.contract.base import Policy, Risk, Schema
 from ..runtime.contract.limits import Limits
 from .arguments.overrides import fields_of
+from .result_arguments import result_line
 
 # Some providers refuse a longer description. An overlay's own words are never cut.
 _MAX_CHARS = 1024
@@ -43,13 +44,14 @@ def describe(
     limits: Limits,
     describe_tool: str | None,
     definitions: Definitions,
+    result_arguments: tuple[str, ...],
 ) -> str:
     """`describe_tool` is that tool's name, if the listed `schema` is not all of the arguments."""
     cap = f"Returns at most {limits.max_items} items; `more` leads to the rest."
     lines = [
         _listing("Use when", config.use_when),
         _listing("Avoid when", config.avoid_when),
-        _arguments(schema),
+        _arguments(schema, result_arguments),
         f"For details not listed, call {describe_tool}." if describe_tool else "",
         _MAY_CLEAR if risk != "read" and _replaces_record(operation, definitions) else "",
         " ".join(filter(None, [_EFFECTS[risk], _GATES.get(policy), _JOB if config.job else cap])),
@@ -58,7 +60,10 @@ def describe(
     text = purpose(operation, config)
     if not config.description:
         text = _cut(text, max(_MAX_CHARS - len(rest) - 1, 200))
-    return f"{text}\n{rest}"
+    # It takes only the room that is left, and the last line stays the last.
+    room = _MAX_CHARS - len(text) - len(rest) - 2
+    lines.insert(-1, result_line(operation, config, result_arguments, room))
+    return "\n".join(filter(None, [text, *lines]))
 
 
 def _replaces_record(operation: Operation, definitions: Definitions) -> bool:
@@ -91,8 +96,9 @@ def _cut(text: str, room: int) -> str:
     return text[: ends[-1]] if ends else text[: room - 1] + "…"
 
 
-def _arguments(schema: Schema) -> str:
-    properties, required = schema["properties"], schema.get("required", ())
+def _arguments(schema: Schema, left_out: tuple[str, ...]) -> str:
+    properties = {name: own for name, own in schema["properties"].items() if name not in left_out}
+    required = schema.get("required", ())
     if not properties:
         return "Takes no arguments."
     shown: list[str] = []

@@ -20,6 +20,7 @@ from .jobs import with_polls
 from .limits import tool_budgets, tool_limits
 from .matching import MatchedOperation, deselection, keys_of, known_keys, match
 from .reporting import Reporter
+from .result_arguments import result_arguments, with_result_arguments
 from .risks import as_write, reason_to_raise, warn_of_carrier
 from .tool_names import pin_key
 from .unmatched import report_unmatched
@@ -62,7 +63,9 @@ class ToolBuilder:
         limits, policy = self._limits(matched), self._policy(matched)
         arguments = self._arguments.build(matched)
         room = MAX_LISTED_CHARS - _CONSENT_ARGUMENTS_CHARS
-        listed = list_schema(arguments.schema, source.spec.definitions, room)
+        own_arguments = result_arguments(matched, arguments.schema)
+        schema = with_result_arguments(arguments.schema, own_arguments)
+        listed = list_schema(schema, source.spec.definitions, room)
         if arguments.supplied and operation.binding:
             binding = structs.replace(operation.binding, supplied=arguments.supplied)
             operation = replace(operation, binding=binding)
@@ -81,6 +84,7 @@ class ToolBuilder:
                 limits=limits,
                 describe_tool=None if listed.complete else self._describe_tool,
                 definitions=source.spec.definitions,
+                result_arguments=own_arguments,
             ),
             icon=config.icon
             and self._assets.icon(config.icon, *self.reporter.keys, *matched.origin("icon")),
@@ -90,11 +94,11 @@ class ToolBuilder:
             withheld=self._withheld(matched, policy),
             is_login=self._is_login(operation),
             job=bool(config.job),
-            schema=arguments.schema,
+            schema=schema,
             listed_schema=with_consent_arguments(listed.schema, policy),
             is_listed_whole=listed.complete,
             argument_rules=arguments.rules,
-            reply_rules=self._reply_rules(matched, arguments.paging),
+            reply_rules=self._reply_rules(matched, arguments.paging, own_arguments),
             limits=limits,
             budgets=tool_budgets(self._overlay.limits, source.config.limits, config.limits),
             checklist=self._checklist(matched, limits.max_chars),
@@ -144,13 +148,19 @@ class ToolBuilder:
     def _is_login(self, operation: Operation) -> bool:
         return not set(self.source.config.login_operations()).isdisjoint(keys_of(operation))
 
-    def _reply_rules(self, matched: MatchedOperation, paging: Paging | None) -> ReplyRules:
+    def _reply_rules(
+        self, matched: MatchedOperation, paging: Paging | None, arguments: tuple[str, ...]
+    ) -> ReplyRules:
         tool, source = matched.config, self.source.config
+        cap = tool.limits.max_items or source.limits.max_items or self._overlay.limits.max_items
         return ReplyRules(
             error_when=tool.error_when or source.error_when,
             error_message=tool.error_message or source.error_message,
+            parse=tool.parse,
             select=tool.select,
             paging=paging if paging and self._may_page(matched) else tool.paging is not False,
+            arguments=arguments,
+            item_cap=cap if arguments else None,
         )
 
     def _may_page(self, matched: MatchedOperation) -> bool:

@@ -38,6 +38,7 @@ def _features(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
         "features.exports.reports": exports is not None and exports.reports,
         "features.jobs": has_jobs,
         "features.search": settings.listing == "search",
+        "results.parsing": any(tool.reply_rules.parse for tool in tools),
         "serve.long_work": has_jobs,
         "serve.mcp.resources": bool(settings.prompts) or settings.has_resources,
         "serve.mcp.summaries": any(tool.config.summarize for tool in tools),
@@ -69,11 +70,14 @@ def _web(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
         for body in (binding.body, binding.query_string)
         if body
     }
+    takes_result_arguments = any(tool.reply_rules.arguments for tool in tools)
     paging_rules = [tool.reply_rules.paging for tool in tools]
     return {
         "backends.rest.xml": "xml" in body_kinds,
         "backends.web.auth.oauth": OAuth2Auth in auth_types,
         "backends.web.auth.session": SessionAuth in auth_types,
+        "results.fields": takes_result_arguments,
+        "results.paging.joining": takes_result_arguments,
         "results.paging.numbering": any(isinstance(each, Paging) for each in paging_rules),
     }
 

@@ -1,6 +1,7 @@
 """Turns a backend's reply into a page that may leave the server."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -8,10 +9,12 @@ from ..common.errors import ToolError
 from ..common.values import json_safe
 from ..model.reply import Reply
 from ..model.stages import AdmittedCall, Answered, Fetched, Page, Paged
+from ..model.wanted import wanted_by
 from ..results.expressions import check_reported_failure, evaluate
 from ..results.extras import with_extras
 from ..results.masking import Masker
 from ..results.paging.lists import without_items
+from ..system.threads import run_blocking
 from .hooks import Hooks
 
 
@@ -22,6 +25,11 @@ class Replies:
 
     async def read(self, admitted: AdmittedCall, reply: Reply) -> Answered:
         admitted.tool_call.http_status = reply.status
+        if admitted.tool.details.reply.parse and not reply.failure:
+            from ..results.parsing import parsed
+
+            reply.data, warnings = await run_blocking(partial(parsed, reply.data))
+            reply.warnings += warnings
         check_reported_failure(admitted.tool.details.reply, reply)
         if reply.failure:
             reply.failure.is_in_reply = True
@@ -44,6 +52,11 @@ class Replies:
         reply, data = answered.reply, self._selected(answered, step.keeps_items)
         warnings = [*reply.warnings, *_ignored_blanks(admitted), *filter(None, [step.warning])]
         warnings += dict.fromkeys(chain.from_iterable(tool_call.inner_warnings.values()))
+        if step.keeps_items and (names := wanted_by(tool_call).fields):
+            from ..results.fields import with_fields
+
+            data, unmatched = with_fields(data, names, is_paged=_is_paged(paged))
+            warnings += unmatched
         incomplete = step.incomplete or reply.incomplete
         if warnings or incomplete:
             warnings, incomplete = self.masker.message([warnings, incomplete], tool_call.arguments)
@@ -65,6 +78,11 @@ class Replies:
         except ToolError as error:
             _note_change(answered.admitted, error)
             raise
+
+
+def _is_paged(paged: Paged) -> bool:
+    request = paged.admitted.page
+    return paged.cursor is not None or bool(request and (request.cursor or request.options))
 
 
 def _note_change(admitted: AdmittedCall, error: ToolError) -> None:

@@ -16,6 +16,7 @@ from ..guards.dispatch import Dispatcher
 from ..model.context import Result
 from ..model.stages import AdmittedCall, Answered, Fetched, LastCheck, PreparedCall
 from ..model.tool_call import ToolCall
+from ..model.wanted import wanted_by
 from ..results.paging.pager import Pager
 from ..results.stored import Results
 from ..system.environment import Environment
@@ -47,7 +48,7 @@ class Steps:
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
         reply = await self.dispatcher.send(admitted, check)  # rate, slot, breaker, backend
-        return await self.replies.read(admitted, reply)  # error_when, after_call
+        return await self.replies.read(admitted, reply)  # parse, error_when, after_call
 
     async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
         """Exports, resources and the calls of extra tools end here, untrimmed."""
@@ -57,10 +58,21 @@ class Steps:
             paged = await self.pager.end_at(admitted, error, self._other_page)
         else:
             paged = await self.pager.find_next(answered, self._other_page)  # where `more` leads
-        return self.replies.mask(paged)  # select, masks
+        return self.replies.mask(paged)  # select, masks, result_fields
+
+    async def gather(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
+        fetched = await self.fetch(admitted, check)
+        if max_items := wanted_by(admitted.tool_call).max_items:  # result_limit
+            from ..results.paging.joining import gathered
+
+            return await gathered(fetched, max_items, self._next_page)
+        return fetched
 
     async def finish(self, admitted: AdmittedCall, start: int = 0) -> Result:
-        return await self.results.present(await self.fetch(admitted), start)  # trim, keep the rest
+        return await self.results.present(await self.gather(admitted), start)  # trim, store
 
     async def _other_page(self, tool_call: ToolCall) -> Answered:
         return await self.send(await self.admit(tool_call))
+
+    async def _next_page(self, tool_call: ToolCall) -> Fetched:
+        return await self.fetch(await self.admit(tool_call))

@@ -60,9 +60,14 @@ class Paging(Record, frozen=True, kw_only=True):
 class ReplyRules(Record, frozen=True, kw_only=True):
     error_when: str | None = None
     error_message: str | None = None
+    parse: bool = False
     select: str | None = None
     paging: Paging | bool = True
     """True follows the service's own links, and false nothing."""
+    arguments: tuple[str, ...] = ()
+    """Which of `result_fields` and `result_limit` the server takes for itself."""
+    item_cap: int | None = None
+    """A `max_items` that the overlay states, which `result_limit` cannot raise."""
 
 
 class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):

@@ -21,6 +21,8 @@ def validate(allowed: Allowed, environment: Environment) -> Validated:
     if tool_call.continues is None:
         tool_call.arguments, offered = split_consent(tool_call.arguments)
     arguments = tool.validator.check(tool_call.arguments)
+    if (own := tool.details.reply.arguments) and not arguments.keys().isdisjoint(own):
+        arguments = {name: value for name, value in arguments.items() if name not in own}
     if tool.risk != "read" and holds_mask(arguments):
         raise masked_refusal(tool.implementation.request(arguments))
     if rules := tool.details.rules:

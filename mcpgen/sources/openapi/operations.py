@@ -116,6 +116,7 @@ class OperationReader:
             request=RequestCode("Http", (method, path), places.by_keyword),
             binding=binding,
             reply_fields=reply.fields,
+            reply_lists=reply.lists,
             tags=tuple(tags),
             method=method,
             path=written_path,

@@ -32,6 +32,7 @@ class Described:
     declared: DeclaredReply = field(default_factory=DeclaredReply)
     legend: str = ""
     """What the numbers in its enums stand for."""
+    lists: tuple[str, ...] = ()
 
 
 class _Offer(NamedTuple):
@@ -44,6 +45,7 @@ class _Offer(NamedTuple):
 class Replies:
     def __init__(self) -> None:
         self._properties: dict[int, dict[str, list[Node]]] = {}
+        self._lists: set[int] = set()
         self._meanings: dict[int, str] = {}
 
     def describe(self, operation: Node) -> Described:
@@ -51,10 +53,10 @@ class Replies:
         try:
             responses = _successes(operation)
             offers = [offer for response in responses for offer in _offers(operation, response)]
-            fields = self._fields([offer.schema for offer in offers])
+            fields, lists = self._fields([offer.schema for offer in offers])
             accept = _accept([offer.media_type for offer in offers])
             declared = _declared(offers, responses)
-            return Described(accept, tuple(fields) or None, declared, self._legend(fields))
+            return Described(accept, tuple(fields) or None, declared, self._legend(fields), lists)
         except (Unusable, InputError):
             return Described()
 
@@ -71,15 +73,22 @@ class Replies:
                     room -= len(entry)
         return f"In the result, {'; '.join(entries)}." if entries else ""
 
-    def _fields(self, schemas: list[Node]) -> dict[str, list[Node]]:
-        """Whole levels, until there are enough: some specs' replies reach every other schema."""
+    def _fields(self, schemas: list[Node]) -> tuple[dict[str, list[Node]], tuple[str, ...]]:
+        """Each path's schemas, and the paths that are lists.
+
+        Whole levels, until there are enough: some specs' replies reach every other schema.
+        """
+        lists: dict[str, None] = {}
         paths: dict[str, list[Node]] = {}
         level = {"": schemas}
         for _ in range(_MAX_DEPTH):
             below: dict[str, list[Node]] = {}
             for prefix, nodes in level.items():
                 for node in nodes:
-                    for name, found in self._properties_of(node).items():
+                    properties = self._properties_of(node)
+                    if id(properties) in self._lists:
+                        lists[prefix[:-1]] = None
+                    for name, found in properties.items():
                         below.setdefault(f"{prefix}{name}.", []).extend(found)
             paths.update((path[:-1], nodes) for path, nodes in below.items())
             if len(paths) > _ENOUGH_FIELDS:
@@ -88,7 +97,7 @@ class Replies:
                 path: list({id(node.value): node for node in nodes}.values())
                 for path, nodes in below.items()
             }
-        return paths
+        return paths, tuple(lists)
 
     def _properties_of(self, schema: Node) -> dict[str, list[Node]]:
         """The properties of a schema, of its branches and of its items."""
@@ -103,7 +112,9 @@ class Replies:
                         parts[id(part.value)] = part
                         pending.extend(branches_of(part))
                         pending.extend([part["items"]] if "items" in part else [])
-            self._properties[id(schema.value)] = properties_of(parts.values())
+            properties = self._properties[id(schema.value)] = properties_of(parts.values())
+            if any("items" in part for part in parts.values()):
+                self._lists.add(id(properties))
         return self._properties[id(schema.value)]
 
 

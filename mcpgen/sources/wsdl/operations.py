@@ -65,6 +65,7 @@ def model_operation(
     key: str, route: Route, wire: contract.Operation, types: Types, schema: Schema
 ) -> Operation:
     aliases = (f"{route.port.group}.{route.name}", f"{route.port.name}.{route.name}")
+    reply_fields, reply_lists = _reply_paths(wire, types)
     return Operation(
         key=key,
         aliases=tuple(dict.fromkeys(aliases)) if key == route.name else (),
@@ -77,7 +78,8 @@ def model_operation(
         schema=schema,
         request=RequestCode("Soap", (key,)),
         binding=WebBinding(),
-        reply_fields=_reply_fields(wire, types),
+        reply_fields=reply_fields,
+        reply_lists=reply_lists,
         tags=(route.port.group,),
     )
 
@@ -117,21 +119,26 @@ def _default_action(route: Route, request: Node, library: Library) -> str:
     return (":" if namespace.lower().startswith("urn:") else "/").join(steps)
 
 
-def _reply_fields(wire: contract.Operation, types: Types) -> tuple[str, ...] | None:
+def _reply_paths(
+    wire: contract.Operation, types: Types
+) -> tuple[tuple[str, ...] | None, tuple[str, ...]]:
+    """The reply's fields, and those that are lists."""
     if wire.output is None or wire.shows_reply_headers:
-        return None
-    path = result_path(types.all, wire.output)
-    fields: dict[str, None] = {}
-    result = types[path[-1].type if path else wire.output.type]
-    for count, field in enumerate(_paths(result, types, "", ())):
-        if field is None or count > _MAX_REPLY_FIELDS:
-            return None
-        fields[field] = None
-    return tuple(fields)
+        return None, ()
+    wrappers = result_path(types.all, wire.output)
+    result = types[wrappers[-1].type if wrappers else wire.output.type]
+    is_list = {"": result.kind == "array" or bool(wrappers and wrappers[-1].repeats)}
+    for count, found in enumerate(_paths(result, types, "", ())):
+        if found is None or count > _MAX_REPLY_FIELDS:
+            return None, ()
+        is_list.setdefault(*found)
+    return tuple(filter(None, is_list)), tuple(path for path in is_list if is_list[path])
 
 
-def _paths(kind: Type, types: Types, prefix: str, above: tuple[Type, ...]) -> Iterator[str | None]:
-    """Dotted paths under a type. None stands for fields that the schema leaves open."""
+def _paths(
+    kind: Type, types: Types, prefix: str, above: tuple[Type, ...]
+) -> Iterator[tuple[str, bool] | None]:
+    """Dotted paths under a type, and whether each is a list. None stands for open content."""
     if kind in above:
         return
     above = (*above, kind)
@@ -140,8 +147,8 @@ def _paths(kind: Type, types: Types, prefix: str, above: tuple[Type, ...]) -> It
     elif kind.kind == "array":
         yield from _paths(types[kind.item], types, prefix, above)
     for key, field in kind.fields.items():
-        yield prefix + key
+        yield prefix + key, field.repeats or types[field.type].kind == "array"
         yield from _paths(types[field.type], types, f"{prefix}{key}.", above)
     for subtype in kind.derived:
-        yield prefix + TYPE_KEY
+        yield prefix + TYPE_KEY, False
         yield from _paths(types[subtype], types, prefix, above)

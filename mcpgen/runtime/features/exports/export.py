@@ -6,7 +6,7 @@ CSV is made from the draft at the end, since any row may bring a new column.
 import contextlib
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,9 +17,10 @@ from ...common.errors import ToolError
 from ...contract.details import Paging
 from ...contract.settings import Settings
 from ...contract.sources import SqlSource
-from ...model.stages import Fetched
+from ...model.stages import Fetched, Page
 from ...model.tool import Tool
 from ...model.tool_call import Admission, Continuation, ToolCall
+from ...model.wanted import wanted_by
 from ..jobs.run import Run
 from .folder import Entry, ExportFolder, on_disk
 from .rows import WHOLE, place_of_rows, rows_at
@@ -152,7 +153,7 @@ class Export:
         while not state.has_all_rows:
             continues = Continuation(self._admission, state.cursor, state.page_size)
             fetched = await self._run.read(self._tool_call, self._tool.name, arguments, continues)
-            page, rows = fetched.page, self._rows_of(fetched)
+            page, rows = self._within_limit(fetched, self._rows_of(fetched))
             lines = _ENCODER.encode_lines(rows)
             state.size = await on_disk(
                 partial(self._export_folder.append, self._draft(), state.size, lines)
@@ -161,6 +162,16 @@ class Export:
             state.pages += 1
             state.rows += len(rows)
             await self._save()
+
+    def _within_limit(self, fetched: Fetched, rows: list[Any]) -> tuple[Page, list[Any]]:
+        """A page that reaches `result_limit` becomes the last."""
+        page, limit = fetched.page, wanted_by(fetched.admitted.tool_call).limit
+        if limit is None or len(rows) < (room := limit - self._state.rows):
+            return page, rows
+        if len(rows) > room or page.cursor is not None:
+            ending = f"The file ends after {limit} rows, as result_limit asks. More may exist."
+            page = replace(page, cursor=None, incomplete=ending)
+        return page, rows[:room]
 
     async def _save(self) -> None:
         self._run.progress = f"{self._state.rows} rows written."

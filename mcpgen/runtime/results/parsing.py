@@ -1,0 +1,48 @@
+"""`parse`: turns strings that hold a whole JSON or XML document into data."""
+
+from typing import Any
+
+from ..common.values import MAX_NESTING, nests_too_deep, parse_json
+from ..common.web.media import is_html_document
+from ..common.web.xml import document_to_json
+
+
+def parsed(data: Any) -> tuple[Any, tuple[str, ...]]:
+    """The data, and warnings of what reading it dropped."""
+    warnings: list[str] = []
+
+    def walk(node: Any) -> Any:
+        if isinstance(node, dict):
+            return {key: walk(item) for key, item in node.items()}
+        if isinstance(node, list):
+            return [walk(item) for item in node]
+        if not isinstance(node, str):
+            return node
+        try:
+            return _document(node, warnings)
+        except ValueError as error:
+            # Inside a reply, ordinary text may start with a bracket too.
+            if node is data:
+                warnings.append(f"The reply looks like JSON or XML, and stays text: {error}.")
+            return node
+
+    result = walk(data)
+    if nests_too_deep(result):
+        return data, (f"The reply stays as it came: it would nest over {MAX_NESTING} levels deep.",)
+    return result, tuple(dict.fromkeys(warnings))
+
+
+def _document(text: str, warnings: list[str]) -> Any:
+    trimmed = text.removeprefix("\ufeff").lstrip()
+    if trimmed.startswith(("{", "[")):
+        return parse_json(trimmed, warnings.append)
+    if not trimmed.startswith("<") or is_html_document(trimmed):
+        return text
+    losses: list[str] = []
+    # It is text by now, whatever encoding it declares.
+    content = document_to_json(trimmed.encode(), "utf-8", losses.append)
+    # Data leaves out the root's name, which is all that labels such a value, also for masks.
+    if not isinstance(content, dict) or "#text" in content:
+        return text
+    warnings += losses
+    return content
