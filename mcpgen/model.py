@@ -12,7 +12,7 @@ from .diagnostics import Location
 from .runtime.contract.backends.auth import Auth
 from .runtime.contract.base import Policy, Record, Risk, Schema
 from .runtime.contract.catalog import PolledJob
-from .runtime.contract.details import ArgumentRule, ReplyRules
+from .runtime.contract.details import ArgumentRule, Merge, ReplyRules
 from .runtime.contract.limits import Budgets, Limits
 from .runtime.contract.sources import SqlOptions
 
@@ -54,6 +54,14 @@ class RequestCode:
         return {argument for place in named for argument in place.names.values()}
 
 
+@dataclass(frozen=True)
+class DeclaredBody:
+    """What a spec says of a body that the operation's arguments no longer show."""
+
+    read_only: tuple[str, ...]
+    is_closed: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class Operation:
     key: str
@@ -83,6 +91,9 @@ class Operation:
     """Dotted paths of the reply's fields, list levels left out; None if the spec does not say."""
     reply_lists: tuple[str, ...] = ()
     """Those that are lists. An empty path is the reply itself."""
+    reply_read_only: tuple[str, ...] = ()
+    body: DeclaredBody | None = None
+    """These two are read only for a source that uses `merge`."""
     tags: tuple[str, ...] = ()
     method: str | None = None
     path: str | None = None
@@ -157,6 +168,7 @@ class Tool:
     argument_rules: dict[str, ArgumentRule]
     """How a model's arguments become the spec's."""
     reply_rules: ReplyRules
+    merge: Merge | None = None
     limits: Limits
     budgets: Budgets
     checklist: str

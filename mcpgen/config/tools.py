@@ -100,6 +100,17 @@ class Paging(Section):
         return self
 
 
+class Merge(Section):
+    """For a read whose arguments or reply do not mirror the update's."""
+
+    read: str
+    """The operation of the same source that reads the record."""
+    arguments: dict[str, str] = {}
+    """For each parameter of the read, the update's that fills it; by default its namesake."""
+    record: str | None = None
+    """The dotted path of the record in the reply; by default where the spec shows its fields."""
+
+
 class ReplyOptions(Section):
     error_when: JmesPath | None = None
     """An expression over a successful reply that is true when it reports a failure."""
@@ -140,6 +151,8 @@ class ToolConfig(ReplyOptions):
     """The part of the reply to return."""
     paging: Annotated[Literal[False] | Paging | None, Mark.REPLACED_WHOLE] = None
     """How `more` follows the upstream's pages; by default, by its links. False follows none."""
+    merge: Annotated[str | Merge | None, Mark.REPLACED_WHOLE] = None
+    """The read whose reply fills in what a caller leaves out of a whole-object update."""
     job: bool | PolledJob = False
     """Answers at once with a job. A section describes an upstream that is asynchronous itself."""
     summarize: bool = False

@@ -19,6 +19,7 @@ _SENTENCE_END = re.compile(r"(?<=[.!?])\s|(?<=[。！？])")
 _EFFECTS = {"read": "", "write": "Changes data.", "danger": "May destroy data."}
 _GATES = {"confirm": "The user must confirm.", "approve": "Someone else must approve."}
 _MAY_CLEAR = "Fields left out may be cleared: read the record first, and send all of it."
+_KEEPS = "Give only what changes: fields left out keep their values. A list is replaced whole."
 _UPDATE = re.compile(r"(^|_)(update|upd|modify|edit|save|replace|upsert|put|set)(_|$)")
 _JOB = "Starts a job and answers at once; `poll` is the call that gets its result."
 
@@ -48,12 +49,13 @@ def describe(
 ) -> str:
     """`describe_tool` is that tool's name, if the listed `schema` is not all of the arguments."""
     cap = f"Returns at most {limits.max_items} items; `more` leads to the rest."
+    may_clear = risk != "read" and _replaces_record(operation, definitions)
     lines = [
         _listing("Use when", config.use_when),
         _listing("Avoid when", config.avoid_when),
         _arguments(schema, result_arguments),
         f"For details not listed, call {describe_tool}." if describe_tool else "",
-        _MAY_CLEAR if risk != "read" and _replaces_record(operation, definitions) else "",
+        _KEEPS if config.merge else _MAY_CLEAR if may_clear else "",
         " ".join(filter(None, [_EFFECTS[risk], _GATES.get(policy), _JOB if config.job else cap])),
     ]
     rest = "\n".join(filter(None, lines))

@@ -19,6 +19,7 @@ from .descriptions import describe, purpose
 from .jobs import with_polls
 from .limits import tool_budgets, tool_limits
 from .matching import MatchedOperation, deselection, keys_of, known_keys, match
+from .merging import plan_merge, with_merge
 from .reporting import Reporter
 from .result_arguments import result_arguments, with_result_arguments
 from .risks import as_write, reason_to_raise, warn_of_carrier
@@ -46,13 +47,25 @@ class ToolBuilder:
 
     def build(self, names: Mapping[str, str]) -> list[Tool]:
         """`names` are the tools' names, by `pin_key`."""
+        definitions, reporter = self.source.spec.definitions, self.reporter
+        merges = [
+            plan_merge(each, self.operations, definitions, reporter) for each in self.operations
+        ]
+        operations = [
+            merge.write if merge else matched
+            for matched, merge in zip(self.operations, merges, strict=True)
+        ]
         tools = [
             self._tool(matched, names[pin_key(self.source.name, matched.operation.key)])
-            for matched in self.operations
+            for matched in operations
         ]
-        tools = with_polls(self.operations, tools, self.source.spec.definitions, self.reporter)
-        tools = list(map(self._with_raised_risk, self.operations, tools))
-        for matched, tool in zip(self.operations, tools, strict=True):
+        tools = with_polls(operations, tools, definitions, reporter)
+        tools = list(map(self._with_raised_risk, operations, tools))
+        tools = [
+            with_merge(tool, merge, tools) if merge else tool
+            for tool, merge in zip(tools, merges, strict=True)
+        ]
+        for matched, tool in zip(operations, tools, strict=True):
             warn_of_carrier(tool, matched, self.reporter)
         report_unmatched(self.source, self.operations, self.reporter)
         self._arguments.report_unknown()

@@ -33,6 +33,7 @@ def optional_modules(server: Server, settings: Settings) -> dict[str, bool]:
 def _features(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     has_jobs, exports = settings.jobs is not None, settings.exports
     return {
+        "call.merging": any(tool.merge for tool in tools),
         "features.describing": settings.describe,
         "features.exports": exports is not None,
         "features.exports.reports": exports is not None and exports.reports,

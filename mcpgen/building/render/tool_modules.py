@@ -96,6 +96,7 @@ def _details(tool: Tool, function: Function, definitions_file: str | None) -> To
         rules=tool.argument_rules,
         binding=tool.operation.binding,
         reply=no_rules if tool.reply_rules == no_rules else tool.reply_rules,
+        merge=tool.merge,
         reply_fields=_upper_levels(tool.operation.reply_fields),
     )
 

@@ -8,6 +8,7 @@ Every request to an upstream goes this way, also a next page, a job's and a poll
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from ..common.errors import ToolError
 from ..guards.arguments import validate
@@ -39,6 +40,8 @@ class Steps:
     async def prepare(self, tool_call: ToolCall) -> PreparedCall:
         """A dry run ends here."""
         allowed = self.registry.allow(tool_call)  # roles, scopes
+        if merge := allowed.tool.details.merge:
+            self.registry.find_callable(merge.read, tool_call.context.caller)
         validated = validate(allowed, self.environment)  # schema, the overlay's `params`
         return await self.preparer.prepare(validated)  # before_call, the request
 
@@ -47,7 +50,13 @@ class Steps:
         return await self.consent.admit(await self.prepare(tool_call))  # confirm, approve
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
-        reply = await self.dispatcher.send(admitted, check)  # rate, slot, breaker, backend
+        dispatch = self.dispatcher.send  # rate, slot, breaker, backend
+        if merge := admitted.tool.details.merge:  # reads the record first
+            from .merging import Merger
+
+            merger = Merger(self.environment, self.admit, dispatch, self.replies.read)
+            dispatch = partial(merger.send, merge)
+        reply = await dispatch(admitted, check)
         return await self.replies.read(admitted, reply)  # parse, error_when, after_call
 
     async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:

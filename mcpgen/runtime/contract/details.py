@@ -70,6 +70,34 @@ class ReplyRules(Record, frozen=True, kw_only=True):
     """A `max_items` that the overlay states, which `result_limit` cannot raise."""
 
 
+class ReadArgument(Record, frozen=True, kw_only=True):
+    """An argument of a merge's read, and the update's that fills it. Paths are the spec's."""
+
+    path: tuple[str, ...]
+    shown_path: tuple[str, ...]
+    """As a model would give it; empty if the overlay hides it."""
+    origin: tuple[str, ...]
+    text: bool = False
+
+
+class Merge(Record, frozen=True, kw_only=True):
+    """Dotted paths start at the record, which is the empty one, and leave out list levels."""
+
+    read: str
+    """The tool's name."""
+    arguments: tuple[ReadArgument, ...]
+    request_path: tuple[str, ...] = ()
+    reply_path: tuple[str, ...] = ()
+    fields: dict[str, tuple[str, ...]] = {}
+    required: dict[str, tuple[str, ...]] = {}
+    """These two hold what the update declares, for each object."""
+    closed: tuple[str, ...] = ()
+    """The objects that take no other fields."""
+    unmerged: tuple[str, ...] = ()
+    """The objects that have several forms, whose fields must not be mixed."""
+    read_only: tuple[str, ...] = ()
+
+
 class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):
     schema: Schema | None = None
     """The whole schema, if the catalogue lists a shortened one."""
@@ -81,6 +109,7 @@ class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):
     binding: Binding | None = None
     """What the source's backend needs beside the request."""
     reply: ReplyRules = ReplyRules()
+    merge: Merge | None = None
     reply_fields: tuple[str, ...] | None = None
     """Dotted paths that the spec declares, for `diff`; None if it declares none.
 

@@ -19,6 +19,7 @@ class ArgumentPlaces:
         self.renamed: dict[Place, dict[str, str]] = {}
         self.query_string: BodyFormat | None = None
         self.body: BodyFormat | None = None
+        self.body_schemas: list[Node] = []
         self._schemas = schemas
         self._unsent = unsent
         self._parameters: dict[Place, dict[str, str]] = {place: {} for place in USUAL_STYLES}
@@ -40,6 +41,7 @@ class ArgumentPlaces:
         if offered := offered_bodies(operation, parameters, self._unsent):
             added = add_body(offered, method, self.signature, self._schemas)
             self.body, self._bodies["body"] = added
+            self.body_schemas = [body.schema for body in offered]
         for parameter in parameters:
             if parameter.is_extra:
                 self._add(parameter)

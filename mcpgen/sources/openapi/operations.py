@@ -38,7 +38,9 @@ class OperationReader:
     def __init__(self, root: Node, context: SourceContext) -> None:
         self._supplied = context.config.supplied_parameters()
         self._context = context
-        self._replies = Replies()
+        self._replies = Replies(
+            for_merging=any(tool.merge for tool in context.config.tools.values())
+        )
         self.url = first_usable(addresses(root))
         self.schemas = Schemas(root, context.diagnostics)
         self._entries = list(_entries(root))
@@ -117,6 +119,8 @@ class OperationReader:
             binding=binding,
             reply_fields=reply.fields,
             reply_lists=reply.lists,
+            reply_read_only=reply.read_only,
+            body=self._replies.describe_body(places.body_schemas),
             tags=tuple(tags),
             method=method,
             path=written_path,

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from ...diagnostics import InputError
+from ...model import DeclaredBody
 from ...runtime.common.web.media import BINARY, JSON, bare, is_json, is_json_lines, is_text, is_xml
 from ...runtime.contract.backends.rest import DeclaredReply
 from .nodes import Node, Unusable
 from .schemas.composition import branches_of, parts_of, properties_of, target_if_any
+from .schemas.converter import is_read_only
 from .schemas.enums import is_flags, labels_of
 
 _MAX_DEPTH = 5
@@ -33,6 +35,7 @@ class Described:
     legend: str = ""
     """What the numbers in its enums stand for."""
     lists: tuple[str, ...] = ()
+    read_only: tuple[str, ...] = ()
 
 
 class _Offer(NamedTuple):
@@ -43,7 +46,9 @@ class _Offer(NamedTuple):
 
 
 class Replies:
-    def __init__(self) -> None:
+    def __init__(self, *, for_merging: bool) -> None:
+        """Only `merge` needs to know what is read-only, and finding out takes time."""
+        self._for_merging = for_merging
         self._properties: dict[int, dict[str, list[Node]]] = {}
         self._lists: set[int] = set()
         self._meanings: dict[int, str] = {}
@@ -56,9 +61,19 @@ class Replies:
             fields, lists = self._fields([offer.schema for offer in offers])
             accept = _accept([offer.media_type for offer in offers])
             declared = _declared(offers, responses)
-            return Described(accept, tuple(fields) or None, declared, self._legend(fields), lists)
+            read_only = _read_only(fields) if self._for_merging else ()
+            legend = self._legend(fields)
+            return Described(accept, tuple(fields) or None, declared, legend, lists, read_only)
         except (Unusable, InputError):
             return Described()
+
+    def describe_body(self, schemas: list[Node]) -> DeclaredBody | None:
+        """For a body that a reply fills in."""
+        if not (self._for_merging and schemas):
+            return None
+        parts = parts_of(schemas, target_if_any)
+        is_closed = any(part.value.get("additionalProperties") is False for part in parts)
+        return DeclaredBody(_read_only(self._fields(schemas)[0]), is_closed)
 
     def _legend(self, fields: dict[str, list[Node]]) -> str:
         entries: dict[str, None] = {}
@@ -116,6 +131,10 @@ class Replies:
             if any("items" in part for part in parts.values()):
                 self._lists.add(id(properties))
         return self._properties[id(schema.value)]
+
+
+def _read_only(fields: dict[str, list[Node]]) -> tuple[str, ...]:
+    return tuple(path for path, nodes in fields.items() if is_read_only(nodes))
 
 
 def _meanings(schema: Node) -> str:

@@ -33,7 +33,7 @@ def read_reply(
     reply = Reply(None, response.status, response.headers, warnings=response.warnings)
     decoder = Decoder(response, settings)
     if response.body:
-        reply.data = decoder.data()
+        reply.data, reply.json_text = decoder.data(), decoder.json_text
         reply.warnings += tuple(decoder.warnings)
         if decoder.is_binary:
             _attach(reply, response)

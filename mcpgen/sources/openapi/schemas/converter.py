@@ -151,7 +151,7 @@ class Schemas:
         required = [name for part in parts for name in _required(part)]
         properties, read_only = {}, set()
         for name, nodes in properties_of(parts).items():
-            if nodes[-1].value is False or _is_read_only(nodes):
+            if nodes[-1].value is False or is_read_only(nodes):
                 read_only.add(name)
                 continue
             properties[name] = keywords.without_echo(self._convert(*nodes), name)
@@ -225,7 +225,7 @@ def _negation(node: Node) -> Schema:
     return {"not": negated} if negated else {}
 
 
-def _is_read_only(nodes: list[Node]) -> bool:
+def is_read_only(nodes: list[Node]) -> bool:
     flags = [part.flag("readOnly") for part in parts_of(nodes, target_if_any)]
     return next((flag for flag in reversed(flags) if flag is not None), False)
 

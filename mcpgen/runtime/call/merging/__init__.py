@@ -1,0 +1,140 @@
+"""`merge`: reads a record, and sends it back with the caller's changes."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+from weakref import WeakValueDictionary
+
+from ...common.errors import ToolError
+from ...common.paths import get_path, with_path
+from ...common.values import json_text
+from ...contract.details import Merge
+from ...contract.requests import Arguments, Http, Soap
+from ...guards.arguments import validate
+from ...model.reply import Reply
+from ...model.stages import AdmittedCall, Allowed, Answered, LastCheck
+from ...model.tool_call import Admission, Continuation, ToolCall
+from ...system.environment import Environment
+from .records import merged_request, unusable
+
+_LOCKS: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+
+@dataclass(frozen=True)
+class Merger:
+    """The functions are steps of a call."""
+
+    environment: Environment
+    admit: Callable[[ToolCall], Awaitable[AdmittedCall]]
+    dispatch: Callable[[AdmittedCall, LastCheck | None], Awaitable[Reply]]
+    read_reply: Callable[[AdmittedCall, Reply], Awaitable[Answered]]
+
+    async def send(self, merge: Merge, write: AdmittedCall, check: LastCheck | None) -> Reply:
+        try:
+            read = await self._admitted_read(write, merge)
+        except ToolError as error:
+            raise _unsent(error, merge) from None
+        async with _alone_with_record(write, merge):
+            try:
+                record, etag = await self._record(read, merge)
+            except ToolError as error:
+                raise _unsent(error, merge) from None
+            # An error may quote what was sent, so the masks must know these values.
+            write.tool_call.quoted.append(record)
+            try:
+                return await self.dispatch(await _filled_in(write, merge, record, etag), check)
+            except ToolError as error:
+                if error.details.get("status") != 412:
+                    raise
+                message = "The record has changed since it was read, so this change was not made."
+                advice = "Read it again before you decide."
+                raise ToolError("conflict", f"{message} {advice}", **error.details) from None
+
+    async def _admitted_read(self, write: AdmittedCall, merge: Merge) -> AdmittedCall:
+        tool_call = write.tool_call
+        # As they were before `before_call`, which will see the read too.
+        given = validate(Allowed(tool_call, write.tool), self.environment).arguments
+        arguments: Arguments = {}
+        for link in merge.arguments:
+            if link.shown_path and (value := get_path(given, link.origin)) is not None:
+                as_text = link.text and type(value) is int
+                arguments = with_path(arguments, link.shown_path, str(value) if as_text else value)
+        # The caller needs the read's own role, and the update's consent covers it.
+        continues = Continuation(Admission(merge.read, "read", write.admission.policy))
+        read = await self.admit(tool_call.follow_up(merge.read, arguments, continues))
+        for link in merge.arguments:
+            own = get_path(write.call.arguments, link.origin)
+            if own is not None and not _is_same(own, get_path(read.call.arguments, link.path)):
+                message = f"It would get another {link.path[-1]} than the update. Tell the user."
+                raise ToolError("not_configured", message)
+        return read
+
+    async def _record(self, read: AdmittedCall, merge: Merge) -> tuple[Any, str | None]:
+        reply = await self.dispatch(read, None)
+        raw, warnings = _raw(reply, read), reply.warnings
+        await self.read_reply(read, reply)  # error_when and after_call may still refuse it.
+        if warnings or reply.attachments:
+            raise unusable("It could not be read whole.", warnings=list(warnings) or None)
+        if not isinstance(record := get_path(raw, merge.reply_path), dict):
+            raise unusable("Its reply holds no record.")
+        return record, reply.headers.get("ETag")
+
+
+def _raw(reply: Reply, read: AdmittedCall) -> Any:
+    """Safe from hooks, and with numbers as they were written. None if it is not JSON or SOAP."""
+    if isinstance(read.tool.implementation.request(read.call.arguments), Soap):
+        return deepcopy(reply.data)
+    if reply.json_text is None:
+        return None
+
+    def refuse(constant: str) -> None:
+        raise unusable(f"Its reply holds {constant}, which JSON cannot send back.")
+
+    return json.loads(reply.json_text, parse_float=Decimal, parse_constant=refuse, strict=False)
+
+
+async def _filled_in(
+    write: AdmittedCall, merge: Merge, record: Arguments, etag: str | None
+) -> AdmittedCall:
+    tool, call, backend = write.tool, write.call, write.backend
+    request = merged_request(tool.implementation.request(call.arguments), record, merge)
+    if etag and isinstance(request, Http):
+        stated = (name for name, value in request.headers.items() if isinstance(value, str))
+        if "if-match" not in map(str.lower, stated):
+            call.headers["If-Match"] = etag
+    prepared = await backend.prepare(request, tool.binding(backend.binding_type), call)
+    return replace(write, prepared=prepared)
+
+
+@asynccontextmanager
+async def _alone_with_record(write: AdmittedCall, merge: Merge) -> AsyncIterator[None]:
+    """Models make calls side by side, and the second would write back what the first changed."""
+    identifiers = [get_path(write.call.arguments, link.origin) for link in merge.arguments]
+    lock = _LOCKS.setdefault((merge.read, json_text(identifiers)), asyncio.Lock())
+    try:
+        async with asyncio.timeout(write.tool.entry.limits.timeout):
+            await lock.acquire()
+    except TimeoutError:
+        message = "Another change of this record is under way, so nothing was sent."
+        raise ToolError("busy", f"{message} Try again shortly.", retry_after=1) from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _is_same(own: Any, other: Any) -> bool:
+    """An object, such as a header, may have further fields that the overlay fixes."""
+    if isinstance(own, dict) and isinstance(other, dict):
+        return all(_is_same(own[key], other[key]) for key in own.keys() & other.keys())
+    return str(own) == str(other)
+
+
+def _unsent(error: ToolError, merge: Merge) -> ToolError:
+    error.message = f"The change was not sent, since {merge.read} must come first. {error.message}"
+    return error
