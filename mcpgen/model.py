@@ -169,6 +169,8 @@ class Tool:
     """How a model's arguments become the spec's."""
     reply_rules: ReplyRules
     merge: Merge | None = None
+    record_arguments: tuple[str, ...] = ()
+    """Of an update that may clear what is left out, the spec's names for those of its record."""
     limits: Limits
     budgets: Budgets
     checklist: str

@@ -44,12 +44,11 @@ def describe(
     policy: Policy,
     limits: Limits,
     describe_tool: str | None,
-    definitions: Definitions,
+    may_clear: bool,
     result_arguments: tuple[str, ...],
 ) -> str:
     """`describe_tool` is that tool's name, if the listed `schema` is not all of the arguments."""
     cap = f"Returns at most {limits.max_items} items; `more` leads to the rest."
-    may_clear = risk != "read" and _replaces_record(operation, definitions)
     lines = [
         _listing("Use when", config.use_when),
         _listing("Avoid when", config.avoid_when),
@@ -68,18 +67,18 @@ def describe(
     return "\n".join(filter(None, [text, *lines]))
 
 
-def _replaces_record(operation: Operation, definitions: Definitions) -> bool:
-    """A PUT, or a POST or SOAP call named as an update, that sends an object."""
+def record_arguments(operation: Operation, definitions: Definitions) -> tuple[str, ...]:
+    """Those that hold the object which a PUT, or a POST or SOAP call named as an update, sends."""
     is_named = _UPDATE.search(snake_case(operation.name)) is not None
+    arguments = operation.schema["properties"]
     if operation.request.kind == "Soap":
-        parts = operation.schema["properties"].items()
-        objects = (fields_of([part], definitions) for name, part in parts if name != "soap_headers")
-        return is_named and any(len(fields) > 1 for fields in objects)
+        parts = (name for name in arguments if is_named and name != "soap_headers")
+        return tuple(name for name in parts if len(fields_of([arguments[name]], definitions)) > 1)
     if operation.method != "PUT" and not (operation.method == "POST" and is_named):
-        return False
+        return ()
     parameters = operation.request.parameters
-    sent = [part for name, part in operation.schema["properties"].items() if name not in parameters]
-    return len(sent) > 1 or bool(fields_of(sent, definitions))
+    sent = {name: part for name, part in arguments.items() if name not in parameters}
+    return tuple(sent) if len(sent) > 1 or fields_of([*sent.values()], definitions) else ()
 
 
 def _as_sentence(text: str) -> str:

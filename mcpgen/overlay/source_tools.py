@@ -15,7 +15,7 @@ from ..runtime.contract.details import Paging, ReplyRules
 from ..runtime.contract.limits import Limits
 from .arguments import ArgumentBuilder
 from .assets import Assets
-from .descriptions import describe, purpose
+from .descriptions import describe, purpose, record_arguments
 from .jobs import with_polls
 from .limits import tool_budgets, tool_limits
 from .matching import MatchedOperation, deselection, keys_of, known_keys, match
@@ -82,6 +82,8 @@ class ToolBuilder:
         if arguments.supplied and operation.binding:
             binding = structs.replace(operation.binding, supplied=arguments.supplied)
             operation = replace(operation, binding=binding)
+        is_replacing = matched.risk != "read" and not config.merge
+        record = record_arguments(operation, source.spec.definitions) if is_replacing else ()
         return Tool(
             name=name,
             source=source.name,
@@ -96,7 +98,7 @@ class ToolBuilder:
                 policy=policy,
                 limits=limits,
                 describe_tool=None if listed.complete else self._describe_tool,
-                definitions=source.spec.definitions,
+                may_clear=bool(record),
                 result_arguments=own_arguments,
             ),
             icon=config.icon
@@ -112,6 +114,7 @@ class ToolBuilder:
             is_listed_whole=listed.complete,
             argument_rules=arguments.rules,
             reply_rules=self._reply_rules(matched, arguments.paging, own_arguments),
+            record_arguments=record,
             limits=limits,
             budgets=tool_budgets(self._overlay.limits, source.config.limits, config.limits),
             checklist=self._checklist(matched, limits.max_chars),

@@ -98,6 +98,10 @@ def _sql(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     verbs = {request.literals[1] for request in requests if request.kind == "Table"}
     return {
         **{f"backends.sql.engines.{dialect}": True for dialect in dialects},
+        "call.role_tools": any(
+            isinstance(source, SqlSource) and source.spec.roles
+            for source in settings.sources.values()
+        ),
         "backends.sql.free_query": "FreeQuery" in kinds,
         "backends.sql.queries": "Query" in kinds,
         "backends.sql.tables.writes": not verbs <= {"list", "get", "count"},

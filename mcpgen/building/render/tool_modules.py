@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from ...model import Server, Tool
 from ...naming import python_name, unique
 from ...runtime.common.schemas import reachable
-from ...runtime.contract.base import Record
+from ...runtime.contract.base import GATED_POLICIES, Record
 from ...runtime.contract.details import ToolDetails
 from .annotations import BUILTIN_TYPES
 from .encoders import json_file
@@ -89,6 +89,7 @@ def _code(module: ToolModule, functions: list[Function]) -> str:
 
 def _details(tool: Tool, function: Function, definitions_file: str | None) -> ToolDetails[Record]:
     no_rules = ToolDetails[Record]().reply  # Only this very object is left out of the file.
+    is_gated = tool.policy in GATED_POLICIES
     return ToolDetails(
         schema=tool.schema if tool.schema != tool.listed_schema else None,
         definitions=definitions_file,
@@ -97,6 +98,8 @@ def _details(tool: Tool, function: Function, definitions_file: str | None) -> To
         binding=tool.operation.binding,
         reply=no_rules if tool.reply_rules == no_rules else tool.reply_rules,
         merge=tool.merge,
+        purpose=tool.purpose if is_gated else "",
+        record=tool.record_arguments if is_gated else (),
         reply_fields=_upper_levels(tool.operation.reply_fields),
     )
 

@@ -25,6 +25,7 @@ class Replies:
 
     async def read(self, admitted: AdmittedCall, reply: Reply) -> Answered:
         admitted.tool_call.http_status = reply.status
+        admitted.tool_call.change = reply.change
         if admitted.tool.details.reply.parse and not reply.failure:
             from ..results.parsing import parsed
 

@@ -110,6 +110,10 @@ class ToolDetails(Record, Generic[Binding], frozen=True, kw_only=True):
     """What the source's backend needs beside the request."""
     reply: ReplyRules = ReplyRules()
     merge: Merge | None = None
+    purpose: str = ""
+    """What a gated tool does, for the person who is asked."""
+    record: tuple[str, ...] = ()
+    """Of a gated whole-object update, the spec's names for the arguments that hold the record."""
     reply_fields: tuple[str, ...] | None = None
     """Dotted paths that the spec declares, for `diff`; None if it declares none.
 

@@ -42,6 +42,8 @@ class ResultRecord(msgspec.Struct, frozen=True, kw_only=True):
     incomplete: str | None = None
     next: str | None
     """A sealed `_NextPage`."""
+    reach: str = ""
+    """The `ToolCall.reach` of the call that it answered."""
     max_items: int | None = None
     """From `result_limit`, in place of the tool's own."""
 
@@ -135,6 +137,7 @@ class Results:
                 data=page.data,
                 incomplete=incomplete,
                 next=await self._sealer.seal(following) if continues else None,
+                reach=tool_call.reach,
                 max_items=max_items,
             )
             key, value = stored_key(record.user, stored.id), msgspec.structs.asdict(record)
