@@ -33,5 +33,10 @@ class SourceContext:
     """As `locate`, for keys under `roles`."""
 
     @property
+    def roles_limit_tables(self) -> bool:
+        """If so, a text that serves every caller must name no other table or column."""
+        return any(role.tables is not None for role in self.roles.values())
+
+    @property
     def spec_path(self) -> Path:
         return self.folder / self.config.spec_file

@@ -155,7 +155,7 @@ def shop(request, tmp_path_factory):
             database.run(DDL + ROWS)
             database.run("ANALYZE" if dialect == "postgres" else "ANALYZE TABLE events")
             connection = stack.enter_context(database.connect())
-            url, keys = database.url, {"max_examined_rows": 1_000_000}
+            url, keys = database.url, {"max_examined_rows": 3_000_000}
 
         def plain(sql):
             with closing(connection.cursor()) as cursor:
@@ -221,7 +221,7 @@ def test_a_query_over_the_estimate_is_refused(shop):
         "WITH p AS (SELECT DISTINCT a.id + b.id AS s FROM events a, events b) SELECT max(s) FROM p",
     ):
         error = shop.error("free_query", {"sql": sql})
-        assert error["code"] == "forbidden" and "1,000,000 rows" in error["message"], sql
+        assert error["code"] == "forbidden" and "3,000,000 rows" in error["message"], sql
     for sql in (
         "SELECT count(*) AS n FROM events a JOIN events b ON a.id = b.id",
         "SELECT count((SELECT kind FROM events b WHERE b.id = a.id)) AS n FROM events a",

@@ -51,7 +51,7 @@ ROLES = {
             "db.notes": {"where": {"region": {"caller": "claims.region"}}, "hide": ["region"]},
         },
     },
-    "named": {"tools": ["limits_list", "q_credit"], "tables": {"db.customers": EAST}},
+    "named": {"tools": ["limits_list", "q_credit", "q_steps"], "tables": {"db.customers": EAST}},
     "counter": {"tools": ["customers_count"]},
     "analyst": {"tools": ["orders_list", "free_query"]},
 }
@@ -74,6 +74,12 @@ def overlay(dialect="sqlite", roles=ROLES, **keys):
         "tables": {"customers": {"where": {"gone": 0}}, "limits": {"where": {}}},
         "queries": {
             "q_credit": "SELECT id, credit_limit + 0 AS cap FROM customers WHERE id = 2",
+            "q_steps": {
+                "steps": [
+                    {"sql": "SELECT id FROM orders WHERE id = 1"},
+                    {"sql": "SELECT name, credit_limit AS cap FROM customers WHERE id = 2"},
+                ]
+            },
             "q_view": "SELECT id FROM limits",
             "q_orders": "SELECT count(*) AS customers FROM orders",
         },
@@ -154,6 +160,10 @@ def test_reads_give_the_roles_rows_within_the_sources(shop):
     assert east.data("customers_get", {"id": 1}) == listed[0]
     assert east.error("customers_get", {"id": 2})["code"] == "not_found"
     assert ids(east, arguments={"where": {"region": "west"}}) == []
+    either = {"where": {"any_of": [{"region": "west"}, {"id": 1}]}}
+    assert ids(east, arguments=either) == [1]
+    grouped = rows(east, "customers_count", {"group_by": ["region"]})
+    assert grouped == [{"region": "east", "count": 3}]
     assert query(east, "SELECT * FROM customers ORDER BY id") == listed
     assert exported(east, "customers_list")[1] == listed
     joined = "SELECT sum(total) AS n FROM orders o JOIN customers c ON c.id = o.customer"
@@ -167,6 +177,11 @@ def test_a_hidden_column_is_as_if_it_did_not_exist(shop):
         ("customers_list", {"order_by": ["-credit_limit"]}),
         ("customers_list", {"fields": ["credit_limit"]}),
         ("customers_count", {"where": {"credit_limit": {"gt": 1}}}),
+        ("customers_count", {"group_by": ["credit_limit"]}),
+        ("customers_count", {"sum": ["credit_limit"]}),
+        ("customers_list", {"where": {"any_of": [{"credit_limit": 7001}]}}),
+        ("customers_list", {"where": {"id": {"lt": {"column": "credit_limit"}}}}),
+        ("customers_update", {"id": 1, "name": "Ada", "expect": {"credit_limit": 7001}}),
         ("customers_update", {"id": 1, "credit_limit": 1}),
         ("customers_create", {"id": 9, "credit_limit": 1}),
         ("free_query", {"sql": "SELECT id FROM customers WHERE credit_limit > 1"}),
@@ -185,6 +200,7 @@ def test_no_row_is_written_outside_the_role(shop):
             ("customers_create", {"id": 20, "region": "north"}, "forbidden"),
             ("customers_update", {"id": own, "name": "x", "region": "north"}, "forbidden"),
             ("customers_update", {"id": other, "name": "x"}, "not_found"),
+            ("customers_update", {"id": other, "name": "x", "expect": {"name": "-"}}, "not_found"),
             ("customers_delete", {"id": other}, "not_found"),
         ]:
             assert session.error(tool, arguments)["code"] == code, (user, tool)
@@ -230,9 +246,11 @@ def test_a_filter_takes_the_callers_claims(shop):
 @only("sqlite")
 def test_views_and_queries_need_their_exact_names(shop):
     east, named = shop.session("east"), shop.session("named")
-    for tool in ("limits_list", "limits_count", "q_credit", "q_view"):
+    for tool in ("limits_list", "limits_count", "q_credit", "q_steps", "q_view"):
         assert tool not in east.tools() and east.error(tool)["code"] == "forbidden"
     assert east.data("q_orders") == [{"customers": 3}]
+    steps = str(named.data("q_steps"))
+    assert "Bo" in steps and "7002" not in steps
     assert named.data("q_credit") == [{"id": 2}]
     assert rows(named, "limits_list") == [{"id": number} for number in range(1, 7)]
 

@@ -33,13 +33,11 @@ def free_query_operation(context: SourceContext, catalog: Catalog, dialect: Dial
             context.locate("max_examined_rows"),
             "remove it; `limits.timeout` stops a query that runs too long",
         )
-    # One description serves every caller, so it must not name what a role hides.
-    has_limits = any(role.tables is not None for role in context.roles.values())
     sentences = [
         "Joins, CTEs, window functions and built-in functions work.",
         f"A date's month is {_MONTHS[dialect]}.",
         'For columns, keys and what codes mean, describe the tables first; "*" gives all.',
-        "" if has_limits else _tables(catalog),
+        "" if context.roles_limit_tables else _tables(catalog),
     ]
     sql = {"type": "string", "minLength": 1, "maxLength": 20_000, "examples": ["SELECT 1"]}
     return Operation(

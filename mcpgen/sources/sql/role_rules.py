@@ -33,9 +33,9 @@ def role_limits(
 ) -> dict[str, RoleLimits]:
     stated = {name: role.tables for name, role in context.roles.items() if role.tables is not None}
     queries = {
-        each.key: _analysed(each.request.literals, schema.catalog, dialect)
-        for each in operations
-        if stated and each.request.kind == "Query"
+        name: _analysed(query.statements, schema.catalog, dialect)
+        for name, query in context.config.queries.items()
+        if stated
     }
     limits = {}
     for role, tables in stated.items():

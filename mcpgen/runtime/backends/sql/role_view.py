@@ -25,7 +25,10 @@ class RoleView:
 
     def binding(self, operation: str, binding: QueryBinding) -> QueryBinding:
         hidden = {name for each in self.limits for name in each.hidden_results.get(operation, ())}
-        return replace(binding, columns=_hiding(binding.columns, hidden)) if hidden else binding
+        if not hidden:
+            return binding
+        steps = [replace(step, columns=_hiding(step.columns, hidden)) for step in binding.steps]
+        return replace(binding, columns=_hiding(binding.columns, hidden), steps=steps)
 
 
 def role_view(catalog: Catalog, roles: Sequence[RoleLimits | None], spans_tables: bool) -> RoleView:
