@@ -6,7 +6,7 @@ import msgspec
 
 from ...model import Spec
 from ...naming import snake_case
-from ...runtime.common.field_names import MaskedNames
+from ...runtime.common.field_names import is_secret
 from ...runtime.contract.backends.sql import TABLES_FILE, Catalog
 
 _PERSONAL = re.compile(
@@ -33,11 +33,10 @@ def proposed_masks(spec: Spec) -> list[str]:
         for table in msgspec.json.decode(spec.files[TABLES_FILE], type=Catalog).values():
             for column in table.columns:
                 comments[column.name] = f"{comments.get(column.name, '')} {column.comment[:10]}"
-    masked_anyway = MaskedNames().covers
     return sorted(
         name
         for name, comment in comments.items()
-        if _is_personal(name, comment) and not masked_anyway(name)
+        if _is_personal(name, comment) and not is_secret(name)
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ...diagnostics import Diagnostic
-from ...runtime.common.field_names import MaskedNames, may_be_credential
+from ...runtime.common.field_names import is_secret, may_be_credential
 from ...runtime.common.variables import VARIABLE
 from .subject import Subject
 
@@ -14,7 +14,6 @@ Keys = tuple[str | int, ...]
 _SECRET_KEYS = ("token", "password", "value", "client_secret")
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^?]+|[^/]+)@")
 _LOOPBACK = re.compile(r"\w+://(localhost|127\.[0-9.]+|\[::1\])([:/]|$)")
-_is_password_like = MaskedNames().covers
 
 
 def check_credentials(subject: Subject) -> Iterator[Diagnostic]:
@@ -56,23 +55,18 @@ def is_written(text: str) -> bool:
     return any(variable[2] for variable in variables) if variables else bool(text)
 
 
-def _is_credential(name: object) -> bool:
-    name = str(name)
-    return may_be_credential(name) or _is_password_like(name) or name.lower() == "cookie"
-
-
 def _takes_secret(keys: Keys, holder: Any) -> bool:
     match keys:
         case ("sources", _, "headers", name) | ("sources", _, "auth", *_, "arguments", name):
-            return _is_credential(name)
+            return may_be_credential(str(name))
         case ("sources", _, "auth", *path, name) if "arguments" in path or "params" in path:
-            return _is_credential(name)
+            return may_be_credential(str(name))
         case ("sources", _, "auth" | "tls", *_, name):
             # A session's `token` says where the reply holds one.
             is_session = isinstance(holder, dict) and holder.get("type") == "session"
             return name in _SECRET_KEYS and not is_session
         case ("sources", *_, "params", name, "value" | "default"):
-            return _is_password_like(str(name)) or str(name).lower().endswith("token")
+            return is_secret(str(name)) or str(name).lower().endswith("token")
         case ("access", "tokens", _, "token") | ("access", "oauth", "client_secret"):
             return True
     return False
@@ -83,7 +77,7 @@ def _is_url_with_credential(keys: Keys, text: str) -> bool:
         return False
     url = with_defaults(text)
     query = parse_qsl(url.partition("?")[2])
-    return bool(_URL_PASSWORD.search(url)) or any(_is_credential(name) for name, _ in query)
+    return bool(_URL_PASSWORD.search(url)) or any(may_be_credential(name) for name, _ in query)
 
 
 def with_defaults(text: str) -> str:

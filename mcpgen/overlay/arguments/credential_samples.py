@@ -5,18 +5,14 @@ from functools import cache
 from typing import Any
 
 from ...model import Spec
-from ...runtime.common.field_names import MaskedNames, may_be_credential
+from ...runtime.common.field_names import may_be_credential
 from ...runtime.common.schemas import COMBINATORS, resolve
 
 _SAMPLES = ("default", "examples")
 
 
 def without_credential_samples(spec: Spec) -> Spec:
-    password_like = MaskedNames().covers
-
-    @cache
-    def is_credential(name: str) -> bool:
-        return password_like(name) or may_be_credential(name)
+    is_credential = cache(may_be_credential)
 
     def clean(node: Any) -> Any:
         if isinstance(node, list):

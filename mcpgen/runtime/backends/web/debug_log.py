@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote_plus
 
-from ...common.field_names import MASK, may_be_credential
+from ...common.field_names import MASK, mentions_credential
 from ...common.values import parse_json
 from ...common.web import media
 from ...common.web.charsets import codec_for
@@ -16,7 +16,6 @@ from ...model.backend import Call
 from ...model.source import Source
 from ...system import debug_log
 from .messages import WebRequest, WebResponse
-from .secrets import CREDENTIAL_NAME
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;]+)=[^&;#]*")
 _SHOWN_FOR_LOGIN = ("content-type", "content-length", "accept", "soapaction", "date")
@@ -62,8 +61,7 @@ class ExchangeLog:
         return _PARAMETER.sub(masked, text)
 
     def _hides(self, name: str) -> bool:
-        is_credential = CREDENTIAL_NAME.search(name) or may_be_credential(name)
-        return bool(self._is_login or is_credential or self._source.masks_field(name))
+        return self._is_login or mentions_credential(name) or self._source.masks_field(name)
 
 
 def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -> Any:

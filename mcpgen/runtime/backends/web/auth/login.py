@@ -9,13 +9,14 @@ from jmespath.exceptions import JMESPathError
 from multidict import CIMultiDict
 
 from ....common.errors import CredentialsRejected
+from ....common.field_names import mentions_credential
 from ....common.variables import VARIABLE
 from ....contract.backends.auth import SessionAuth
 from ....contract.backends.web import WebBinding
 from ....model.reply import Reply
 from ..addresses import parse_address
 from ..messages import WebRequest
-from ..secrets import CREDENTIAL_NAME, Secrets
+from ..secrets import Secrets
 from .credentials import place_key, set_configured
 from .tokens import Token
 
@@ -55,7 +56,7 @@ class Login:
             if not isinstance(value, str):
                 return value
             names = [match[1] for match in VARIABLE.finditer(value)]
-            secret = any(map(CREDENTIAL_NAME.search, [key, *names])) or (
+            secret = any(map(mentions_credential, [key, *names])) or (
                 names and not any(map(_PUBLIC_NAME.search, [key, *names]))
             )
             return (self._secrets.secret if secret else self._secrets.text)(value, variables)

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from mcpgen.runtime.contract.settings import Mask
+from mcpgen.runtime.contract.settings import CustomPattern, Mask
 from mcpgen.runtime.results.masking import Masker
 from tests.support import Upstream, build, operation, rest_spec, serve
 from tests.support.serving import audit_lines, log_file
@@ -181,14 +181,22 @@ def test_a_write_that_would_store_a_mask_is_refused(shop, upstream):
             ["11010519491231002X", "110105491231002", "A123456(7)", "A123456789", "078-05-1120"],
             ["123456789012345678", "2024-01-31"],
         ),
-        ("card", ["4111 1111 1111 1111", "378282246310005"], ["4111111111111112"]),
+        (
+            "card",
+            [
+                *("4111 1111 1111 1111", "4222222222222", "5555555555554444", "2223003122003222"),
+                *("378282246310005", "3056 930902 5904", "3566002020360505", "6011111111111117"),
+                *("6200000000000005", "6205500000000000004"),
+            ],
+            ["4111111111111112"],
+        ),
         ("email", ["a.b+c@example.com.cn"], ["a@b", "@example.com"]),
         (
             "secret",
             ["ghp_" + "a" * 36, "eyJhbGciOiJI.eyJzdWIiOiIx.abc"],
             ["task-0123456789abcdefgh"],
         ),
-        ({"regex": "E[0-9]{4}"}, ["E1234"], ["E12"]),
+        (CustomPattern("E[0-9]{4}"), ["E1234"], ["E12"]),
     ],
 )
 def test_patterns(pattern, hidden, kept):
