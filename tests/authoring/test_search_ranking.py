@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.authoring.specs import openapi
+from tests.authoring.specs import fields, openapi, replying
 from tests.support import build, serve
 
 TABLES = """
@@ -76,3 +76,22 @@ def test_the_listing_names_the_language_if_it_can_be_told(tmp_path, summaries, l
     with serve(build(tmp_path, config, {"api.json": spec})) as session:
         said = session.tools()["search_tools"].description
     assert f"described in {language}:" in said if language else "described in" not in said
+
+
+def test_a_column_that_a_role_hides_finds_nothing(tmp_path):
+    config = searching(db={"sql": "db.sql", "dialect": "sqlite", "url": "sqlite:///unused.db"})
+    config["roles"] = {"clerk": {"tools": ["*"], "tables": {"db.t100": {"hide": ["horsepower"]}}}}
+    folder = build(tmp_path, config, {"db.sql": TABLES})
+    with serve(folder, env={"MCPGEN_ROLE": "clerk"}) as clerk:
+        tools = clerk.data("search_tools", {"queries": ["horsepower", "citizenship"]})["tools"]
+    assert {tool["name"].split("_")[0] for tool in tools} == {"singer"}
+
+
+def test_the_likeliest_hits_say_which_fields_can_be_asked_for(tmp_path):
+    reply = replying({"type": "array", "items": fields("id", "title")})
+    spec = openapi({f"GET /a{n}": {"summary": "List issues", **reply} for n in range(5)})
+    config = searching(api={"openapi": "api.json", "url": "http://127.0.0.1:9"})
+    with serve(build(tmp_path, config, {"api.json": spec})) as session:
+        tools = session.data("search_tools", {"query": "issues"})["tools"]
+        assert session.data("search_tools", {"query": "fields"})["tools"] == []
+    assert ["(id, title)" in tool.get("result", "") for tool in tools] == [True] * 3 + [False] * 2

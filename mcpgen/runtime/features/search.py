@@ -3,7 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import lru_cache
 from typing import Any
 
 from ..call.builtin import Builtin
@@ -55,14 +55,9 @@ def search_tools(settings: Settings, registry: ToolRegistry, gateway: Gateway) -
 class _Search(Builtin):
     def __init__(self, settings: Settings, offered: list[Tool], registry: ToolRegistry) -> None:
         self._prefix = settings.prefix
-        self._offered = offered
         self._registry = registry
         description = _description(settings, offered)
         super().__init__(settings, "search_tools", description, _PROPERTIES, self._search)
-
-    @cached_property
-    def _index(self) -> Index:
-        return Index([tool.entry for tool in self._offered], self._prefix)
 
     async def _search(self, arguments: Arguments, tool_call: ToolCall) -> Result:
         own = self._registry.operations(tool_call.context.caller)
@@ -71,7 +66,7 @@ class _Search(Builtin):
         group = arguments.get("group", "").casefold()
         found = [tool for tool in own if not group or _group(tool).casefold() == group]
         if queries:
-            found = await asyncio.to_thread(self._ranked, found, queries)
+            found = await asyncio.to_thread(self._ranked, own, found, queries)
         if found and (queries or group):
             return self._page(found, arguments)
         missed = "Nothing matches. Try other words, in the service's own language, or a group."
@@ -79,9 +74,9 @@ class _Search(Builtin):
         groups = _fitting(_groups(own), self.entry.limits.max_chars // 2)
         return Result({"data": {"tools": [], "note": note, "groups": groups}})
 
-    def _ranked(self, tools: list[Tool], queries: list[str]) -> list[Tool]:
-        by_name = {tool.name: tool for tool in tools}
-        rankings = (filter(by_name.__contains__, self._index.rank(query)) for query in queries)
+    def _ranked(self, own: list[Tool], wanted: list[Tool], queries: list[str]) -> list[Tool]:
+        index, by_name = _index(tuple(own), self._prefix), {tool.name: tool for tool in wanted}
+        rankings = (filter(by_name.__contains__, index.rank(query)) for query in queries)
         return [by_name[name] for name in merged(rankings)]
 
     def _page(self, found: list[Tool], arguments: Arguments) -> Result:
@@ -106,6 +101,12 @@ class _Search(Builtin):
             short = abbreviate(cards[0], room - len(result([name]).text)) | name
             cards = [short if len(result([short]).text) <= room else name]
         return result(cards)
+
+
+@lru_cache(maxsize=16)
+def _index(tools: tuple[Tool, ...], prefix: str) -> Index:
+    """One for each view of the tools, so that a column which a role hides finds nothing."""
+    return Index([tool.entry for tool in tools], prefix)
 
 
 def _description(settings: Settings, offered: Sequence[Tool]) -> str:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from ...contract.catalog import ToolEntry
+from ..result_arguments import RESULT_ARGUMENTS
 from .cards import purpose_of, split_summary
 from .query import Phrase, Query, action_of, understand
 from .terms import is_character, terms
@@ -165,6 +166,8 @@ def _profile(entry: ToolEntry, prefix: str) -> _Profile:
 
 def _argument_texts(entry: ToolEntry) -> Iterable[str]:
     for name, schema in entry.input_schema.get("properties", {}).items():
+        if name in RESULT_ARGUMENTS:
+            continue
         yield name
         if isinstance(schema, dict):
             # Such as the columns under a table's `where`.
