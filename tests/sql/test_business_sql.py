@@ -224,6 +224,7 @@ def test_a_query_over_the_estimate_is_refused(shop):
         assert error["code"] == "forbidden" and "3,000,000 rows" in error["message"], sql
     for sql in (
         "SELECT count(*) AS n FROM events a JOIN events b ON a.id = b.id",
+        "SELECT count(*) AS n FROM events a JOIN customers c ON c.id = 1 + a.kind % 3",
         "SELECT count((SELECT kind FROM events b WHERE b.id = a.id)) AS n FROM events a",
     ):
         assert shop.call("free_query", {"sql": sql}) == {"data": [{"n": 2000}]}
