@@ -56,13 +56,15 @@ def _with_proposed_risks(source: Source) -> Source:
 def _load_source(name: str, reporter: Reporter, cache: Cache | None) -> Source:
     overlay = reporter.overlay
     config, mask = overlay.config.sources[name], overlay.config.mask
+    masked = MaskedNames(mask.fields, mask.reveal)
     context = SourceContext(
         name=name,
         config=config,
         folder=overlay.folder,
         diagnostics=reporter.diagnostics,
         locate=partial(overlay.locate, "sources", name),
-        masks_field=MaskedNames(mask.fields, mask.reveal).covers,
+        masks_field=masked.covers,
+        may_be_identifier=masked.may_be_identifier,
         masks_text=bool(mask.patterns),
         selects=partial(is_selected, config),
         lenient=reporter.lenient,

@@ -24,6 +24,8 @@ class SourceContext:
     """Whether results hide the value of a field with this name."""
     selects: Callable[[Operation], bool]
     """Whether `include` and `exclude` keep an operation."""
+    may_be_identifier: Callable[[str], bool] = lambda _: False
+    """Whether a field is masked only on a guess, as `token` is, and may be a table's key."""
     masks_text: bool = False
     """Whether `mask.patterns` hides parts of texts."""
     lenient: bool = False
