@@ -86,6 +86,8 @@ SERVERS = {
     ),
 }
 OPTIONAL = {part for _, parts in SERVERS.values() for part in parts.split()}
+# These serve every kind of source.
+SHARED = ("contract/", "common/web/")
 HOOKS = """
 from _runtime import tool
 
@@ -133,8 +135,8 @@ def folders(tmp_path_factory):
 
 @pytest.mark.parametrize("name", SERVERS)
 def test_a_server_holds_only_the_parts_that_it_can_reach(folders, name):
-    # `contract/` describes every kind of source.
-    paths = [f"/{path}" for path in runtime_of(folders[name]) if not path.startswith("contract/")]
+
+    paths = [f"/{path}" for path in runtime_of(folders[name]) if not path.startswith(SHARED)]
     held = {part for part in OPTIONAL if any(f"/{part}" in path for path in paths)}
     assert held == set(SERVERS[name][1].split())
 
