@@ -105,7 +105,7 @@ class Merge(Section):
 
     read: str
     """The operation of the same source that reads the record."""
-    arguments: dict[str, str] = {}
+    arguments: dict[str, str] | None = None
     """For each parameter of the read, the update's that fills it; by default its namesake."""
     record: str | None = None
     """The dotted path of the record in the reply; by default where the spec shows its fields."""

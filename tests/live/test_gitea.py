@@ -130,6 +130,13 @@ def test_more_leads_to_all_64_issues(server, busy, asked):
     assert not any("warnings" in page or "incomplete" in page for page in pages)
 
 
+def test_one_call_gives_all_64_titles(server, busy):
+    asked = read("issue_list_issues", **busy, result_fields=["title"], result_limit=100)
+    assert server.call(*asked) == {"data": [{"title": f"问题 {n}"} for n in range(64, 0, -1)]}
+    described = server.data("gitea_describe_tool", {"tool": "gitea_issue_list_issues"})
+    assert "title" in described["description"].partition("result_fields")[2]
+
+
 def test_a_list_without_links_is_whole_or_says_that_it_is_not(gitea, server):
     repo = gitea.repository("labels")
     for number in range(35):

@@ -104,8 +104,8 @@ def desk(running, api):
 
 def finished(desk, started):
     poll = started["data"]["poll"]
-    wait_until(lambda: desk.data(poll["tool"], poll["arguments"])["status"] == "done")
-    return desk.data(poll["tool"], poll["arguments"])["result"]
+    wait_until(lambda: desk.data(poll["tool"], poll["arguments"]).keys() & {"result", "error"})
+    return desk.call(poll["tool"], poll["arguments"])
 
 
 def test_only_reads_that_may_be_large_take_the_arguments(desk):
@@ -227,7 +227,7 @@ def test_a_bad_value_is_refused_unsent(desk, api, bad):
 
 def test_a_job_takes_both(desk):
     started = desk.call("slow", {"result_fields": ["title"], "result_limit": 100})
-    assert finished(desk, started) == {"data": TITLES}
+    assert finished(desk, started)["data"]["result"] == TITLES
 
 
 @pytest.mark.parametrize("limit", [25, 64])
@@ -235,7 +235,7 @@ def test_an_export_takes_both_and_says_if_the_limit_ended_it(desk, limit):
     arguments = {"result_fields": ["title"], "result_limit": limit}
     asked = {"tool": "wrapped", "arguments": arguments, "format": "jsonl", "name": f"n{limit}"}
     result = finished(desk, desk.call("export_result", asked))
-    lines = Path(result["data"]["path"]).read_text().splitlines()
+    lines = Path(result["data"]["result"]["path"]).read_text().splitlines()
     assert list(map(json.loads, lines)) == TITLES[:limit]
     assert ("incomplete" in result) == (limit < 64)
 

@@ -19,35 +19,35 @@ _PLACEHOLDER = re.compile(r"\{([^{}]+)\}")
 class Link(NamedTuple):
     read_path: Path
     write_path: Path
+    is_key: bool
 
 
 def links_between(
-    read: MatchedOperation, record: Record, stated: Mapping[str, str], reporter: Reporter
+    read: MatchedOperation, record: Record, stated: Mapping[str, str] | None, reporter: Reporter
 ) -> list[Link] | None:
     """None if the read's arguments cannot all be filled."""
     links = []
-    for target, origin in stated.items():
+    for target, origin in (stated or {}).items():
         pairs = ((target, read.operation), (origin, record.write))
         own, other = (_path(name, each, record.definitions, reporter) for name, each in pairs)
         if not (own and other):
             return None
-        links.append(Link(own, other))
-    schema = read.operation.schema
-    unlinked = [name for name in schema["properties"] if all(name != own[0] for own, _ in links)]
-    needed = set(schema.get("required", ()))
-    if read.operation.request.kind == "Soap" and not (needed or links):
-        # .NET declares every text as optional.
-        needed = set(unlinked) - {"soap_headers"}
+        links.append(Link(own, other, is_key=True))
+    schema, required = read.operation.schema, read.operation.schema.get("required", ())
+    unlinked = [name for name in schema["properties"] if all(name != own[0] for own, *_ in links)]
+    # Many specs call every argument optional, so without a path any of them may name the record.
+    is_open = stated is None and not _path_arguments(read.operation)
     missing = []
     for name in unlinked:
-        if path := _namesake(name, read.operation, record, is_needed=name in needed):
-            links.append(Link((name,), path))
-        elif name in schema.get("required", ()) and not _is_filled(name, read):
+        is_key = is_open or name in required
+        if path := _namesake(name, read.operation, record, is_key=is_key):
+            links.append(Link((name,), path, is_key=path in record.argument_paths))
+        elif name != "soap_headers" and not _is_filled(name, read):
             missing.append(name)
-    if not links:
-        missing = [name for name in unlinked if name in needed and not _is_filled(name, read)]
+    if links or not is_open:
+        missing = [name for name in missing if name in required]
     if missing:
-        message = f"{read.operation.key} needs {missing[0]}, and {record.write.key} has no such"
+        message = f"{read.operation.key} takes {missing[0]}, and {record.write.key} has no such"
         fix = f"write `merge: {{read: ..., arguments: {{{missing[0]}: THE_UPDATE'S_ARGUMENT}}}}`"
         reporter.error("bad-merge", f"{message} argument", fix)
     return None if missing else links
@@ -65,6 +65,7 @@ def read_argument(link: Link, read: Tool, definitions: Definitions) -> ReadArgum
         path=link.read_path,
         shown_path=() if is_hidden else tuple(shown),
         origin=link.write_path,
+        is_key=link.is_key,
         text="string" in types and not types & {"number", "integer"},
     )
 
@@ -78,13 +79,13 @@ def _path(dotted: str, operation: Operation, definitions: Definitions, reporter:
     return tuple(path or ())
 
 
-def _namesake(name: str, read: Operation, record: Record, *, is_needed: bool) -> Path | None:
-    """A field of the record fills only an argument that the read needs: others are filters."""
+def _namesake(name: str, read: Operation, record: Record, *, is_key: bool) -> Path | None:
+    """A field of the record fills only a key, since the read's other arguments are filters."""
     if argument := _in_the_same_path(read, record.write).get(name):
         return (argument,)
     in_record = record.argument_paths
     paths: list[Path] = [(each,) for each in record.write.schema["properties"]]
-    paths = [path for path in paths if path not in in_record] + sorted(in_record) * is_needed
+    paths = [path for path in paths if path not in in_record] + sorted(in_record) * is_key
     found = [path for path in paths if path[-1].casefold() == name.casefold()]
     # Such a header concerns the update alone.
     return found[0] if found and not name.lower().startswith("if-") else None

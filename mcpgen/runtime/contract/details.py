@@ -77,6 +77,8 @@ class ReadArgument(Record, frozen=True, kw_only=True):
     shown_path: tuple[str, ...]
     """As a model would give it; empty if the overlay hides it."""
     origin: tuple[str, ...]
+    is_key: bool = False
+    """Whether the caller must give it, even if the spec calls it optional."""
     text: bool = False
 
 

@@ -61,7 +61,11 @@ class Merger:
         given = validate(Allowed(tool_call, write.tool), self.environment).arguments
         arguments: Arguments = {}
         for link in merge.arguments:
-            if link.shown_path and (value := get_path(given, link.origin)) is not None:
+            value = get_path(given, link.origin)
+            if link.shown_path and link.is_key and value is None:
+                message = f"Give {'.'.join(link.origin)}, to say which record to change."
+                raise ToolError("invalid_arguments", message)
+            if link.shown_path and value is not None:
                 as_text = link.text and type(value) is int
                 arguments = with_path(arguments, link.shown_path, str(value) if as_text else value)
         # The caller needs the read's own role, and the update's consent covers it.
