@@ -54,7 +54,12 @@ def test_a_query_that_cannot_work_stops_the_build(tmp_path, query, said):
     ("ddl", "table", "month", "total"),
     [
         (ORACLE, "orders", "TO_CHAR(T.placed, 'YYYY-MM')", "sum(T.id)"),
-        (TSQL, "Order Details", "LEFT(CONVERT(VARCHAR(40), T.placed, 126), 7)", "sum(CAST(T.id AS DECIMAL(38, 0)))"),
+        (
+            TSQL,
+            "Order Details",
+            "LEFT(CONVERT(VARCHAR(40), T.placed, 126), 7)",
+            "sum(CAST(T.id AS DECIMAL(38, 0)))",
+        ),
     ],
     ids=["oracle", "tsql"],
 )

@@ -50,7 +50,12 @@ def test_mixed_forms_group_by_the_moment(tmp_path):
 @pytest.mark.parametrize(
     ("declared", "values", "group", "expected"),
     [
-        ("TEXT", ["2025-03-01", "2025-04-01", "2025-04-02"], "v:month", [("2025-03", 1), ("2025-04", 2)]),
+        (
+            "TEXT",
+            ["2025-03-01", "2025-04-01", "2025-04-02"],
+            "v:month",
+            [("2025-03", 1), ("2025-04", 2)],
+        ),
         ("TEXT", ["2025-03-01", ""], "v:year", [("", 1), ("2025", 1)]),
         ("BOOLEAN", ["t", 1, "N", 0, 0], "v", [(False, 3), (True, 2)]),
         ("TEXT", ["10.50", "9.00", "9.00"], "v", [("9.00", 2), ("10.50", 1)]),
@@ -69,7 +74,12 @@ def test_null_and_empty_text_are_one_group_where_they_are_shown_alike(tmp_path):
     ("declared", "values", "expected", "warns"),
     [
         ("DECIMAL(10,2)", [0.1] * 1000, ["100.00", "0.10", "0.10", "0.10"], False),
-        ("DECIMAL(15,2)", [9999999999999.99] * 99 + [0.01], ["989999999999999.02", "9899999999999.9902", "0.01", "9999999999999.99"], False),
+        (
+            "DECIMAL(15,2)",
+            [9999999999999.99] * 99 + [0.01],
+            ["989999999999999.02", "9899999999999.9902", "0.01", "9999999999999.99"],
+            False,
+        ),
         ("DECIMAL(10,2)", [0.1, 0.2, "n/a"], ["0.30", "0.15", "0.10", "0.20"], True),
         ("DECIMAL(10,2)", [1, 9e999], ["Infinity", "Infinity", "1.00", "Infinity"], False),
         ("TEXT", ["9.10", "10.20"], ["19.30", "9.65", "9.10", "10.20"], True),
@@ -78,7 +88,9 @@ def test_null_and_empty_text_are_one_group_where_they_are_shown_alike(tmp_path):
         ("", [1, 2.5, "n/a"], [3.5, 1.75, 1, 2.5], True),
     ],
 )
-def test_sums_are_exact_and_leave_out_what_is_no_number(tmp_path, declared, values, expected, warns):
+def test_sums_are_exact_and_leave_out_what_is_no_number(
+    tmp_path, declared, values, expected, warns
+):
     asked = {function: ["v"] for function in ("sum", "avg", "min", "max")}
     reply = table(tmp_path, declared, values).send("t.count", asked)
     assert list(reply.data.values()) == [len(values), *expected]
@@ -89,7 +101,14 @@ def test_sums_are_exact_and_leave_out_what_is_no_number(tmp_path, declared, valu
     ("first", "second", "values"),
     [
         ("DATETIME", "TEXT", [(1741521600000, "2025-03-01"), (1740830400000, "2025-03-09")]),
-        ("DATETIME", "DATETIME", [("2025-03-01 13:00:00", "2025-03-01T12:00:00"), ("2025-03-01 12:00:00.0", "2025-03-01 12:00:00")]),
+        (
+            "DATETIME",
+            "DATETIME",
+            [
+                ("2025-03-01 13:00:00", "2025-03-01T12:00:00"),
+                ("2025-03-01 12:00:00.0", "2025-03-01 12:00:00"),
+            ],
+        ),
         ("TEXT", "INTEGER", [("10.50", 9), ("2.00", 9)]),
         ("INTEGER", "REAL", [(2, 1.5), ("n/a", 1.5)]),
         ("BOOLEAN", "BOOLEAN", [(1, "f"), ("t", 1)]),

@@ -10,7 +10,6 @@ from ...runtime.contract.backends.sql import (
     EXPECT,
     NUMBERS,
     Column,
-    Dialect,
     Kind,
     Relation,
 )
@@ -24,13 +23,6 @@ _TYPES: dict[Kind, str | list[str]] = {
     "array": "array",
     "json": ["object", "array", "string", "number", "boolean"],
     "unknown": ["string", "number", "boolean"],
-}
-_PRODUCTS: dict[Dialect, str] = {
-    "postgres": "PostgreSQL",
-    "mysql": "MySQL",
-    "oracle": "Oracle",
-    "tsql": "SQL Server",
-    "sqlite": "SQLite",
 }
 _VERBS: dict[str, tuple[Risk, str]] = {
     "list": ("read", "Lists rows of {}."),
@@ -131,20 +123,6 @@ def describe_operation(example: str) -> Operation:
         guess=RiskGuess("read", "it only reads the schema"),
         schema=object_schema({"tables": tables}, []),
         request=RequestCode("DescribeTables"),
-    )
-
-
-def free_query_operation(dialect: Dialect) -> Operation:
-    sql = {"type": "string", "minLength": 1, "maxLength": 20_000, "examples": ["SELECT 1"]}
-    return Operation(
-        key="free_query",
-        name="free_query",
-        group="database",
-        summary=f"Runs one read-only {_PRODUCTS[dialect]} SELECT, for joins and totals.",
-        description="Describe the tables first. Only they and built-in functions can be used.",
-        guess=RiskGuess("read", "its SQL is checked and runs read-only"),
-        schema=object_schema({"sql": sql}, ["sql"]),
-        request=RequestCode("FreeQuery"),
     )
 
 

@@ -57,13 +57,13 @@ def query_operations(
     operations = []
     for name, query in context.config.queries.items():
         _check_parameters(name, query, context, dialect)
-        places = [(name, "steps", n, "sql") for n in range(len(query.steps))] or [(name, "sql")]
+        places = [("steps", number) for number in range(len(query.steps))]
         parts = []
-        for sql, place in zip(query.statements, places, strict=True):
-            at = context.locate("queries", *place)
+        for sql, place in zip(query.statements, places or [()], strict=True):
+            at = context.locate("queries", name, *place, "sql")
             if statement := _statement(sql, query, at, context, dialect):
                 parts.append(_analysed(statement, query, at, context, catalog, dialect, skipped))
-        if len(parts) == len(places):
+        if len(parts) == len(query.statements):
             operations.append(_operation(name, query, parts))
     return operations
 

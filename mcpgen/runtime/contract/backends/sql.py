@@ -31,7 +31,7 @@ Kind = Literal[
 TABLES_FILE = "tables.json"
 SEED_FILE = "seed.sql"
 OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "not_in", "contains", "starts_with")
-NUMBERS = ("integer", "decimal", "float")
+NUMBERS: tuple[Kind, ...] = ("integer", "decimal", "float")
 ANY_OF, EXPECT = "any_of", "expect"
 """A key of `where` and an argument of `update`, unless a column has that name."""
 _OF_TYPE = "type kind length scale single ticks collation item values large"

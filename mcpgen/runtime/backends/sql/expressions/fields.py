@@ -130,7 +130,7 @@ class Field:
         """`function` is min or max."""
         if self.column.kind in ("boolean", "uuid", "binary"):
             raise self._unfit(f"`{function}` works on numbers, text and times")
-        extreme = sa.Function(function, self._compared())
+        extreme: Expression = sa.Function(function, self._compared())
         return Computed(self.engine.selected(extreme, self.column), extreme)
 
     def addends(self) -> Addends:

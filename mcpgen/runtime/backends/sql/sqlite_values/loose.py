@@ -155,7 +155,7 @@ class NumberField(LooseField):
         return Addends(self.numbers(), self.column.kind)
 
     def extreme(self, function: str) -> Computed:
-        extreme = sa.Function(function, self.numbers())
+        extreme: Expression = sa.Function(function, self.numbers())
         return Computed(extreme, extreme)
 
     def increased(self, amount: Any) -> Expression:

@@ -111,7 +111,7 @@ class TextField(LooseField):
         return Comparable(self._compared(), "text" if self.examples() else "unknown")
 
     def grouped(self, null_as_empty: bool) -> tuple[Expression, Computed]:
-        return (self._times or super()).grouped(null_as_empty)
+        return self._times.grouped(null_as_empty) if self._times else super().grouped(null_as_empty)
 
     def period(self, length: int) -> Expression:
         if self._times:

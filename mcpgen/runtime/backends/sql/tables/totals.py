@@ -29,6 +29,7 @@ _PERIODS = ("year", "month", "day")
 _AVERAGE_DECIMALS = 6  # Beyond those of the sum.
 _VALUES_CHECKED = 1000
 _AS_FRACTION = sa.literal_column("1e0", sa.types.NullType())
+_OWN = itemgetter(0)
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class _Output:
     column: Column
     selected: list[Expression]
     order: Expression
-    value: Callable[[Sequence[Any]], Any] = itemgetter(0)
+    value: Callable[[Sequence[Any]], Any] = _OWN
     """Of what was selected for it."""
 
 
@@ -170,7 +171,6 @@ def _exact(selected: Sequence[Any]) -> Decimal | None:
     return None if selected[0] is None else Decimal(str(selected[0]))
 
 
-_OWN = itemgetter(0)
 _SUMS: dict[str, Callable[[Sequence[Any]], Any]] = {"integer": _whole, "decimal": _exact}
 
 
