@@ -1,6 +1,7 @@
 """What a user does after `init`."""
 
 import json
+import re
 from pathlib import Path
 
 from mcp import StdioServerParameters
@@ -33,3 +34,13 @@ def build_register_and_call(name, tool, arguments=None, **variables):
     command = StdioServerParameters(command=entry["command"], args=entry["args"], env=env)
     with Path("server.log").open("w") as log, connect(stdio_client(command, errlog=log)) as session:
         return session.data(tool, arguments)
+
+
+def uncomment_queries(name):
+    path = Path(f"specs/{name}.mcpgen.yaml")
+    text = re.sub(
+        r"(?m)(?<=^    queries:\n)(      # .*\n)+",
+        lambda block: re.sub(r"(?m)^      # ", "      ", block[0]),
+        path.read_text(encoding="utf-8"),
+    )
+    path.write_text(text, encoding="utf-8")
