@@ -90,6 +90,7 @@ def test_an_unknown_name_is_reported_at_its_line(tmp_path, written, mistake, cod
         ("状态:-1=删除,0=正常", "状态", {"-1": "删除", "0": "正常"}),
         ("1 = yes, 0 = no. Set nightly.", "Set nightly", {"1": "yes", "0": "no"}),
         ("State (0 new, 1 paid) by day", "State. by day", {"0": "new", "1": "paid"}),
+        ("1:open 2:paid 3 void", "", {"1": "open", "2": "paid", "3": "void"}),
         ("M = Married, S = Single", "", {"M": "Married", "S": "Single"}),
         ("Kind: 'SC' = Store or 'IN' = Person", "Kind", {"SC": "Store", "IN": "Person"}),
         ("Term: 01-within 30 days, 02-at once", "Term", {"01": "within 30 days", "02": "at once"}),
@@ -113,6 +114,7 @@ def test_codes_in_a_comment(comment, description, codes):
         "Format: text, example: abc",
         "e.g. 1998-Q1, 1999-Q3",
         "0=none, 1-5=low, 6=high",
+        "0=none, 1,2=low, 6=high",
         "1/2=active, 3=closed",
     ],
 )

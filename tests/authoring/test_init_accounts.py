@@ -13,7 +13,7 @@ from tests.support.databases import PASSWORD, USER, mariadb, mysql, postgres
 
 pytestmark = pytest.mark.usefixtures("project")
 TABLES = """
-    CREATE TABLE staff (id int PRIMARY KEY, name varchar(9), pay int);
+    CREATE TABLE staff (id int PRIMARY KEY, name varchar(9), pay int NOT NULL);
     CREATE TABLE vault (id int PRIMARY KEY, amount int);
     CREATE TABLE badges (id int PRIMARY KEY, colour varchar(9));
     CREATE TABLE notes (id int PRIMARY KEY, body varchar(9), locked int);
@@ -23,7 +23,7 @@ TABLES = """
     INSERT INTO staff VALUES (1, 'Ann', 50); INSERT INTO badges VALUES (1, 'red');
     INSERT INTO notes VALUES (1, 'a', 0);
     CREATE ROLE clerk;
-    GRANT SELECT (id, name), DELETE ON staff TO clerk; GRANT SELECT (colour) ON badges TO clerk;
+    GRANT SELECT (id, name), INSERT, DELETE ON staff TO clerk; GRANT SELECT (colour) ON badges TO clerk;
     GRANT SELECT, UPDATE (body) ON notes TO clerk; GRANT SELECT ON payroll TO clerk;
     GRANT SELECT, INSERT, UPDATE, DELETE ON orders TO clerk; GRANT INSERT ON vault TO clerk;
     GRANT clerk TO app;
@@ -51,7 +51,8 @@ MYSQL = (
         SET half = total / 2, n = n + 1;
     CREATE FUNCTION forbidden() RETURNS int DETERMINISTIC RETURN 1;
     GRANT EXECUTE ON FUNCTION twice TO app; GRANT EXECUTE ON PROCEDURE split TO app;
-    GRANT SELECT ON orders TO app;
+    CREATE PROCEDURE barred(n int) SET @n = n;
+    GRANT ALTER ROUTINE ON shop.* TO app; GRANT SELECT ON orders TO app;
 """
 )
 
@@ -99,7 +100,8 @@ def test_all_that_is_offered_works_for_a_narrow_account(start, script):
                 arguments = {"since": "2026-03-01T23:30:00", "step": 0.5, "tags": "{2}"}
                 assert session.data("shop_days", arguments) == [{"day": "2026-03-03"}]
             else:
-                assert set(queries) == {"split", "twice"}
+                # MariaDB checks the right to a procedure only when it runs.
+                assert set(queries) == {"split", "twice", *(["barred"] if start is mariadb else [])}
 
 
 def check_grants(session):

@@ -7,7 +7,7 @@ from urllib.parse import quote
 from ...diagnostics import unusable
 from ...naming import variable_name
 from ...runtime.common.errors import ToolError
-from ...runtime.common.field_names import MaskedNames, may_be_credential
+from ...runtime.common.field_names import may_be_credential
 from ...runtime.common.sql.address import Address, parse_address, url_dialect
 from ...runtime.common.variables import VARIABLE
 from ...sources.kinds.base import SourceKind
@@ -61,10 +61,8 @@ def stated_url(name: str, kind: SourceKind, url: str, from_overlay: Callable[[Pa
 
 
 def _query(name: str, options: list[tuple[str, str]]) -> str:
-    password_like = MaskedNames().covers
     pairs = [
-        f"{quote(key)}="
-        + (variable(name, key) if may_be_credential(key) or password_like(key) else quote(value))
+        f"{quote(key)}=" + (variable(name, key) if may_be_credential(key) else quote(value))
         for key, value in options
     ]
     return f"?{'&'.join(pairs)}" if pairs else ""

@@ -54,5 +54,8 @@ def _granted(operation: Operation, table: Relation, grants: Grants) -> Operation
     denied = {column.name for column in offered if not is_granted(grants, privilege, column)}
     if len(denied) == len(offered) or denied & set(operation.schema["required"]):
         return None
+    needed = (c for c in table.columns if not (c.nullable or c.has_default or c.identity))
+    if not is_update and not all(c.computed or is_granted(grants, "SELECT", c) for c in needed):
+        return None  # It is hidden, so no call could give it.
     kept = {name: schema for name, schema in properties.items() if name not in denied}
     return replace(operation, schema=operation.schema | {"properties": kept})

@@ -45,6 +45,7 @@ def apply_table_rules(schema: Schema, context: SourceContext) -> TableRules:
             if key in catalog and (derived := catalog[key].find(name)):
                 derived.hidden |= is_hidden(origins, catalog)
                 derived.masked |= is_masked(origins, catalog, context)
+    _allow_lookups(schema, context)
     for key, reads in schema.reads.items():
         filtered = sorted(t for t in reads if rules.filters.get(t) or t in rules.withheld)
         if filtered and key not in rules.filters:
@@ -67,6 +68,22 @@ def is_masked(origins: frozenset[Origin], catalog: Catalog, context: SourceConte
 
 def is_hidden(origins: frozenset[Origin], catalog: Catalog) -> bool:
     return any(column.hidden for column in _columns(origins, catalog))
+
+
+def _allow_lookups(schema: Schema, context: SourceContext) -> None:
+    """A column such as `token` may be how rows are found, so it still matches exactly."""
+
+    def with_derived(found: set[Origin]) -> set[Origin]:
+        while more := {each for each, made in schema.origins.items() if made & found} - found:
+            found = found | more
+        return found
+
+    own = {(key, each.name) for key, table in schema.catalog.items() for each in table.columns}
+    masked = {each for each in own.union(*schema.origins.values()) if context.masks_field(each[1])}
+    guessed = {each for each in masked if context.may_be_identifier(each[1])}
+    allowed = with_derived(guessed) - with_derived(masked - guessed)
+    for column in _columns(frozenset(allowed), schema.catalog):
+        column.lookup = True
 
 
 def _columns(origins: frozenset[Origin], catalog: Catalog) -> list[Column]:

@@ -14,7 +14,6 @@ _COLUMNS = sa.text(
     "SELECT column_name, column_type, column_comment, privileges FROM information_schema.columns "
     "WHERE table_schema = :schema AND table_name = :name ORDER BY ordinal_position"
 )
-# An account sees only the routines on which it has some right.
 _ROUTINES = sa.text(
     "SELECT routine_type, routine_name, dtd_identifier, routine_comment "
     "FROM information_schema.routines WHERE routine_schema = :schema "
@@ -57,17 +56,16 @@ def _relation(connection: sa.Connection, what: str, schema: str, name: str) -> I
         for privilege in COLUMN_PRIVILEGES
     }
     is_view = what == "VIEW"
-    # No catalogue shows a DELETE that comes through a role. PREPARE checks it, and runs nothing.
-    probe = f"PREPARE mcpgen_probe FROM {_literal(f'DELETE FROM {path} WHERE FALSE')}"
-    may_delete = not is_view and _may_prepare(connection, probe)
+    may_delete = not is_view and _may_run(connection, f"DELETE FROM {path} WHERE FALSE")
     privileges = granted_privileges(granted, width, may_delete, is_view)
     if privileges is not None:
         yield grant_statement(_quoted(name), privileges)
 
 
-def _may_prepare(connection: sa.Connection, sql: str) -> bool:
+def _may_run(connection: sa.Connection, sql: str) -> bool:
+    """No catalogue shows all that comes through a role. PREPARE checks it, and runs nothing."""
     try:
-        return bool(_if_allowed(connection, sql))
+        return bool(_if_allowed(connection, f"PREPARE mcpgen_probe FROM {_literal(sql)}"))
     except sa.exc.DBAPIError as error:  # Such as on a read-only server.
         if error.connection_invalidated:
             raise
@@ -89,7 +87,11 @@ def _routines(connection: sa.Connection, schema: str) -> Iterator[str]:
     for what, routine, mode, name, declared in connection.execute(_PARAMETERS, {"schema": schema}):
         parameters.setdefault((what, routine), []).append(f"{mode} {_quoted(name)} {declared}")
     for what, name, result, comment in connection.execute(_ROUTINES, {"schema": schema}):
-        signature = f"{_quoted(name)}({', '.join(parameters.get((what, name), ()))})"
+        own = parameters.get((what, name), [])
+        call = f"{_quoted(schema)}.{_quoted(name)}({', '.join('?' * len(own))})"
+        if not _may_run(connection, f"{'SELECT' if result else 'CALL'} {call}"):
+            continue
+        signature = f"{_quoted(name)}({', '.join(own)})"
         returns = f" RETURNS {result}" if result else ""
         yield f"CREATE {what} {signature}{returns}{_comment(comment)}"
 

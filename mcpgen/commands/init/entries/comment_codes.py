@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 _HAN = "\u4e00-\u9fff"
 _START = r"(?<![^\s,;:(\[|/，；：、（。])"
-_NUMBER = r"-?\d{1,6}(?!\d|[.:]\d)"
+_NUMBER = r"-?\d{1,6}(?!\d|[.:]\d)(?!(?<=19\d\d|20\d\d)-)"
 _ARROW = r"(?:=>|->|=|→)"
 _SIGN = rf"\s*(?:{_ARROW}|[:：]|[-–—]+(?!\d)|表示|代表)\s*"
 _SIGNED = re.compile(
@@ -16,6 +16,8 @@ _BARE = re.compile(
     rf"{_START}(?P<code>{_NUMBER}|[A-Z](?=[{_HAN}]|{_SIGN}))(?:{_SIGN}|[、.)）]?\s*)(?=[^\W\d])"
 )
 _AMOUNT = re.compile(r"[个位天年月日周次元条件张倍分秒岁人米]|小时")
+# What is left of an entry for several codes, such as `1-5=low` or `1/2=open`.
+_PART_OF_LIST = re.compile(rf"{_ARROW}|{_START}\d+[,/|，、]$")
 _SENTENCE_END = re.compile(r"\.\s|。|\n")
 _EDGES = " \t\r\n,;:|/，；：、。."
 _CLOSERS = {"(": ")", "（": "）", "[": "]"}
@@ -31,10 +33,18 @@ class Coded(NamedTuple):
 def comment_codes(comment: str) -> Coded | None:
     """A wrong list misleads more than none, so a doubtful one stays in the comment."""
     signed, bare = list(_SIGNED.finditer(comment)), list(_BARE.finditer(comment))
-    if {mark.start("code") for mark in bare} <= {mark.start("code") for mark in signed}:
+    if len(signed) > 1 and not _goes_on_unsigned(signed, bare):
         return _split(comment, signed)
     coded = _split(comment, bare)
     return coded if coded and _is_no_prose(coded.codes, comment[: bare[0].start()]) else None
+
+
+def _goes_on_unsigned(signed: list[re.Match[str]], bare: list[re.Match[str]]) -> bool:
+    """As in `1:open 2:paid 3 void`, and unlike `1:within 30 days 2:at once`."""
+    starts = {mark.start("code") for mark in signed}
+    numbers = {int(mark["code"]) for mark in signed if mark["code"].isdigit()}
+    others = (mark["code"] for mark in bare if mark.start("code") not in starts)
+    return any(code.isdigit() and {int(code) - 1, int(code) + 1} & numbers for code in others)
 
 
 def _split(comment: str, marks: list[re.Match[str]]) -> Coded | None:
@@ -51,6 +61,8 @@ def _split(comment: str, marks: list[re.Match[str]]) -> Coded | None:
     codes = dict(zip((mark["code"] for mark in marks), labels, strict=True))
     is_distinct = len(codes) == len(set(labels)) == len(marks)
     is_of_one_sort = len({code[-1].isdigit() for code in codes}) == 1
+    if any(map(_PART_OF_LIST.search, (head, *texts))):
+        return None
     if not (is_distinct and is_of_one_sort and all(map(_is_label, labels))):
         return None
     return Coded(". ".join(filter(None, (head.strip(_EDGES), tail.strip(_EDGES)))), codes)
