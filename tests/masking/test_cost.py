@@ -71,6 +71,13 @@ def test_nothing_that_a_regex_gave_up_on_is_shown():
     assert masker.data("baa") == "b[masked]"
 
 
+@pytest.mark.parametrize("expression", ["a*a*a*a*a*a*a*a*[^a!]", "a?" * 40 + "a{40}[^a!]"])
+def test_many_choices_without_a_repeated_group_cannot_hang_it_either(expression):
+    text = "a" * 300 + "!"
+    shown = Masker(Mask(patterns=(CustomPattern(expression),)), set()).data(text)
+    assert shown in (text, TIMED_OUT)
+
+
 @pytest.mark.filterwarnings("ignore:Possible nested set")
 @pytest.mark.parametrize(
     "expression",

@@ -66,7 +66,7 @@ def _takes_secret(keys: Keys, holder: Any) -> bool:
             is_session = isinstance(holder, dict) and holder.get("type") == "session"
             return name in _SECRET_KEYS and not is_session
         case ("sources", *_, "params", name, "value" | "default"):
-            return is_secret(str(name)) or str(name).lower().endswith("token")
+            return is_secret(str(name))
         case ("access", "tokens", _, "token") | ("access", "oauth", "client_secret"):
             return True
     return False

@@ -54,6 +54,9 @@ def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
     }
     labels = {index for index, name in enumerate(headings) if is_label(name)}
     values = {index for index, name in enumerate(headings) if is_value(name)}
+    is_prose = any(len(name.split()) > _MOST_WORDS_IN_HEADING for name in headings)
+    if is_prose and not (columns or (labels and values) or '""' in text):
+        return None
     wanted, others, is_regular = [], [], not re.search("[=<{]", line[1]) and line.start(1) <= 1
     for row in rows:
         is_regular &= len(row) == len(headings)

@@ -35,6 +35,8 @@ _ESCAPED_LETTERS = (
 )
 _NAME_CHARACTER = r"[\w.%$@\[\]-]"
 _TOKEN = re.compile(
+    # Most places are within a word or a blank, where nothing starts.
+    r"(?!(?<=\w)[\w ])(?:"
     rf"(?P<cdata><!\[CDATA\[)|(?P<tag>{TAG})"
     r"""|(?:\A|(?<=[\[,]))\s*+"(?P<item>(?:[^"\\\n]++|\\.)*+)"(?=\s*+(?:[,\]]|\Z))"""
     rf"""|(?P<member>(?:"(?P<quoted>(?:[^"\\\n]|\\.){{1,{LONGEST_NAME}}}+)"(?=\s*+(?::|=>))"""
@@ -42,7 +44,7 @@ _TOKEN = re.compile(
     # A value in escaped quotes is read after decoding.
     r"""(?:(?P<equals>=)(?![=>])|\s*+(?:=>|:|=(?!=))\s*+)(?!\\+["']|&(?:amp;)*(?:quot|apos|#)))"""
     rf"""|(?P<open>\{{)|(?P<close>\}})|(?P<backslash>\\["'\\/nrtu])|(?P<entity>{ENTITY})"""
-    r"|(?P<percent>%[0-9a-fA-F]{2})"
+    r"|(?P<percent>%[0-9a-fA-F]{2}))"
 )
 _STRING = {quote: re.compile(rf"(?:[^{quote}\\]++|\\.?)*+", re.S) for quote in "\"'"}
 _BRACKET = re.compile(r"""[\[\]{}]|"(?:[^"\\]++|\\.?)*+"?|(?<!\w)'(?:[^'\\]++|\\.?)*+'?""", re.S)

@@ -36,8 +36,8 @@ class Patterns:
             suspects = set().union(*found) if sum(map(len, found)) <= _FEW else None
 
         def find(text: str) -> list[Span]:
-            spans = own.spans(text) if own else []
-            if suspects is None or any(map(text.__contains__, suspects)):
+            spans = list(own(text)) if own else []
+            if named and (suspects is None or any(map(text.__contains__, suspects))):
                 for regex, accepts in named:
                     for match in regex.finditer(text):
                         if accepts(match[0]):
