@@ -111,7 +111,10 @@ def hint_for(server: ServerFolder, tool: str, result: types.CallToolResult) -> s
     entries = {entry.name: entry for entry in server.catalog.tools}
     entry = entries.get(_full_name(server, tool))
     if error.get("code") == "confirmation_required":
-        return "To confirm it, run the command again with --yes."
+        advice = "To confirm it, run the command again with --yes."
+        return "\n\n".join(filter(None, [error.get("review"), error.get("checklist"), advice]))
+    if error.get("code") == "approval_required" and error.get("review"):
+        return str(error["review"])
     if error and entry and entry.withheld:
         return f"{entry.name} is withheld: {entry.withheld}."
     return ""

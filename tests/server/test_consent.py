@@ -275,7 +275,7 @@ def test_the_question_spells_out_marks_that_would_reorder_its_text(url):
     user = User("decline")
     with over_http(url, "one", elicitation_callback=user) as one:
         one.error("rest_write_confirm", {"key": "库\u202e001"})
-    assert '"key": "库\\u202e001"' in user.questions[0]
+    assert '- key: "库\\u202e001"' in user.questions[0]
 
 
 def test_a_token_survives_a_refusal_by_a_limit_but_not_its_expiry(tmp_path, upstream):

@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any, Literal
 
 import msgspec
@@ -13,11 +12,12 @@ import msgspec
 from ..call.audit import Audit
 from ..common.errors import ToolError
 from ..contract.base import Risk
-from ..guards.consent import Grant
-from ..guards.review.structure import Review
+from ..guards.consent import Grant, Reviews, Subject
+from ..guards.review.structure import PresentRow, Review
+from ..guards.review.text import for_model
 from ..model.caller import Caller
 from ..model.context import CallContext
-from ..model.stages import PreparedCall
+from ..model.stages import Permit, PreparedCall
 from ..model.tool_call import ToolCall
 from ..state import Store
 from ..state.sealing import Sealer
@@ -42,19 +42,23 @@ class Approval(msgspec.Struct, frozen=True, kw_only=True):
     requested: str
     expires: float
     fingerprint: str
+    destination: str | None = None
     user: str
     tool: str
     risk: Risk
     checklist: str | None = None
     preview: dict[str, Any]
     review: Review | None = None
-    """Masked. `Approvals.review` gives the one for an approver."""
+    """Masked; `preview` is its details. `Approvals.review` gives the one for an approver."""
     sealed_review: str | None = None
     rejected_before: Rejection | None = None
     """Set if this repeats a call that was rejected."""
     decided_by: str | None = None
     decided_at: str | None = None
     reason: str | None = None
+
+    def covers(self, call: Subject) -> bool:
+        return Subject(self.fingerprint, self.destination).covers(call)
 
 
 class AlreadyDecided(ToolError):
@@ -65,9 +69,7 @@ class AlreadyDecided(ToolError):
 
 
 class Approvals:
-    def __init__(
-        self, store: Store, timeout: float, audit: Audit, sealer: Sealer | None = None
-    ) -> None:
+    def __init__(self, store: Store, timeout: float, audit: Audit, sealer: Sealer) -> None:
         self._store = store
         self._sealer = sealer
         self.link: Callable[[str], str] | None = None
@@ -75,37 +77,40 @@ class Approvals:
         self._timeout = timeout
         self._audit = audit
 
-    async def grant(
-        self, request: PreparedCall, fingerprint: str, preview: dict[str, Any]
-    ) -> Grant:
+    async def grant(self, request: PreparedCall, subject: Subject, reviews: Reviews) -> Grant:
         approval_id = request.offered.get("approval_id")
-        record = await self._read(_KIND, approval_id) if approval_id else None
+        stored = await self._store.get(_KIND, approval_id) if approval_id else None
         stale = "That approval_id is used, expired or for another call. " if approval_id else ""
-        if record and record.fingerprint == fingerprint:
+        if stored and (record := msgspec.convert(stored, Approval)).covers(subject):
             if record.status == "rejected":
                 message = "The approver rejected this call, so nothing was sent."
                 advice = "Tell the user; do not try again."
                 raise ToolError("declined", f"{message} {advice}", reason=record.reason)
             if record.status == "approved":
-                return Grant(f"approved by {record.decided_by}", partial(self._spend, record.id))
+                return Grant(f"approved by {record.decided_by}", _permit(record, stored))
             stale = ""
-        record = await self._file(request, fingerprint, preview)
+        record = await self._file(request, subject, reviews)
+        link = self.link(record.id) if self.link else None
         state = (
             "This call is already approved:"
             if record.status == "approved"
-            else "Someone else must approve this call: give the user the approval_id. "
-            "Once it is approved,"
+            else "Someone else must approve this call: "
+            f"give the user the {'approval_url' if link else 'approval_id'}. Once it is approved,"
         )
+        if record.rejected_before and record.status == "pending":
+            state = f"This same call was rejected before: tell the user. {state}"
+        review = record.review or reviews.for_caller(request, PresentRow())
         raise ToolError(
             "approval_required",
             f"{stale}Nothing was sent. "
             f"{state} repeat the call with the same arguments and approval_id.",
             approval_id=record.id,
-            approval_url=self.link(record.id) if self.link else None,
+            approval_url=link,
             status=record.status,
             rejected_before=msgspec.to_builtins(record.rejected_before),
             checklist=request.tool.entry.checklist,
-            preview=preview,
+            review=for_model(review, request),
+            preview=record.preview,
         )
 
     async def get(self, approval_id: str) -> Approval | None:
@@ -124,10 +129,11 @@ class Approvals:
 
     async def review(self, record: Approval) -> Review:
         """With the real values, secrets aside. It must never reach the model."""
-        if record.sealed_review and self._sealer:
+        if record.sealed_review:
             with suppress(ToolError):  # Sealed under another key.
                 return msgspec.convert(await self._sealer.unseal(record.sealed_review), Review)
-        return record.review or Review(details=record.preview, is_masked=True)
+        masked = record.review or Review(is_masked=True)
+        return msgspec.structs.replace(masked, details=record.preview)
 
     async def decide(
         self, approval_id: str, approver: str, *, approved: bool, reason: str = ""
@@ -179,36 +185,45 @@ class Approvals:
         records = [await self._read(kind, key) for key in await self._store.keys(kind)]
         return [record for record in records if record]
 
-    async def _file(
-        self, request: PreparedCall, fingerprint: str, preview: dict[str, Any]
-    ) -> Approval:
+    async def _file(self, request: PreparedCall, subject: Subject, reviews: Reviews) -> Approval:
         """Files a request, unless the same call already has one open."""
-        earlier_id = await self._store.get(_KIND_BY_CALL, fingerprint) or ""
+        earlier_id = await self._store.get(_KIND_BY_CALL, subject.fingerprint) or ""
         earlier = await self._read(_KIND, earlier_id)
-        if earlier and earlier.status != "rejected":
+        if earlier and earlier.status != "rejected" and earlier.covers(subject):
             return earlier
         earlier = earlier or await self._read(_KIND_DECIDED, earlier_id)
         rejection = None
         if earlier and earlier.status == "rejected":
             rejection = Rejection(earlier.decided_by, earlier.decided_at, earlier.reason)
+        row = await reviews.read_row(request)
+        review = reviews.for_caller(request, row)
         record = Approval(
             id=secrets.token_hex(8),
             status="pending",
             requested=datetime.now(UTC).isoformat(timespec="seconds"),
             expires=time.time() + self._timeout,
-            fingerprint=fingerprint,
+            fingerprint=subject.fingerprint,
+            destination=subject.destination,
             user=request.call.caller.user,
             tool=request.tool.name,
             risk=request.tool.risk,
             checklist=request.tool.entry.checklist,
-            preview=preview,
+            preview=review.details,
+            review=msgspec.structs.replace(review, details={}),
+            sealed_review=await self._sealer.seal(reviews.for_approver(request, row)),
             rejected_before=rejection,
         )
         await self._store.put(_KIND, record.id, msgspec.structs.asdict(record), self._timeout)
-        await self._store.put(_KIND_BY_CALL, fingerprint, record.id, self._timeout)
+        await self._store.put(_KIND_BY_CALL, subject.fingerprint, record.id, self._timeout)
         return record
 
-    async def _spend(self, approval_id: str) -> None:
-        if await self._store.take(_KIND, approval_id) is None:
-            message = "Another call has just used this approval. Check whether it succeeded."
-            raise ToolError("approval_required", message)
+
+def _permit(record: Approval, stored: Any) -> Permit:
+    return Permit(
+        kind=_KIND,
+        key=record.id,
+        record=stored,
+        expires=record.expires,
+        code_if_used="approval_required",
+        message_if_used="Another call has just used this approval. Check whether it succeeded.",
+    )

@@ -22,6 +22,8 @@ class Admission(msgspec.Struct, frozen=True):
     """The tool that the caller must still be allowed."""
     risk: Risk
     policy: Policy
+    destination: str | None = None
+    """Where a gated call's arguments went. The first records of this format have none."""
 
 
 class Continuation(msgspec.Struct, frozen=True):

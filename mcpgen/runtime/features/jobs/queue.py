@@ -18,10 +18,11 @@ from ...contract.catalog import PolledJob
 from ...contract.job_status import Status
 from ...contract.names import builtin_name
 from ...contract.settings import Settings
+from ...guards.permits import give_back, spend
 from ...model.caller import Caller
 from ...model.context import CallContext, Result
 from ...model.reply import Attachment
-from ...model.stages import AdmittedCall
+from ...model.stages import AdmittedCall, Permit
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.stored import stored_key
 from ...state import Store
@@ -50,6 +51,8 @@ class _Call(msgspec.Struct):
     admission: Admission | None = None
     """The first records of this format have none."""
     poll_admission: Admission | None = None
+    permit: Permit | None = None
+    """Spent when the job was accepted."""
 
 
 class Accepted(Result):
@@ -103,6 +106,7 @@ class JobQueue:
                 if isinstance(polled, PolledJob)
                 else None
             ),
+            admitted.permit,
         )
         job = Job(
             id=new_job_id(),
@@ -116,8 +120,8 @@ class JobQueue:
             updated=now,
         )
         async with self.job_store.place_for(job):
-            if admitted.spend:
-                await admitted.spend()
+            if admitted.permit:
+                await spend(self._store, admitted.permit)
         try:
             await self.job_store.add(job)
         except ToolError as error:
@@ -189,6 +193,15 @@ class JobQueue:
         await persistently(
             partial(run.update, status=status, outcome=outcome, has_attachments=has_attachments)
         )
+        # Only the run that ended the job knows that no other will send it.
+        if run.has_failed_job and _stayed_unsent(job, tool_call):
+            await self._give_back(job)
+
+    async def _give_back(self, job: Job) -> None:
+        with contextlib.suppress(ToolError):
+            call = msgspec.convert(await self._sealer.unseal(job.call or ""), _Call)
+            if call.permit:
+                await give_back(self._store, call.permit)
 
     async def _resume(self, run: Run, tool_call: ToolCall) -> Result:
         job = run.job
@@ -245,6 +258,11 @@ class JobQueue:
         if "incomplete" in result.value and await persistently(run.update):
             return await trim(tool_call, page)
         return result
+
+
+def _stayed_unsent(claimed: Job, tool_call: ToolCall) -> bool:
+    """Only of a write is it stored whether an earlier run sent it."""
+    return claimed.is_write and not claimed.sending and not tool_call.may_have_changed_something
 
 
 def _implied_admission(job: Job, consent: str | None) -> Admission:

@@ -59,6 +59,10 @@ class Run:
         """Whether a write may have left, with nothing stored from which to learn its outcome."""
         return self.job.sending and self.job.checkpoint is None
 
+    @property
+    def has_failed_job(self) -> bool:
+        return self.job.status == "failed" and self.job.holder == self._holder
+
     async def update(self, **changes: Any) -> bool:
         """Renews the lease and stores the changes. False if the job is no longer this run's."""
 
@@ -94,7 +98,7 @@ class Run:
         while True:
             try:
                 admitted = await self._steps.admit(tool_call)
-                return await self._steps.fetch(admitted, self._last_check(admitted))
+                return await self._steps.gather(admitted, self._last_check(admitted))
             except ToolError as error:
                 if not _is_held_back(tool_call, error) or time.time() > give_up_at:
                     raise

@@ -1,0 +1,1 @@
+from tests.server.conftest import running_upstream, upstream  # noqa: F401
