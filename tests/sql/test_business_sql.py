@@ -74,6 +74,8 @@ OWN = {
         "round(avg(total) OVER ()::numeric, 2)",
         "round(stddev(total) OVER (), 2)",
         "greatest(id, 3) || '-' || lpad(id::text, 3, '0') || split_part('a-b', '-', 2)",
+        "date_bin('7 days', shipped, '2024-01-01')::date",
+        "(SELECT sum(total) FROM orders GROUP BY customer ORDER BY sum DESC LIMIT 1)",
         "width_bucket(total, 0, 100, 4)",
         "id = ANY (ARRAY[1, 2])",
         "log(total)::numeric(9, 3)",
@@ -117,6 +119,7 @@ OWN = {
         "(SELECT group_concat(name, '; ') FROM customers)",
         "printf('%.1f', total) || max(id, 3) || min(id, 3)",
         "cast(total AS REAL) / 4",
+        "mod(total, 2)",
     ],
 }
 BY_KEY = [

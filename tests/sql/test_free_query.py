@@ -119,3 +119,18 @@ def test_ordinary_reads_pass(source):
         FROM t a LEFT JOIN c ON c.org = a.org
         WHERE EXISTS (SELECT 1 FROM t b WHERE b.id < a.id) ORDER BY u"""
     assert direct.preview("free_query", {"sql": sql})["sql"].count("FROM t WHERE t.org = :") == 3
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql"),
+    [
+        ("oracle", "SELECT TRUNC(SYSDATE, 'IW'), ADD_MONTHS(SYSDATE, -1), NVL(1, 2) FROM dual"),
+        ("oracle", "SELECT 'EXCEPT' FROM dual MINUS SELECT TO_CHAR(SYSDATE, 'YYYY-MM') FROM dual"),
+        ("oracle", "SELECT RANK() OVER (ORDER BY 1) FROM dual FETCH FIRST 5 ROWS ONLY"),
+        ("tsql", "SELECT DATENAME(quarter, GETDATE()), DATEPART(QUARTER, GETDATE())"),
+        ("tsql", "SELECT TOP 5 CONVERT(CHAR(7), DATEADD(MONTH, -1, GETDATE()), 126)"),
+    ],
+)
+def test_business_sql_is_sent_as_typed_where_no_database_can_check_it(tmp_path, dialect, sql):
+    direct = Direct(tmp_path, DDL, dialect=dialect, free_query=True)
+    assert direct.preview("free_query", {"sql": sql})["sql"] == sql

@@ -23,7 +23,7 @@ _COMMON = """age any all array_dims array_lower array_ndims array_upper atn2 bit
     json_type mod now octet_length oct ord quote space sign strcmp time timediff
     trunc truncate"""
 _BY_DIALECT: dict[Dialect, str] = {
-    "postgres": """clock_timestamp gcd lcm isfinite json_agg jsonb_agg json_build_array
+    "postgres": """clock_timestamp date_bin gcd lcm isfinite json_agg jsonb_agg json_build_array
         jsonb_build_array json_build_object jsonb_build_object jsonb_array_length json_typeof
         jsonb_typeof json_each jsonb_each json_each_text jsonb_each_text json_array_elements
         jsonb_array_elements json_array_elements_text jsonb_array_elements_text json_object_keys

@@ -27,6 +27,7 @@ _PSEUDO_COLUMNS: dict[Dialect, set[str]] = {
     "mysql": {"utc_date", "utc_time", "utc_timestamp"},
 }
 _FUNCTION_COLUMNS = {"key", "value", "type", "path", "fullkey", "ordinality"}
+_TOTALS = (exp.Count, exp.Sum, exp.Avg, exp.Min, exp.Max)
 _ROW_FUNCTIONS = (exp.Unnest, exp.Lateral, exp.Table)
 
 
@@ -72,6 +73,8 @@ def check_names(tree: exp.Expr, tables: Catalog, dialect: Dialect) -> None:
     columns = [column for table in tables.values() for column in table.columns]
     known = {column.name.casefold() for column in columns} | _PSEUDO_COLUMNS.get(dialect, set())
     known |= {alias.alias.casefold() for alias in tree.find_all(exp.Alias)}
+    if dialect == "postgres":  # A total without an alias has its function's name: ORDER BY sum.
+        known |= {total.key for total in tree.find_all(*_TOTALS)}
     function_columns: dict[str, set[str]] = {}
     for alias in tree.find_all(exp.TableAlias):
         names = {name.name.casefold() for name in (alias, *alias.columns)}

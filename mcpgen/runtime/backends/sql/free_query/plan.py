@@ -10,7 +10,6 @@ import secrets
 
 import msgspec
 import sqlalchemy as sa
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import ErrorLevel, ParseError, SqlglotError, UnsupportedError
 
@@ -29,6 +28,7 @@ from ..tables.access import TableAccess
 from .estimates import refuse_if_too_large
 from .grouping import group_by_whole_rows
 from .names import check_names, cte_for, refuse_unchecked_syntax
+from .spelling import parse, respell_regexp, with_minus
 
 _MAX_ROUNDS = 4
 
@@ -98,9 +98,11 @@ def _rewrite(sql: str, context: Context) -> tuple[Spliced, list[Column]]:
     for column in tree.find_all(exp.Column):
         column.set("db", None)  # `sales.orders.id`: the subquery has no schema.
     if dialect == "mysql":
-        _respell_regexp(tree)
+        respell_regexp(tree)
 
     text = _written(tree, dialect)
+    if dialect == "oracle":
+        text = with_minus(text)
     if dialect == "tsql" and "%(" in text:  # pymssql would fill in a value there.
         raise invalid("Write '%' + '(' in place of '%('.")
     parts: Parts = []
@@ -133,7 +135,7 @@ def _written(tree: exp.Expr, dialect: Dialect) -> str:
 def _parse(sql: str, dialect: Dialect) -> exp.Expr:
     trees = [
         tree
-        for tree in sqlglot.parse(sql, read=dialect)
+        for tree in parse(sql, dialect)
         if tree is not None and not isinstance(tree, exp.Semicolon)
     ]
     if not trees:
@@ -143,14 +145,6 @@ def _parse(sql: str, dialect: Dialect) -> exp.Expr:
         raise ToolError("forbidden", f"The statement {cause}. Send one SELECT that only reads.")
     refuse_unchecked_syntax(trees[0])
     return trees[0]
-
-
-def _respell_regexp(tree: exp.Expr) -> None:
-    """sqlglot writes `a REGEXP b` as REGEXP_LIKE, which MariaDB lacks."""
-    for node in list(tree.find_all(exp.RegexpLike)):
-        if not node.args.get("flag"):
-            place = exp.Anonymous(this="REGEXP_INSTR", expressions=[node.this, node.expression])
-            node.replace(exp.Paren(this=exp.GT(this=place, expression=exp.Literal.number(0))))
 
 
 def _is_dual(node: exp.Table, dialect: Dialect) -> bool:
