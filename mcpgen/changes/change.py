@@ -19,7 +19,7 @@ _KINDS: dict[Severity, str] = {
     "breaking": """
         server-removed server-renamed listing-changed tool-removed tool-renamed argument-removed
         argument-required argument-narrowed result-changed column-removed roles-narrowed
-        scope-required access-narrowed variable-required reading-removed
+        scope-required access-narrowed variable-required reading-removed merge-dropped
     """,
     "loosening": """
         write-exposed tool-exposed risk-lowered policy-loosened checklist-dropped mask-dropped

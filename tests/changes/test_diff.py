@@ -338,7 +338,9 @@ def failing_ids(changes):
 
 
 def test_ids_are_those_of_the_first_release(changes, tmp_path):
-    assert failing_ids(changes) == RELEASED_IDS["edits"]
+    # A read that became a write loses two arguments that the first release did not have.
+    earlier = [each for each in changes if "argument result_" not in each["message"]]
+    assert failing_ids(earlier) == RELEASED_IDS["edits"]
     before = build_with(tmp_path / "a", STRUCTURES_BEFORE, {"fax TEXT": "fax DECIMAL(9,4)"})
     after = build_with(tmp_path / "b", STRUCTURES_AFTER, {"fax TEXT": "fax DECIMAL(9,2)"})
     assert failing_ids(report(before, after)["changes"]) == RELEASED_IDS["structures"]

@@ -98,6 +98,9 @@ sources:
         job: {poll: state, arguments: {a: reply.id}, done_when: done, failed_when: lost, every: 2, timeout: 45}
       plain:
         require: rules
+        parse: true
+      save:
+        merge: {read: record, arguments: {code: id}, record: found}
   selected:
     openapi: a.json
     include: [{operation: state}, {tag: start}, {path: /pages}]
@@ -119,9 +122,12 @@ sources:
     free_query: true
     null_as_empty: true
     max_rows: 46
+    max_examined_rows: 47
     exclude: {table: logs}
     tables:
-      notes: {description: Our notes., hide: pin, where: {org: north}, lookup: phone, key: id}
+      notes:
+        {description: Our notes., hide: pin, where: {org: north}, lookup: phone, key: id,
+         columns: {org: {description: Whose it is., values: {north: The north}, references: notes.id}}}
     queries:
       recent:
         sql: SELECT id FROM notes WHERE id IN (:ids) AND id > :least AND org IN (:org, :own)
@@ -131,6 +137,8 @@ sources:
           least: {type: integer, default: 2, example: 3, minimum: 1, maximum: 9}
           org: {enum: [north], pattern: "^n"}
           own: {value: south}
+      move:
+        steps: [{sql: UPDATE notes SET org = 'north', expect_rows: 1}]
   oracle:
     sql: a.sql
     dialect: oracle
@@ -139,3 +147,11 @@ sources:
         sql: BEGIN count_notes(:total); END;
         params:
           total: {out: true}
+  mysql:
+    sql: a.sql
+    dialect: mysql
+    queries:
+      doubled:
+        sql: CALL double_it(:n)
+        params:
+          n: {inout: true}

@@ -32,6 +32,10 @@ FILES = {
     "a.json": rest_spec(
         {f"GET /{name}": operation(name, parameters=PARAMETERS) for name in READS}
         | {f"POST /{name}": operation(name, tags=[name]) for name in ("start", "login", "logout")}
+        | {
+            "GET /record": operation("record", query={"code": "string"}),
+            "PUT /record": operation("save", query={"id": "string"}, body={"name": "string"}),
+        }
     ),
     "a.wsdl": small_wsdl("GetFile", "", '<x:element name="file" type="x:base64Binary"/>'),
     "a.sql": """

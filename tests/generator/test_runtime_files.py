@@ -71,6 +71,10 @@ SERVERS = {
         {"source": REST | {"include": ["ping", "list_all"], "tools": {"list_all": PAGED}}},
         "rest/ web/ numbering.py",
     ),
+    "own regex": (
+        {"source": REST, "mask": {"patterns": [{"regex": "E[0-9]+"}]}},
+        "rest/ web/ own_patterns.py",
+    ),
     "xml body": ({"source": REST | {"include": ["ping", "send"]}}, "rest/ web/ rest/xml.py"),
     "team": (
         {

@@ -71,7 +71,12 @@ def test_doctor_checks_the_old_server(old, upstream):
 
 def test_report_reads_the_old_audit_file(released, recorded):
     result = mcpgen("report", released / "sqlite" / "audit.jsonl", "--json")
-    assert json.loads(result.stdout) == recorded["report"]
+    # That release counted the start of a job as a failure.
+    failures = [row["failures"] - row["statuses"].get("accepted", 0) for row in recorded["report"]]
+    assert json.loads(result.stdout) == [
+        row | {"failures": count, "failure_rate": count / row["calls"]}
+        for row, count in zip(recorded["report"], failures, strict=True)
+    ]
 
 
 @pytest.mark.parametrize("user", ["ann", "guest"])

@@ -10,6 +10,7 @@ from ...changes.change import Change
 from ...changes.fields import Difference, Judges, differences, field_changes, noted, ranked, skipped
 from ...changes.limit_changes import limit
 from ...phrases import listed, shown
+from ...runtime.contract.backends.sql import QueryBinding
 from ...runtime.contract.base import RISKS
 from ...runtime.contract.details import Paging
 from .argument_changes import Comparisons, argument_changes
@@ -23,6 +24,9 @@ def tool_changes(old: BuiltTool, new: BuiltTool, comparisons: Comparisons) -> It
     yield from field_changes(new.name, old.entry, new.entry, ENTRY)
     yield from field_changes(new.name, old.details, new.details, DETAILS)
     yield from _request_changes(old, new)
+    if (before := _expected_rows(old)) != (after := _expected_rows(new)) and before and after:
+        message = f"its steps' expect_rows were {shown(before)}, are {shown(after)}"
+        yield Change("query-changed", new.name, message, ["expect_rows", after])
     if found := list(argument_changes(old, new, comparisons)):
         yield from found
         return
@@ -53,6 +57,12 @@ def tool_limit_changes(pairs: Iterable[Pair]) -> Iterator[Change]:
 
 def _placement(tool: BuiltTool) -> object:
     return placement_of(tool.call, tool.details.binding or {}, tool.details.parameters)
+
+
+def _expected_rows(tool: BuiltTool) -> list[int | None]:
+    if tool.request_kind != "Query":
+        return []
+    return [step.expect_rows for step in msgspec.convert(tool.details.binding, QueryBinding).steps]
 
 
 def _request_changes(old: BuiltTool, new: BuiltTool) -> Iterator[Change]:
@@ -121,6 +131,15 @@ def _select(field: Difference) -> Iterator[Change]:
     yield replace(change, facts=[field.old, field.new])
 
 
+def _parse(field: Difference) -> Iterator[Change]:
+    yield _reply_change(field, field.old, field.new, breaks=True)
+
+
+def _merge(field: Difference) -> Iterable[Change]:
+    message = "it no longer merges, so the fields that a caller leaves out may be cleared"
+    return noted(field) if field.new else [Change("merge-dropped", field.subject, message)]
+
+
 def _error_rule(field: Difference) -> Iterator[Change]:
     """Without its earlier `error_when`, a failure may pass for data."""
     breaks = field.key == "error_when" and bool(field.old)
@@ -158,13 +177,18 @@ def _differing(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any]:
 
 
 REPLY: Judges = {
+    "parse": _parse,
     "select": _select,
     "error_when": _error_rule,
     "error_message": _error_rule,
     "paging": _paging,
+    # These show in its arguments and its limits.
+    **dict.fromkeys(("arguments", "item_cap"), skipped),
 }
 DETAILS: Judges = {
     "reply": _reply,
+    "merge": _merge,
+    **dict.fromkeys(("purpose", "record"), skipped),  # These restate its description and request.
     "reply_fields": skipped,  # Compared together with the masks.
     # Compared as its arguments and its request.
     **dict.fromkeys(("schema", "definitions", "rules", "parameters", "binding"), skipped),
@@ -182,5 +206,5 @@ ENTRY: Judges = {
     **dict.fromkeys(("limits", "budgets"), skipped),
     # These say where it came from, and its request shows what that changes.
     **dict.fromkeys(("source", "operation", "aliases", "function"), skipped),
-    **dict.fromkeys(("table", "describes_tables"), skipped),
+    **dict.fromkeys(("table", "describes_tables", "always_listed"), skipped),
 }

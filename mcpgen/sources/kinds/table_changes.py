@@ -8,9 +8,14 @@ from ...changes.fields import Judges, field_changes, skipped
 from ...changes.limit_changes import limit
 from ...folder import read_generated
 from ...runtime.contract.backends.sql import TABLES_FILE, Column, Relation
-from ...runtime.contract.sources import SqlSource
+from ...runtime.contract.sources import RoleLimits, SqlSource
 
-SQL_OPTIONS: Judges = {"max_rows": limit, "filters": skipped}
+SQL_OPTIONS: Judges = {
+    "max_rows": limit,
+    "max_examined_rows": limit,
+    "filters": skipped,
+    "roles": skipped,
+}
 
 
 def table_changes(old: BuiltSource, new: BuiltSource) -> Iterator[Change]:
@@ -18,11 +23,40 @@ def table_changes(old: BuiltSource, new: BuiltSource) -> Iterator[Change]:
         return
     before, after = old.settings.spec, new.settings.spec
     yield from field_changes(new.name, before, after, SQL_OPTIONS)
+    yield from _role_changes(old, new, before.roles, after.roles)
     tables, new_tables = _tables(old), _tables(new)
     for key in tables.keys() & new_tables.keys():
         subject = f"{new.name}.{key}"
         yield from _column_changes(subject, tables[key], new_tables[key])
         yield from _filter_changes(subject, before.filters.get(key, {}), after.filters.get(key, {}))
+
+
+def _role_changes(
+    old: BuiltSource, new: BuiltSource, before: dict[str, RoleLimits], after: dict[str, RoleLimits]
+) -> Iterator[Change]:
+    """A role that has no tool of the source on one side is reported tool by tool."""
+    one, other = ({role for tool in each.tools for role in tool.roles or ()} for each in (old, new))
+    for role in sorted(one & other):
+        for kind, verb, held, lost in (
+            ("roles-widened", "is no longer", before.get(role), after.get(role)),
+            ("roles-narrowed", "is now", after.get(role), before.get(role)),
+        ):
+            kept = list(_limits(lost))
+            for words, facts in _limits(held):
+                if not any(is_identical(facts, each) for _, each in kept):
+                    yield Change(kind, new.name, f"the role {role} {verb} {words}", [role, facts])
+
+
+def _limits(role: RoleLimits | None) -> Iterator[tuple[str, list[Any]]]:
+    """Each in words, which show no value, and as facts."""
+    if role is None:
+        return
+    yield "kept to the tables that it may list", []
+    for key, table in role.tables.items():
+        for condition in table.where:
+            yield f"kept to some rows of {key} by {condition[0]}", [key, *condition]
+        for column in table.hide:
+            yield f"kept from {key}.{column}", [key, column]
 
 
 def _tables(source: BuiltSource) -> dict[str, Relation]:
