@@ -46,7 +46,7 @@ def check_descriptions(subject: Subject) -> Iterator[Diagnostic]:
 
 
 def check_parameters(subject: Subject) -> Iterator[Diagnostic]:
-    for tool in subject.server.offered:
+    for tool in filter(_has_arguments_from_spec, subject.server.offered):
         unexplained = []
         for name, schema in tool.listed_schema["properties"].items():
             if _BARE_NAME.fullmatch(name) and not _says_of_what(name, schema):
@@ -105,6 +105,12 @@ class _Likeness:
 def _is_worded_by_mcpgen(tool: Tool) -> bool:
     """Such a text names its table and its verb, and so tells the tool from all others."""
     return tool.operation.request.kind == "Table" and not tool.config.description
+
+
+def _has_arguments_from_spec(tool: Tool) -> bool:
+    """Those of a table's `list` and `count` are mcpgen's own."""
+    request = tool.operation.request
+    return request.kind != "Table" or request.literals[1] not in ("list", "count")
 
 
 def _adds_little(tool: Tool) -> bool:
