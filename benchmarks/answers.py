@@ -2,7 +2,7 @@
 
 python benchmarks/answers.py Chinook_Sqlite.sql [--verbose]
 
-The server comes from an unedited `mcpgen init` overlay. The calls are scripted: no model makes them.
+The server comes from an unedited `mcpgen init` overlay. The calls are scripted, not a model's.
 """
 
 import argparse

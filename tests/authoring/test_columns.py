@@ -62,6 +62,13 @@ def test_meaning_reaches_the_model_and_changes_no_value(tmp_path):
     assert not re.search(r"Fraud|suspect|customers\.code|audit\.id", seen)
 
 
+def test_no_schema_refers_to_what_a_role_hides(tmp_path):
+    role = "roles: {clerk: {tools: ['*'], tables: {shop.customers: {hide: [id]}}}}"
+    overlay = OVERLAY.replace("sources:", f"{role}\n    sources:")
+    listed = (build(tmp_path, overlay, {"shop.sql": SHOP}) / "catalog.json").read_text("utf-8")
+    assert "20 = paid" in listed and "customers.id" not in listed
+
+
 @pytest.mark.parametrize(
     ("written", "mistake", "code", "advice"),
     [

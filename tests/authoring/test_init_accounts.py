@@ -23,7 +23,8 @@ TABLES = """
     INSERT INTO staff VALUES (1, 'Ann', 50); INSERT INTO badges VALUES (1, 'red');
     INSERT INTO notes VALUES (1, 'a', 0);
     CREATE ROLE clerk;
-    GRANT SELECT (id, name), INSERT, DELETE ON staff TO clerk; GRANT SELECT (colour) ON badges TO clerk;
+    GRANT SELECT (id, name), INSERT, DELETE ON staff TO clerk;
+    GRANT SELECT (colour) ON badges TO clerk;
     GRANT SELECT, UPDATE (body) ON notes TO clerk; GRANT SELECT ON payroll TO clerk;
     GRANT SELECT, INSERT, UPDATE, DELETE ON orders TO clerk; GRANT INSERT ON vault TO clerk;
     GRANT clerk TO app;

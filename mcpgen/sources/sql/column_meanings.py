@@ -32,7 +32,7 @@ def explain(column: Column, config: ColumnConfig, catalog: Catalog, report: Repo
     return Meaning(column, bool(config.references))
 
 
-def write_notes(meanings: list[Meaning], catalog: Catalog) -> None:
+def write_notes(meanings: list[Meaning], catalog: Catalog, has_role_limits: bool) -> None:
     """Words each meaning for tool schemas, once it is known what a model may see."""
     for meaning in meanings:
         column = meaning.column
@@ -40,7 +40,8 @@ def write_notes(meanings: list[Meaning], catalog: Catalog) -> None:
         if column.codes:
             codes = (f"{code} = {text}" if text else code for code, text in column.codes.items())
             sentences.append(f"Values: {'; '.join(codes)}.")
-        if meaning.names_reference and column.references:
+        # One schema serves every caller, so it must not name what a role hides.
+        if meaning.names_reference and column.references and not has_role_limits:
             key, name = column.references
             target = catalog[key].find(name)
             if catalog[key].described and target and not target.hidden:

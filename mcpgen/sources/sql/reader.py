@@ -124,7 +124,8 @@ def _table_operations(schema: Schema, rules: TableRules, context: SourceContext)
         selected = [operation.key for operation in by_table[key] if context.selects(operation)]
         table.described, table.queryable = bool(selected), f"{key}.list" in selected
     # A note names only the tables that are offered, so its table's schemas are made again.
-    write_notes(rules.meanings, schema.catalog)
+    has_role_limits = any(role.tables is not None for role in context.roles.values())
+    write_notes(rules.meanings, schema.catalog, has_role_limits)
     for key, table in schema.catalog.items():
         if any(column.note for column in table.columns):
             by_table[key] = operations_of(key)

@@ -9,7 +9,12 @@ from sqlglot.errors import SqlglotError
 
 from ....runtime.contract.backends.sql import Dialect, Relation
 
-_BOUNDS = {exp.GT: "above", exp.GTE: "at least", exp.LT: "below", exp.LTE: "at most"}
+_BOUNDS: dict[type, str] = {
+    exp.GT: "above",
+    exp.GTE: "at least",
+    exp.LT: "below",
+    exp.LTE: "at most",
+}
 
 
 @dataclass
