@@ -43,8 +43,7 @@ def bound_statement(
         value = _value(name, param, request.arguments, context)
         values = (value or [None]) if isinstance(value, list) else [value]
         if name not in bound and param.out:
-            given = context.engine.bound(context.engine.new_binds(), column, checked(value, column))
-            outs[name] = Out(column.kind, len(outs) + 1, given)
+            outs[name] = Out(column.kind, len(outs) + 1, checked(value, column))
             bound[name] = [context.engine.out_parameter(binds, name, outs[name])]
         elif name not in bound:
             checks = (checked(item, column) for item in values)

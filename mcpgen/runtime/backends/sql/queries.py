@@ -12,7 +12,7 @@ from .plans import Context, Plan
 from .result_columns import out_column, query_reply
 from .rows import row_reply, together
 from .session import Rows, Session
-from .statements import Spliced
+from .statements import Spliced, script
 from .steps import plan_steps
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
@@ -26,7 +26,9 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
     if binding.steps:
         return plan_steps(request, binding, context)
     engine, limit = context.engine, context.options.max_rows
-    statement, outs = bound_statement(request, binding.params, binding, context, engine.new_binds())
+    binds = engine.new_binds()
+    statement, outs = bound_statement(request, binding.params, binding, context, binds)
+    setup = engine.before_call(binds, outs)
 
     def select(session: Session) -> Reply:
         return query_reply(session.select(statement, limit, stream=True), binding.columns, context)
@@ -34,7 +36,8 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
     def execute(session: Session) -> Reply:
         connection = session.connection
         earlier = engine.total_changes(connection)
-        engine.before_call(session.execute, outs.values())
+        for each in setup:
+            session.execute(each)
         cursor = session.execute(statement)
         changed = cursor.rowcount
         sets = [session.fetch(each, limit) for each in engine.result_sets(cursor)]
@@ -57,7 +60,7 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
 
     return Plan(
         engine=engine,
-        statement=statement,
+        statement=script([*setup, statement]),
         run=select if binding.shape == "select" else execute,
         read_only=context.call.risk == "read",
         procedure=binding.shape == "call",

@@ -9,7 +9,7 @@ from .plans import Context, Plan
 from .result_columns import query_reply
 from .rows import together
 from .session import Session
-from .statements import Spliced
+from .statements import Spliced, script
 
 
 def plan_steps(request: Query, binding: QueryBinding, context: Context) -> Plan:
@@ -30,7 +30,7 @@ def plan_steps(request: Query, binding: QueryBinding, context: Context) -> Plan:
 
     return Plan(
         engine=context.engine,
-        statement=Spliced([part for each in statements for part in ("\n;\n", *each.parts)][1:]),
+        statement=script(statements),
         run=run,
         read_only=context.call.risk == "read",
         may_keep_locks=binding.shape != "select",

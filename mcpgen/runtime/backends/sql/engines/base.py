@@ -12,7 +12,7 @@ from ....contract.backends.sql import Column, Kind
 from ....model.source import Source
 from ..expressions.fields import Field
 from ..expressions.syntax import Syntax
-from ..statements import Binds, Expression
+from ..statements import Binds, Expression, Spliced
 
 # Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
 _RENEW_SECONDS = 240
@@ -35,7 +35,7 @@ class Out:
 
     kind: Kind
     number: int
-    given: Expression
+    given: Any
     """The value that goes in, which is NULL unless the parameter is INOUT."""
     variable: Any = None
 
@@ -144,8 +144,9 @@ class Engine(Syntax, ABC):
     def out_parameter(self, binds: Binds, name: str, out: Out) -> Expression:
         return binds.add(name, out)
 
-    def before_call(self, execute: Execute, outs: Collection[Out]) -> None:
-        """Sets up the OUT parameters of the next statement."""
+    def before_call(self, binds: Binds, outs: dict[str, Out]) -> list[Spliced]:
+        """The statements that set up these OUT parameters."""
+        return []
 
     def out_values(self, execute: Execute, outs: Collection[Out]) -> Sequence[Any]:
         return [out.variable.getvalue() for out in outs]

@@ -98,9 +98,12 @@ class Mysql(Engine):
     def out_parameter(self, binds: Binds, name: str, out: Out) -> Expression:
         return _variable(out)
 
-    def before_call(self, execute: Execute, outs: Collection[Out]) -> None:
-        for out in outs:  # The variable still holds what the connection's last caller got.
-            execute(Spliced(["SET ", _variable(out), " = ", out.given]))
+    def before_call(self, binds: Binds, outs: dict[str, Out]) -> list[Spliced]:
+        # Each variable still holds what the connection's last caller got.
+        return [
+            Spliced(["SET ", _variable(out), " = ", binds.add(name, out.given)])
+            for name, out in outs.items()
+        ]
 
     def out_values(self, execute: Execute, outs: Collection[Out]) -> Sequence[Any]:
         return list(execute(sa.select(*map(_variable, outs))).fetchone())

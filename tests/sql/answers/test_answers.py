@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.sql.ledger import ACCOUNTS, ORDERS, PHONE, served
+from tests.sql.answers.ledger import ACCOUNTS, ORDERS, PHONE, served
 from tests.sql.programs import only, pytest_generate_tests  # noqa: F401
 from tests.support.serving import wait_until
 
@@ -290,3 +290,4 @@ def test_out_parameters_are_keys_of_the_result(shop):
         "n": 100 + count,
     }
     assert shop.data("city_total", {"city": "Lille"})["n"] is None
+    assert "100" in str(shop.dry_run("city_total", {"city": "Lille", "n": 100})["data"])
