@@ -73,6 +73,12 @@ def test_passwords_in_urls(tmp_path, monkeypatch, url, password):
     assert password in environment.secrets and password not in repr(address)
 
 
+@pytest.mark.parametrize("option", ["password", "sslpassword", "ssl_key_password"])
+def test_a_secret_option_is_kept_out_of_messages(option):
+    address = resolve_address(f"postgres://u@127.0.0.1/d?{option}=s3cret&sslmode=require", {}, str)
+    assert address.passwords == {"s3cret"}
+
+
 def test_a_variable_may_name_another_database_than_its_default():
     assert reachable_dialects("mariadb://u:${PASSWORD}@${HOST}/d") == ("mysql",)
     assert set(reachable_dialects("${DB_URL:-sqlite:///shop.db}")) == set(CONNECTORS)

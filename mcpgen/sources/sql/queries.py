@@ -57,9 +57,9 @@ def query_operations(
     operations = []
     for name, query in context.config.queries.items():
         _check_parameters(name, query, context, dialect)
-        places = [("steps", number) for number in range(len(query.steps))]
         parts = []
-        for sql, place in zip(query.statements, places or [()], strict=True):
+        for number, sql in enumerate(query.statements):
+            place = ("steps", number) if query.steps else ()
             at = context.locate("queries", name, *place, "sql")
             if statement := _statement(sql, query, at, context, dialect):
                 parts.append(_analysed(statement, query, at, context, catalog, dialect, skipped))
