@@ -82,6 +82,8 @@ def test_only_the_value_changes(marked):
         "Usage: login <user> <password> [options]",
         "Invalid password: too short, and token == other",
         "Hello, I cannot remember my old password\nThanks, Bob",
+        '{"name": "How to reset your password", "value": 3}',
+        '{"name": "reset-password", "content": "A page"}',
         "Token\n=====\nHow to get one",
         '{"has_password": true, "next_token": "abc", "url": "/a?token=", "n": "100%"}',
         "https://files.example/a.pdf?sig=abc&page_token=def",

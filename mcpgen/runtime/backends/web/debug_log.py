@@ -65,7 +65,7 @@ class ExchangeLog:
 
 
 def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -> Any:
-    """Only a format in which masked fields can be found is shown, so not CSV or multipart."""
+    """Only a format that names each field is shown, so not multipart, or CSV, which may not."""
     charset = media.charset_of(media_type)
     text = content.decode(codec_for(charset) or "utf-8-sig", "replace")
     with contextlib.suppress(ValueError, RecursionError):
@@ -91,7 +91,7 @@ def _form(text: str, masks_field: Callable[[str], bool]) -> str:
 
 
 def _readable(pair: str) -> str:
-    """JSON or XML in a parameter is decoded, so that the masks find the fields in it."""
+    """JSON or XML in a parameter is decoded, for people to read."""
     text = unquote_plus(pair)
     return text if text.partition("=")[2].startswith(("{", "[", "<")) else pair
 

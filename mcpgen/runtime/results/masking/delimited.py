@@ -4,11 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .pairs import is_label, is_value
+from .pairs import could_be_name, is_label, is_value
 from .spans import Span
 
 _DELIMITERS = ",\t;|"
-_MOST_WORDS_IN_HEADING = 4
 # A byte order mark, blank lines, comments and Excel's `sep=` may stand before the headings.
 _HEADINGS = re.compile(r"\ufeff?(?:(?:#[^\r\n]*+|sep=.)?[\r\n]++)*+([^\r\n]++)[\r\n]")
 _DOCUMENT = re.compile(r'\s*(?:[{<]|\[\s*[{\["]|\[\s*$)')
@@ -47,14 +46,10 @@ def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
         not wants(headings[0]) or " " in headings[0] or _PROSE.match(text, line.start(1))
     ):
         return None
-    columns = {
-        index
-        for index, name in enumerate(headings)
-        if len(name.split()) <= _MOST_WORDS_IN_HEADING and wants(name)
-    }
+    columns = {index for index, name in enumerate(headings) if could_be_name(name) and wants(name)}
     labels = {index for index, name in enumerate(headings) if is_label(name)}
     values = {index for index, name in enumerate(headings) if is_value(name)}
-    is_prose = any(len(name.split()) > _MOST_WORDS_IN_HEADING for name in headings)
+    is_prose = not all(map(could_be_name, headings))
     if is_prose and not (columns or (labels and values) or '""' in text):
         return None
     wanted, others, is_regular = [], [], not re.search("[=<{]", line[1]) and line.start(1) <= 1
@@ -63,7 +58,7 @@ def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
         if len(row) == 1 < len(headings):
             continue
         is_labelled = bool(values) and any(
-            wants(text[cell.start : cell.end].strip())
+            could_be_name(label := text[cell.start : cell.end].strip()) and wants(label)
             for index, cell in enumerate(row)
             if index in labels
         )

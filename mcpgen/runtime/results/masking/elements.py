@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .pairs import LONGEST_NAME, Siblings, is_label, is_value
+from .pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
 from .spans import Span
 
 _NAME = r"[^\W\d][\w:.-]*+"
@@ -51,7 +51,7 @@ class Elements:
             span
             for key, span in attributes
             if self._wants(key)
-            or (is_labelled and is_value(key))
+            or (is_labelled and (is_value(key) or key == "content"))
             or (is_named and not _ABOUT_FORM.fullmatch(key))
         )
         if not tag[0].endswith("/>"):
@@ -107,5 +107,7 @@ class Elements:
         return element
 
     def _names_wanted(self, start: int, end: int) -> bool:
-        is_short = end - start <= LONGEST_NAME
-        return is_short and self._wants(html.unescape(self._text[start:end].strip()))
+        if end - start > LONGEST_NAME:
+            return False
+        label = html.unescape(self._text[start:end].strip())
+        return could_be_name(label) and self._wants(label)

@@ -21,7 +21,7 @@ from .escapes import (
     Decoded,
     Escaping,
 )
-from .pairs import LONGEST_NAME, Siblings, is_label, is_value
+from .pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
 from .spans import Span
 
 _MOST_LAYERS = 12
@@ -193,8 +193,8 @@ class _Reading:
         if is_value(name):
             self._objects[-1].value(name, member)
         elif is_label(name) and (end or member.is_form):
-            label = text[start + 1 : end] if end else self._form_label(start)
-            self._objects[-1].label(name, self._finder.wants(_unescaped(label)))
+            label = _unescaped(text[start + 1 : end]) if end else self._form_label(start)
+            self._objects[-1].label(name, could_be_name(label) and self._finder.wants(label))
         # In running text, what looks like a string may end at the first quote of a document.
         if end is None or end == len(text) or _AFTER_STRING.match(text, end + 1):
             return start
@@ -216,14 +216,14 @@ class _Reading:
             if end > start + 1:
                 self.spans.append(Span(start + 1, end, is_guess=end == len(text)))
             return end + 1
-        end = self._after_brackets(start) if opening in ("{", "[") else start
-        if is_form:
-            end = _end(_FORM_VALUE, text, len(text) if end is None else end)
-        elif quote and end == start:
-            end = _end(_JSON_SCALAR, text, start)
-        if end is None:
+        closed = self._after_brackets(start) if opening in ("{", "[") else start
+        if closed is None:
             self.spans.append(Span(start, len(text), quote, is_guess=True))
             return len(text)
+        if is_form:
+            end = _end(_FORM_VALUE, text, closed)
+        else:
+            end = _end(_JSON_SCALAR, text, start) if quote and closed == start else closed
         if text[start:end] not in _NO_VALUE:
             self.spans.append(Span(start, end, quote))
         return end

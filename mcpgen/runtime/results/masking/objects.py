@@ -4,7 +4,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ...common.field_names import MaskedNames
-from .pairs import LONGEST_NAME, is_label, is_value
+from .pairs import could_be_name, is_label, is_value
 
 _MOST_KEYS_REMEMBERED = 256
 
@@ -27,7 +27,7 @@ class Objects:
         by_keys = self._remembered if len(node) <= _MOST_KEYS_REMEMBERED else self._by_keys
         members = by_keys(tuple(node))
         for key in members.labels:
-            if isinstance(label := node[key], str) and len(label) <= LONGEST_NAME:
+            if isinstance(label := node[key], str) and could_be_name(label):
                 if self.names.covers(label):
                     return members._replace(hidden=members.hidden | members.values)
                 if self.names.exempts(label):

@@ -5,9 +5,15 @@ from functools import lru_cache
 from typing import Generic, TypeVar
 
 LONGEST_NAME = 200
+_MOST_WORDS = 4
 _LABEL = re.compile(r"(name|key)$|(^|[\W_])(field|param|parameter|property|attribute|label)$", re.I)
-_VALUE = re.compile(r"values?$|(^|[\W_])(val|content|string)$|^#text$", re.I)
+_VALUE = re.compile(r"values?$|(^|[\W_])(val|string)$|^#text$", re.I)
 Value = TypeVar("Value")
+
+
+def could_be_name(text: str) -> bool:
+    """Unlike a title such as "How to reset your password"."""
+    return len(text) <= LONGEST_NAME and len(text.split()) <= _MOST_WORDS
 
 
 @lru_cache(maxsize=4096)
