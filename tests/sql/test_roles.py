@@ -1,6 +1,7 @@
 """Rows and columns by role, through one server that has several callers."""
 
 import json
+import re
 import sqlite3
 from contextlib import ExitStack, closing
 from functools import cache
@@ -358,3 +359,36 @@ def test_other_routes_to_a_table_are_closed(tmp_path):
     }
     limits = built_json(tmp_path, "settings.json")["sources"]["db"]["spec"]["roles"]["east"]
     assert limits["tables"]["old_sales"] == limits["tables"]["sales"]
+
+
+def test_a_column_is_hidden_under_any_name_and_from_a_confirmation(tmp_path):
+    ddl = """
+    CREATE TABLE t (id INT PRIMARY KEY, "信用 额度" INT, pay INT, region TEXT, boss INT);
+    CREATE TABLE staff (id INT PRIMARY KEY);
+    """
+    seed = "INSERT INTO t VALUES (1, 7001, 7002, 'east', 1), (2, 7003, 7004, 'faraway', 1);"
+    params = {"pay": {"name": "wage"}}
+    source = {
+        "sql": "shop.sql",
+        "seed": "rows.sql",
+        "tables": {"t": {"columns": {"boss": {"references": "staff.id"}}}},
+        "tools": {
+            "t.update": {"enabled": True, "params": params},
+            "t.list": {"params": {"where.pay": {"name": "wage"}}},
+        },
+    }
+    limits = {"db.t": {"where": {"region": "east"}, "hide": ["信用 额度", "pay"]}}
+    roles = {"east": {"tools": ["t_*"], "tables": limits}}
+    config = {"name": "shop", "prefix": "", "roles": roles, "sources": {"db": source}}
+    built = build(tmp_path, config, {"shop.sql": ddl, "rows.sql": seed})
+    with serve(built, env={"MCPGEN_ROLE": "east"}) as session:
+        tools = session.tools()
+        assert list(tools["t_update"].input_schema["properties"])[:3] == ["id", "region", "boss"]
+        where = tools["t_list"].input_schema["properties"]["where"]["properties"]
+        assert list(where) == ["id", "region", "boss", "any_of"]
+        assert session.error("t_update", {"id": 1, "wage": 1})["code"] == "invalid_arguments"
+        asked = [session.call("t_update", {"id": number, "boss": 2}) for number in (1, 2)]
+    assert asked[0]["error"]["code"] == "confirmation_required"
+    said = f"{tools} {asked}"
+    assert [word for word in ("信用", "wage", "staff", "faraway") if word in said] == []
+    assert not re.search(r"\b700\d\b", said)

@@ -11,6 +11,7 @@ from ..common.consent_arguments import with_consent_arguments
 from ..common.errors import ToolError
 from ..common.listed_schema import list_schema
 from ..contract.base import Schema
+from ..contract.details import Rules
 from ..contract.settings import Settings
 from ..contract.sources import RoleLimits, SqlSource
 from ..model.caller import Caller
@@ -92,8 +93,8 @@ def _narrowed(tool: Tool, roles: list[RoleLimits | None]) -> Tool:
     if entry.describes_tables:  # Its example is a table's name.
         tables = implementation.schema["properties"].get("tables", {})
         hidden = set(tables.get("items", {}).get("examples", ()))
-    aliases = {name: rule.name for name, rule in tool.details.rules.items() if rule.name}
-    schema = implementation.schema
+    rules, schema = tool.details.rules, implementation.schema
+    hidden |= set(_aliases(hidden, rules))
     if entry.describes_tables or entry.operation.endswith((".list", ".count")):
         arguments = {name: _without(each, hidden) for name, each in schema["properties"].items()}
         schema = {**schema, "properties": arguments}
@@ -101,12 +102,7 @@ def _narrowed(tool: Tool, roles: list[RoleLimits | None]) -> Tool:
         filters = [limit and limit.where for limit in limits]
         has_one_filter = filters.count(filters[0]) == len(filters)
         filled = set(fixed[0]) if has_one_filter and entry.operation.endswith(".create") else set()
-        schema = _without_columns(
-            schema,
-            hidden,
-            {aliases.get(name, name) for name in hidden},
-            {aliases.get(name, name) for name in filled},
-        )
+        schema = _without_columns(schema, hidden, filled.union(_aliases(filled, rules)))
     definitions = {
         name: _without(each, hidden) for name, each in implementation.definitions.items()
     }
@@ -120,18 +116,24 @@ def _narrowed(tool: Tool, roles: list[RoleLimits | None]) -> Tool:
     return Tool(entry, lambda: narrowed)
 
 
-def _without_columns(
-    schema: Schema, hidden: set[str], dropped: set[str], filled: set[str]
-) -> Schema:
+def _aliases(columns: set[str], rules: Rules) -> Iterator[str]:
+    """What the model calls those columns, where the overlay or a host's rules rename them."""
+    for name, rule in rules.items():
+        if name in columns and rule.name:
+            yield rule.name
+        yield from _aliases(columns, rule.fields)
+
+
+def _without_columns(schema: Schema, hidden: set[str], filled: set[str]) -> Schema:
     """For a tool whose arguments are columns. The server supplies those that are `filled`."""
     arguments = {
         # Only an argument such as `expect` has columns inside it.
         name: _without(each, hidden) if each.get("type") == "object" else each
         for name, each in schema["properties"].items()
-        if name not in dropped
+        if name not in hidden
     }
     required = schema.get("required", [])
-    kept = [name for name in required if name not in dropped | filled]
+    kept = [name for name in required if name not in hidden | filled]
     narrowed = {**schema, "properties": arguments, "required": kept}
     if "minProperties" in schema:
         narrowed["minProperties"] -= len(required) - len(kept)
