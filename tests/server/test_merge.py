@@ -210,6 +210,12 @@ def test_no_masked_value_comes_out_through_an_error_or_the_audit_file(running, c
     assert audit_lines(running[2])[-1]["arguments"] == {"personId": "7", "name": "Bea"}
 
 
+def test_nor_through_a_reply_that_quotes_it(running, crm, api):
+    api.reset(lambda request: people(request) or {"message": f"Saved {IBAN}"})
+    assert crm.data("put_person", {"personId": "7", "name": "Bea"}) == {"message": "Saved [masked]"}
+    assert IBAN not in json.dumps(audit_lines(running[2]))
+
+
 def test_a_masked_value_is_to_be_left_out(crm):
     error = crm.error("put_person", {"personId": "7", "iban": "[masked]"})
     assert "Leave it out" in error["message"]

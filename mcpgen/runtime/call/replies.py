@@ -1,6 +1,6 @@
 """Turns a backend's reply into a page that may leave the server."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
 from typing import Any
@@ -66,7 +66,15 @@ class Replies:
             page = with_extras(page, reply, self.masker, admitted.tool.entry.limits.max_chars)
         else:
             page = Page(without_items(data), (), tuple(warnings), paged.cursor, incomplete)
+        if admitted.tool.details.merge:
+            page = self._without_quotes(page, tool_call.quoted)
         return Fetched(admitted, reply, page)
+
+    def _without_quotes(self, page: Page, sent: Any) -> Page:
+        """A merged update sends masked values that its caller has never seen."""
+        shown = [page.data, list(page.warnings), dict(page.headers)]
+        data, warnings, headers = self.masker.message(shown, sent)
+        return replace(page, data=data, warnings=tuple(warnings), headers=headers)
 
     def _selected(self, answered: Answered, keeps_items: bool) -> Any:
         """Masked first, since `select` can rename a field, and again, since it can make one."""

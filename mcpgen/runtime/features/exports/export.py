@@ -241,6 +241,7 @@ class Export:
         is_paged = isinstance(tool.details.reply.paging, Paging)
         is_paged |= state.pages > 1 and not self._is_database
         names = () if self._is_database else tool.implementation.schema.get("properties", ())
+        names = [name for name in names if name not in tool.details.reply.arguments]
         if not is_paged and (name := next(filter(_PAGING_ARGUMENT.search, names), None)):
             warnings.append(
                 f"The file holds one reply and may not be whole: {tool.name} takes {name}, "
