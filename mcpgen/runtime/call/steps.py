@@ -54,8 +54,8 @@ class Steps:
         if merge := admitted.tool.details.merge:  # reads the record first
             from .merging import Merger
 
-            merger = Merger(self.environment, self.admit, dispatch, self.replies.read)
-            dispatch = partial(merger.send, merge)
+            steps = (self.registry.allow, self.admit, dispatch, self.replies.read)
+            dispatch = partial(Merger(self.environment, *steps).send, merge)
         reply = await dispatch(admitted, check)
         return await self.replies.read(admitted, reply)  # parse, error_when, after_call
 

@@ -16,7 +16,7 @@ def with_fields(data: Any, names: Sequence[str], *, is_paged: bool) -> tuple[Any
     if not isinstance(data, dict | list):
         return data, ["The reply has no fields, so result_fields was not applied."]
     listed = _wrapped_items(data, names, is_paged) if isinstance(data, dict) else None
-    if listed is None:
+    if listed is None or isinstance(data, list):
         unmatched = [name for name in names if not _has(data, name)]
         return _kept(data, tuple(names)), _warnings(unmatched, data)
     # What stands beside the list, such as a total, stays.

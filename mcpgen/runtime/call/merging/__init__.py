@@ -30,6 +30,7 @@ class Merger:
     """The functions are steps of a call."""
 
     environment: Environment
+    allow: Callable[[ToolCall], Allowed]
     admit: Callable[[ToolCall], Awaitable[AdmittedCall]]
     dispatch: Callable[[AdmittedCall, LastCheck | None], Awaitable[Reply]]
     read_reply: Callable[[AdmittedCall, Reply], Awaitable[Answered]]
@@ -58,7 +59,7 @@ class Merger:
     async def _admitted_read(self, write: AdmittedCall, merge: Merge) -> AdmittedCall:
         tool_call = write.tool_call
         # As they were before `before_call`, which will see the read too.
-        given = validate(Allowed(tool_call, write.tool), self.environment).arguments
+        given = validate(self.allow(tool_call), self.environment).arguments
         arguments: Arguments = {}
         for link in merge.arguments:
             value = get_path(given, link.origin)
