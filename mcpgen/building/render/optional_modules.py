@@ -40,6 +40,7 @@ def _features(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
         "features.jobs": has_jobs,
         "features.search": settings.listing == "search",
         "results.parsing": any(tool.reply_rules.parse for tool in tools),
+        "results.masking.own_patterns": not all(isinstance(p, str) for p in settings.mask.patterns),
         "serve.long_work": has_jobs,
         "serve.mcp.resources": bool(settings.prompts) or settings.has_resources,
         "serve.mcp.summaries": any(tool.config.summarize for tool in tools),

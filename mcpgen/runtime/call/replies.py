@@ -50,7 +50,8 @@ class Replies:
         if answered is None:
             incomplete = self.masker.message(step.incomplete, tool_call.arguments)
             return Fetched(admitted, Reply([]), Page([], incomplete=incomplete))
-        reply, data = answered.reply, self._selected(answered, step.keeps_items)
+        token = step.cursor.position if step.cursor else None
+        reply, data = answered.reply, self._selected(answered, step.keeps_items, token)
         warnings = [*reply.warnings, *_ignored_blanks(admitted), *filter(None, [step.warning])]
         warnings += dict.fromkeys(chain.from_iterable(tool_call.inner_warnings.values()))
         if step.keeps_items and (names := wanted_by(tool_call).fields):
@@ -76,14 +77,14 @@ class Replies:
         data, warnings, headers = self.masker.message(shown, sent)
         return replace(page, data=data, warnings=tuple(warnings), headers=headers)
 
-    def _selected(self, answered: Answered, keeps_items: bool) -> Any:
+    def _selected(self, answered: Answered, keeps_items: bool, token: Any) -> Any:
         """Masked first, since `select` can rename a field, and again, since it can make one."""
         select = answered.admitted.tool.details.reply.select
-        data = self.masker.data(answered.data)
+        data = self.masker.data(answered.data, token)
         if not select or (isinstance(data, str) and not keeps_items):
             return data
         try:
-            return self.masker.data(evaluate(select, data))
+            return self.masker.data(evaluate(select, data), token)
         except ToolError as error:
             _note_change(answered.admitted, error)
             raise

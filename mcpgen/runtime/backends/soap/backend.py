@@ -10,7 +10,7 @@ import msgspec
 from multidict import CIMultiDict
 
 from ...common.errors import ToolError
-from ...common.field_names import MASK
+from ...common.field_names import MASK, mentions_credential
 from ...common.soap.added_headers import Fill, added_headers
 from ...common.soap.names import Node, to_document
 from ...contract.backends.auth import WsseAuth
@@ -23,7 +23,6 @@ from ...model.reply import Reply
 from ...model.source import Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
-from ..web.secrets import CREDENTIAL_NAME
 from ..web.transport import LINGER, Transport
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers
@@ -153,4 +152,4 @@ class SoapBackend:
 
 
 def _unless_secret(name: str, template: str) -> str:
-    return MASK if template.strip() and CREDENTIAL_NAME.search(name) else template
+    return MASK if template.strip() and mentions_credential(name) else template
