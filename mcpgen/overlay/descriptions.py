@@ -10,7 +10,7 @@ from ..runtime.common.schemas import Definitions, types_of
 from ..runtime.contract.base import Policy, Risk, Schema
 from ..runtime.contract.limits import Limits
 from .arguments.overrides import fields_of
-from .result_arguments import result_line
+from .arguments.results import result_line
 
 # Some providers refuse a longer description. An overlay's own words are never cut.
 _MAX_CHARS = 1024

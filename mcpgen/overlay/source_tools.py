@@ -14,6 +14,7 @@ from ..runtime.contract.base import Policy
 from ..runtime.contract.details import Paging, ReplyRules
 from ..runtime.contract.limits import Limits
 from .arguments import ArgumentBuilder
+from .arguments.results import result_arguments, with_result_arguments
 from .assets import Assets
 from .descriptions import describe, purpose, record_arguments
 from .jobs import with_polls
@@ -21,7 +22,6 @@ from .limits import tool_budgets, tool_limits
 from .matching import MatchedOperation, deselection, keys_of, known_keys, match
 from .merging import plan_merge, with_merge
 from .reporting import Reporter
-from .result_arguments import result_arguments, with_result_arguments
 from .risks import as_write, reason_to_raise, warn_of_carrier
 from .tool_names import pin_key
 from .unmatched import report_unmatched

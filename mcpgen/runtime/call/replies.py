@@ -9,11 +9,11 @@ from ..common.errors import ToolError
 from ..common.values import json_safe
 from ..model.reply import Reply
 from ..model.stages import AdmittedCall, Answered, Fetched, Page, Paged
-from ..model.wanted import wanted_by
 from ..results.expressions import check_reported_failure, evaluate
 from ..results.extras import with_extras
 from ..results.masking import Masker
 from ..results.paging.lists import without_items
+from ..results.wanted import wanted_by
 from ..system.threads import run_blocking
 from .hooks import Hooks
 

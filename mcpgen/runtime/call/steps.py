@@ -17,9 +17,9 @@ from ..guards.dispatch import Dispatcher
 from ..model.context import Result
 from ..model.stages import AdmittedCall, Answered, Fetched, LastCheck, PreparedCall
 from ..model.tool_call import ToolCall
-from ..model.wanted import wanted_by
 from ..results.paging.pager import Pager
 from ..results.stored import Results
+from ..results.wanted import wanted_by
 from ..system.environment import Environment
 from .preparing import Preparer
 from .registry import ToolRegistry

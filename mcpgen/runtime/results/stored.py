@@ -18,10 +18,10 @@ from ..model.context import Result
 from ..model.stages import Fetched, Page
 from ..model.tool import Tool
 from ..model.tool_call import Admission, Continuation, ToolCall
-from ..model.wanted import wanted_by
 from ..state import Store
 from ..state.sealing import Sealer
 from .trimming import Layout, Position, fits
+from .wanted import wanted_by
 
 KIND = "result"
 MORE_TOOL = "get_detailed_result"

@@ -20,7 +20,7 @@ from ...contract.sources import SqlSource
 from ...model.stages import Fetched, Page
 from ...model.tool import Tool
 from ...model.tool_call import Admission, Continuation, ToolCall
-from ...model.wanted import wanted_by
+from ...results.wanted import wanted_by
 from ..jobs.run import Run
 from .folder import Entry, ExportFolder, on_disk
 from .rows import WHOLE, place_of_rows, rows_at

@@ -15,8 +15,8 @@ from ...model.cursor import Cursor
 from ...model.page_request import PageRequest, Step, count_in, set_in
 from ...model.stages import AdmittedCall, Answered, Paged, Validated
 from ...model.tool_call import ToolCall
-from ...model.wanted import wanted_by
 from ..expressions import evaluate
+from ..wanted import wanted_by
 from .contents import Contents
 from .next_step import stop
 from .walk import Look, Walk

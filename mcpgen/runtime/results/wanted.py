@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from ..common.result_arguments import FIELDS, LIMIT
-from .tool_call import ToolCall
+from ..model.tool_call import ToolCall
 
 
 class Wanted(NamedTuple):

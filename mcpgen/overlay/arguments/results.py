@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from ..config import ToolConfig
-from ..config.jobs import PolledJob
-from ..model import Operation
-from ..runtime.common.result_arguments import FIELDS, RESULT_ARGUMENTS
-from ..runtime.contract.backends.rest import RestBinding
-from ..runtime.contract.base import Schema
-from .matching import MatchedOperation
+from ...config import ToolConfig
+from ...config.jobs import PolledJob
+from ...model import Operation
+from ...runtime.common.result_arguments import FIELDS, RESULT_ARGUMENTS
+from ...runtime.contract.backends.rest import RestBinding
+from ...runtime.contract.base import Schema
+from ..matching import MatchedOperation
 
 _FIELDS_OF_A_SMALL_REPLY = 15
 _FIELDS_OF_A_WRAPPER = 8
