@@ -40,10 +40,10 @@ _WHERE = (
 _NAMES: Schema = {"type": "array", "items": {"type": "string"}}
 _TOTALS: dict[str, Schema] = {
     "group_by": _NAMES | {"description": "Columns; a date as column:year, :month or :day."},
-    **dict.fromkeys(("sum", "avg", "min", "max"), _NAMES),
+    **dict.fromkeys(("sum", "avg", "min", "max"), _NAMES | {"description": "Columns."}),
     "order_by": _NAMES
     | {"type": ["array", "string"], "description": "Such as -count or -sum_column."},
-    "limit": {"type": "integer", "minimum": 1},
+    "limit": {"type": "integer", "minimum": 1, "description": "The most groups."},
 }
 _ANY_OF: Schema = {"type": "array", "items": {"type": "object"}, "description": "OR of wheres."}
 _EXPECT: Schema = {
