@@ -1,4 +1,4 @@
-"""What a person agreed to holds after a rebuild only if the arguments still go to the same place."""
+"""An agreement outlasts a rebuild only if the arguments still go to the same place."""
 
 import sqlite3
 from contextlib import closing
@@ -20,6 +20,12 @@ def spec(route="POST /act", **more):
 def rest(document=None, url="${URL}", headers=None, **tool):
     source = {"openapi": document or spec(), "url": url, "headers": headers or {}}
     return source | {"tools": {"act": tool}}
+
+
+def merging(**tool):
+    document = spec("PUT /act")
+    document["paths"]["/act"]["get"] = operation("read")
+    return rest(document, **tool)
 
 
 def soap(wsdl=WSDL, **tool):
@@ -57,6 +63,7 @@ VOID = {
     "default": (rest(), rest(params={"zone": {"default": "b"}})),
     "soap_action": (soap(), soap(WSDL.replace("orders/QueryOrder", "orders/Other"))),
     "soap_namespace": (soap(), soap(WSDL.replace('"urn:example:orders"', '"urn:example:new"'))),
+    "merge": (merging(merge="read"), merging()),
     "statement": (query(), query("INSERT INTO acts (key) VALUES (:key)")),
     "database": (query(), query(url="sqlite:///other.sqlite")),
     "row_filter": (table(), table("south")),

@@ -15,6 +15,7 @@ DDL = f"""
 CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, city TEXT, phone TEXT, pay INT, zone TEXT);
 INSERT INTO people VALUES (1, '张伟', 'Suzhou', '{OLD_PHONE}', 7777, 'north');
 INSERT INTO people VALUES (2, 'Elsewhere', 'Wuxi', NULL, 1, 'south');
+INSERT INTO people VALUES (4, 'Nearby', 'Wuxi', NULL, 1, 'north');
 """
 ADDRESS = {
     "type": "object",
@@ -35,6 +36,8 @@ SPEC = rest_spec(
     {
         "POST /pay": operation("pay", query={"payee": "string"}, body=PAYMENT),
         "POST /refund": operation("refund", body=PAYMENT),
+        "GET /places/{id}": "read_place",
+        "PUT /places/{id}": operation("amend", body={"name": "string", "city": "string"}),
         "PUT /people/{id}": operation(
             "replace",
             query={"notify": "boolean"},
@@ -49,13 +52,21 @@ OVERLAY = {
     "policy": {"danger": "confirm"},
     "resources": {"rules": {"text": "Ask sales."}},
     "mask": {"fields": ["phone"]},
-    "roles": {"staff": {"tools": "*"}, "blind": {"tools": ["people_update"]}},
+    "roles": {
+        "staff": {"tools": "*"},
+        "blind": {"tools": ["people_update"]},
+        "local": {
+            "tools": "people_*",
+            "tables": {"db.people": {"where": {"city": "Suzhou"}, "hide": ["name"]}},
+        },
+    },
     "sources": {
         "web": {
             "openapi": "a.json",
             "url": "http://127.0.0.1:9",
             "tools": {
                 "pay": {"description": "Pays a supplier.", "use_when": "asked", "params": FIXED},
+                "amend": {"merge": "read_place"},
                 "refund": {"policy": "approve", "description": "Pays back.", "params": FIXED},
             },
         },
@@ -155,6 +166,11 @@ def test_a_whole_object_update_names_what_is_left_out(shop):
     assert "Left out" not in shop.error("replace", whole)["review"]
 
 
+def test_a_merged_update_clears_nothing(shop):
+    shown = lines(shop, "amend", {"id": "1", "name": "Depot"})
+    assert shown[-1] == "Fields that are not given keep their present values."
+
+
 def test_an_update_shows_the_present_row_as_its_caller_may_read_it(shop):
     assert lines(shop, "people_update", {"id": 1, "city": "Wuxi", "phone": PHONE})[3:] == [
         "Values:",
@@ -183,6 +199,13 @@ def test_a_caller_who_may_not_read_the_row_is_not_shown_it(folder):
     assert "Suzhou" not in json.dumps(error)
 
 
+def test_a_roles_rows_and_columns_limit_the_present_row(folder):
+    with serve(folder, env=ENV | {"MCPGEN_ROLE": "local"}) as shop:
+        own, other = (lines(shop, "people_update", {"id": key, "phone": "1"}) for key in (1, 4))
+    assert own[own.index("The rest of the row:") + 1 :] == ['- city: "Suzhou"', '- zone: "north"']
+    assert other[-1] == "No row has this key now."
+
+
 def test_the_read_is_audited_and_a_dry_run_makes_none(folder, shop):
     shop.error("people_update", {"id": 1, "city": "A"})
     assert "sql" in shop.dry_run("people_update", {"id": 1, "city": "A"})["data"]
@@ -205,7 +228,9 @@ def test_only_an_approver_sees_the_real_values_and_nobody_the_secrets(folder, sh
     assert "/refund" not in listed
     detailed = approvals(folder, "list", "--details").stdout
     assert "/refund" in detailed
-    assert not [each for each in ("hunter2-long", '"73145"', OLD_PHONE, ": 7777") if each in detailed]
+    assert not [
+        each for each in ("hunter2-long", '"73145"', OLD_PHONE, ": 7777") if each in detailed
+    ]
     stored = b"".join(path.read_bytes() for path in (folder.parent.parent / "state").glob("*.*"))
     assert PHONE.encode() not in stored
 
@@ -221,3 +246,9 @@ def test_a_rejections_reason_reaches_the_model_and_marks_a_repeat(folder, shop):
     assert '(shell): "Paid in May."' in approvals(folder, "list").stdout
     (decided,) = json.loads(approvals(folder, "history", "--json").stdout)
     assert (decided["id"], decided["status"]) == (first, "rejected")
+
+
+def test_more_than_a_hundred_waiting_requests_are_all_listed(folder, shop):
+    filed = [shop.error("refund", {"amount": 1000 + n})["approval_id"] for n in range(105)]
+    listed = json.loads(approvals(folder, "list", "--json").stdout)
+    assert [each["id"] for each in listed[-105:]] == filed
