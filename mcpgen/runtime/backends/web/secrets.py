@@ -12,11 +12,6 @@ from ...common.variables import VARIABLE
 from ...system import caller_secrets
 from ...system.environment import Environment
 
-CREDENTIAL_NAME = re.compile(
-    "authorization|token|secret|passw|pwd|cookie|session|signature|credential|ticket"
-    "|(key|pass|pw|auth)$",
-    re.I,
-)
 MAX_SECRETS = 256
 
 
