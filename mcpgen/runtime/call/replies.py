@@ -1,5 +1,6 @@
 """Turns a backend's reply into a page that may leave the server."""
 
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import chain
@@ -16,6 +17,8 @@ from ..results.paging.lists import without_items
 from ..results.wanted import wanted_by
 from ..system.threads import run_blocking
 from .hooks import Hooks
+
+_CHANGED_TOTALS = "The server's hooks.py changed these totals, so some may be missing."
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,16 @@ class Replies:
             raise reply.failure
         if not self.hooks.after_call:
             return Answered(admitted, reply, reply.data)
+        totals = deepcopy(reply.data) if _holds_totals(admitted, reply.data) else None
         try:
             reshaped = await self.hooks.after_call(admitted.call, reply.data)
         except ToolError as error:
             _note_change(admitted, error)
             raise
-        return Answered(admitted, reply, json_safe(reply.data if reshaped is None else reshaped))
+        data = json_safe(reply.data if reshaped is None else reshaped)
+        if totals is not None and data != json_safe(totals):
+            reply.warnings += (_CHANGED_TOTALS,)
+        return Answered(admitted, reply, data)
 
     def mask(self, paged: Paged) -> Fetched:
         admitted, answered, step = paged.admitted, paged.answered, paged.step
@@ -88,6 +95,13 @@ class Replies:
         except ToolError as error:
             _note_change(answered.admitted, error)
             raise
+
+
+def _holds_totals(admitted: AdmittedCall, data: Any) -> bool:
+    """A hook may have been written for `{"count": n}` alone."""
+    entry = admitted.tool.entry
+    is_plain = isinstance(data, dict) and data.keys() == {"count"}
+    return entry.operation == f"{entry.table}.count" and not is_plain
 
 
 def _is_paged(paged: Paged) -> bool:
