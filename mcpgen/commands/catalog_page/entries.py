@@ -7,6 +7,7 @@ from typing import Any
 from ...folder import ServerFolder
 from ...runtime.common.consent_arguments import CONSENT_ARGUMENTS
 from ...runtime.common.schemas import types_of
+from ...runtime.common.search.terms import plain_text
 from ...runtime.contract.base import FORMAT
 from ...runtime.contract.catalog import ToolEntry
 
@@ -31,7 +32,18 @@ def _server(server: ServerFolder) -> Json:
         "description": settings.description,
         "withheld": len(server.catalog.tools) - len(server.offered),
         "tools": list(map(_tool, server.offered)),
+        "withheld_tools": [_withheld(tool) for tool in server.catalog.tools if not tool.enabled],
+        "skipped": [
+            {"source": each.source, "operation": each.operation, "reason": plain_text(each.reason)}
+            for each in server.catalog.skipped
+        ],
     }
+
+
+def _withheld(entry: ToolEntry) -> Json:
+    published = ("name", "title", "source", "operation", "risk", "description")
+    tool = _tool(entry)
+    return {key: tool[key] for key in published} | {"reason": entry.withheld or "withheld"}
 
 
 def _tool(entry: ToolEntry) -> Json:

@@ -12,6 +12,7 @@ from ...diagnostics import Location, unusable
 from ...documents import read_bytes
 from ...folder import ServerFolder, servers_in
 from .entries import catalog_of
+from .texts import chinese_words, markdown_html
 
 # Each file, and the mark by which an earlier one is known to be ours.
 _MARKS = {
@@ -27,6 +28,8 @@ def write_catalog(paths: Sequence[Path], folder: Path, title: str) -> dict[str, 
         "catalog.html.jinja",
         title=title,
         servers=catalog["servers"],
+        markdown_html=markdown_html,
+        chinese_words=chinese_words,
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
