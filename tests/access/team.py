@@ -171,9 +171,10 @@ class Team:
         csrf = re.search(r'name="csrf" value="(\w+)"', http.get(self.at(route)).text)[1]
         return http.post(self.at(route), data={"csrf": csrf, **fields}, follow_redirects=True)
 
-    def enter(self, user, mailbox, key):
+    def enter(self, user, mailbox, key, do="save_unchecked"):
         with self.signed_in(user) as http:
-            return self.submit(http, "/credentials", **{"$MAIL_USER": mailbox, "$MAIL_KEY": key})
+            fields = {"$MAIL_USER": mailbox, "$MAIL_KEY": key}
+            return self.submit(http, "/credentials", do=do, **fields)
 
     def forget(self, user):
         with self.signed_in(user) as http:

@@ -80,6 +80,8 @@ def soap(status, body):
 
 def answer(request):
     """Each service checks the account, and then gives away every password."""
+    if request.method == "OPTIONS":
+        return {}
     everything = " ".join(PASSWORDS.values())
     if request.path == "/soap":
         user, password = re.findall(r"(?:Username|Password)\b[^>]*>([^<]+)<", request.body.decode())
@@ -120,9 +122,10 @@ def garden(tmp_path_factory):
             yield Team(server.url, folder)
 
 
-def enter(garden, user, password):
+def enter(garden, user, password, do="save"):
     with garden.signed_in(user) as http:
-        garden.submit(http, "/credentials", **{"$LOGIN": user, "$PASSWORD": password})
+        fields = {"$LOGIN": user, "$PASSWORD": password}
+        return garden.submit(http, "/credentials", do=do, **fields).text
 
 
 @pytest.fixture(autouse=True)
@@ -154,10 +157,16 @@ def test_what_is_sent_for_a_caller_is_masked_too(garden):
         assert garden.call(user, "list_beds")["data"]["sent"] == ["[masked]", "Basic [masked]"]
 
 
+def test_the_database_and_the_login_refuse_a_wrong_password_before_it_is_saved(garden):
+    assert "beds, garden refused" in enter(garden, "ann", "a typing mistake")
+    assert garden.call("ann", "who") == {"data": [{"name": "ann"}]}
+    assert "a typing mistake" not in log_file(garden.folder).read_text(encoding="utf-8")
+
+
 @pytest.mark.parametrize("tool", TOOLS)
-def test_a_wrong_password_is_dropped_and_opens_no_earlier_session(garden, tool):
+def test_a_wrong_password_is_set_aside_and_opens_no_earlier_session(garden, tool):
     assert "data" in garden.call("ann", tool)
-    enter(garden, "ann", "a wrong password")
+    enter(garden, "ann", "a wrong password", "save_unchecked")
     assert "refused the user's credentials" in garden.call("ann", tool)["error"]["message"]
     assert "needs the user's own" in garden.call("ann", tool)["error"]["message"]
     assert "data" in garden.call("bob", tool)

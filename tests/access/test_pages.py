@@ -1,46 +1,17 @@
-"""The approval and credentials pages. MCPGEN_SCREENSHOTS names a folder for pictures of them."""
-
-import os
-import shutil
-from pathlib import Path
-
-import pytest
+"""What the pages let nobody do, and hostile text on them."""
 
 from tests.support import Upstream
+from tests.support.browser import sign_in as enter_token
 from tests.support.serving import audit_lines
 
 from .team import TOKENS, new_http
 
 HOSTILE = "</pre><img src=x onerror=alert(1)><script>alert(2)</script>"
-FLAGS = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync"  # noqa: E501
-
-
-@pytest.fixture(scope="module")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    program = shutil.which("chromium") or pytest.skip("chromium is not installed")
-    with playwright.sync_playwright() as driver:
-        running = driver.chromium.launch(executable_path=program, args=FLAGS.split())
-        yield running
-        running.close()
-
-
-@pytest.fixture
-def page(browser):
-    with browser.new_context(viewport={"width": 900, "height": 600}) as context:
-        yield context.new_page()
-
-
-def picture(page, name):
-    if folder := os.environ.get("MCPGEN_SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
 
 
 def sign_in(page, url, user):
     page.goto(url)
-    page.get_by_label("Access token").fill(TOKENS[user])
-    page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("button", name="Sign out").wait_for()
+    enter_token(page, TOKENS[user])
 
 
 def ask(team, user, note):
@@ -56,17 +27,17 @@ def test_an_approver_reads_hostile_text_as_text_and_approves(team, upstream, pag
     approval_id, own_id = ask(team, "ann", note), ask(team, "boss", "my own")
     page.goto(team.at("/approvals"))
     assert approval_id not in page.content()
-    picture(page, "sign-in")
-    sign_in(page, team.at("/approvals"), "boss")
-    card = page.locator(f'[id="{approval_id}"]')
-    for text in ("ann wants team_refund", f"退款 {HOSTILE} \\u202e001", "<b>金额</b> matches"):
-        assert text in card.inner_text()
-    assert page.locator("img, script, b").count() == 0
+    sign_in(page, team.at(f"/approvals/{own_id}"), "boss")
+    assert page.locator("main button").all_inner_texts() == ["Reject"]
+    for route in ("/approvals", f"/approvals/{approval_id}"):
+        page.goto(team.at(route))
+        for text in (f"退款 {HOSTILE} \\u202e001", "<b>金额</b> matches"):
+            assert text in page.locator("main").inner_text()
+        assert page.locator("img, script, b").count() == 0
+    card = page.locator(".card").first
     assert card.evaluate("card => getComputedStyle(card).borderRadius") == "8px"
-    assert page.locator(f'[id="{own_id}"] button').all_inner_texts() == ["Reject"]
-    picture(page, "approvals")
-    card.get_by_role("button", name="Approve").click()
-    page.get_by_text(f"{approval_id} is approved").wait_for()
+    page.get_by_role("button", name="Approve").click()
+    page.get_by_text("Approved by boss").wait_for()
     decision = audit_lines(team.folder)[-1]
     assert (decision["user"], decision["status"], upstream.requests) == ("boss", "approved", [])
     assert "data" in repeat(team, "ann", note, approval_id)
@@ -78,10 +49,10 @@ def test_an_approver_reads_hostile_text_as_text_and_approves(team, upstream, pag
 def test_an_approver_signs_in_at_the_issuer_and_rejects(team, issuer, page, monkeypatch):
     monkeypatch.setattr(issuer, "user", {"sub": "<i>lena</i>", "groups": ["Leads"]})
     approval_id = ask(team, "ann", "too much")
-    page.goto(team.at("/approvals"))
+    page.goto(team.at(f"/approvals/{approval_id}"))
     page.get_by_role("link", name="single sign-on").click()
-    page.locator(f'[id="{approval_id}"]').get_by_role("button", name="Reject").click()
-    page.get_by_text(f"{approval_id} is rejected").wait_for()
+    page.get_by_role("button", name="Reject").click()
+    page.get_by_text("Rejected by <i>lena</i>").wait_for()
     assert "<i>lena</i>" in page.locator("header").inner_text()
     assert repeat(team, "ann", "too much", approval_id)["error"]["code"] == "declined"
 
@@ -109,7 +80,6 @@ def test_a_user_follows_the_link_and_enters_credentials(team, upstream, page):
     link = team.call("bob", "team_read_inbox")["error"]["url"]
     sign_in(page, link, "ann")
     assert "made for someone else" in page.content()
-    picture(page, "someone-else")
     page.get_by_role("button", name="Sign out").click()
     page.get_by_label("Access token").wait_for()
     sign_in(page, link, "bob")
@@ -121,7 +91,6 @@ def test_a_user_follows_the_link_and_enters_credentials(team, upstream, page):
     assert page.get_by_label("Mailbox").input_value() == mailbox
     assert page.get_by_label("Mail key").input_value() == ""
     assert page.locator("img, script, i").count() == 0
-    picture(page, "credentials")
     team.call("bob", "team_read_inbox")
     assert upstream.last.headers["X-Mail"] == "p&ss=word+%20"
     page.get_by_role("button", name="Forget all").click()

@@ -80,7 +80,8 @@ def test_the_pages_work_across_replicas(proxied, upstream):
     with new_http(follow_redirects=True) as http:
         landed = http.get(proxied.at("/sign-in/oauth?next=/credentials"))
     assert (landed.status_code, landed.url) == (200, proxied.at("/credentials"))
-    saved = proxied.enter("ann", "box", "key-for-all-replicas")
+    saved = proxied.enter("ann", "box", "key-for-all-replicas", "save")
+    upstream.reset()
     assert (saved.url, saved.status_code) == (proxied.at("/credentials?saved"), 200)
     assert 'action="/tools/team/credentials"' in saved.text
     for _ in range(2):

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import hashlib
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import cache, partial
 from typing import Protocol
 
@@ -38,9 +38,11 @@ class Page(Protocol):
         """Has the host open the link, if it can, and then awaits `entered`."""
 
 
-class _Record(msgspec.Struct):
+class Saved(msgspec.Struct, frozen=True):
     user: str
-    values: Values
+    values: Values = msgspec.field(default_factory=dict)
+    refused: frozenset[str] = frozenset()
+    """The names of values that stay unused until the user saves again."""
 
 
 class CredentialStore:
@@ -50,30 +52,42 @@ class CredentialStore:
         self._store = store
         self._sealer = sealer
 
-    async def values(self, user: str) -> Values:
+    async def saved(self, user: str) -> Saved:
         return await self._unsealed(user, await self._store.get(_KIND, _key(user)))
 
-    async def change(self, user: str, edit: Callable[[Values], Values]) -> None:
-        while True:
-            old = await self._store.get(_KIND, _key(user))
-            values = edit(await self._unsealed(user, old))
-            new = await self._sealer.seal(_Record(user, values))
-            if await self._store.swap(_KIND, _key(user), old, new, _KEPT_SECONDS):
-                return
+    async def save(self, user: str, values: Values) -> None:
+        await self._change(user, lambda saved: Saved(user, saved.values | values))
+
+    async def set_aside(self, user: str, used: Mapping[str, str]) -> None:
+        """They are not deleted, since a service under maintenance may refuse good ones."""
+
+        def edit(saved: Saved) -> Saved:
+            if not used.items() <= saved.values.items():
+                return saved  # The user has replaced them meanwhile.
+            return Saved(user, saved.values, saved.refused.union(used))
+
+        await self._change(user, edit)
 
     async def forget(self, user: str) -> None:
         await self._store.take(_KIND, _key(user))
 
-    async def _unsealed(self, user: str, sealed: str | None) -> Values:
+    async def _change(self, user: str, edit: Callable[[Saved], Saved]) -> None:
+        while True:
+            old = await self._store.get(_KIND, _key(user))
+            new = await self._sealer.seal(edit(await self._unsealed(user, old)))
+            if await self._store.swap(_KIND, _key(user), old, new, _KEPT_SECONDS):
+                return
+
+    async def _unsealed(self, user: str, sealed: str | None) -> Saved:
         try:
             unsealed = await self._sealer.unseal(sealed) if sealed else None
         except ToolError as error:
             if error.code != "not_found":
                 raise
-            return {}  # Sealed under an earlier key, so the user is asked again.
+            return Saved(user)  # Sealed under an earlier key, so the user is asked again.
         # The name is sealed too, so that a record copied to another user's key is of no use.
-        record = msgspec.convert(unsealed, _Record | None)
-        return record.values if record and record.user == user else {}
+        record = msgspec.convert(unsealed, Saved | None)
+        return record if record and record.user == user else Saved(user)
 
 
 class UserCredentials:
@@ -112,17 +126,11 @@ class UserCredentials:
         return values
 
     async def rejected(self, admitted: AdmittedCall, error: ToolError) -> None:
-        """Drops what the upstream refused: trying it again and again could lock the account."""
+        """Stops using what the upstream refused: trying it again could lock the account."""
         used, user = admitted.call.variables, admitted.call.caller.user
         if not used:
             return
-
-        def without_used(values: Values) -> Values:
-            if not used.items() <= values.items():
-                return values  # The user has replaced them meanwhile.
-            return {name: value for name, value in values.items() if name not in used}
-
-        await self.credential_store.change(user, without_used)
+        await self.credential_store.set_aside(user, used)
         raise self._needed(
             f"{admitted.tool.source} refused the user's credentials.", user
         ) from error
@@ -147,8 +155,9 @@ class UserCredentials:
 
     async def _stored(self, user: str, names: list[str]) -> Values:
         """All or none, since a backend would fill a gap from the server's own variables."""
-        values = await self.credential_store.values(user)
-        return {name: values[name] for name in names} if all(map(values.get, names)) else {}
+        saved = await self.credential_store.saved(user)
+        is_usable = all(map(saved.values.get, names)) and saved.refused.isdisjoint(names)
+        return {name: saved.values[name] for name in names} if is_usable else {}
 
     def _needed(self, cause: str, user: str) -> ToolError:
         link = self.page.link(user) if self.page else None
