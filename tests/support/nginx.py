@@ -17,7 +17,7 @@ http {{
     uwsgi_temp_path uwsgi; scgi_temp_path scgi;
     upstream replicas {{ {servers} keepalive 16; }}
     server {{
-        listen 127.0.0.1:{port};
+        listen 127.0.0.1:{port}{tls};
         location {path}/ {{
             proxy_pass http://replicas/;
             proxy_http_version 1.1;
@@ -32,16 +32,21 @@ http {{
 
 
 @contextmanager
-def nginx(ports, path="", port=None):
-    """Yields the URL under which the replicas' routes are."""
+def nginx(ports, path="", port=None, certificate=None):
+    """Yields the URL under which the replicas' routes are. `certificate` is trustme's."""
     program, port = _program("nginx", "/usr/sbin"), port or free_port()
     servers = " ".join(f"server 127.0.0.1:{own} fail_timeout=1s;" for own in ports)
     with tempfile.TemporaryDirectory(prefix="mcpgen-nginx-") as folder:
-        Path(folder, "nginx.conf").write_text(_CONFIG.format(servers=servers, port=port, path=path))
+        tls = ""
+        if certificate:
+            certificate.private_key_and_cert_chain_pem.write_to_path(Path(folder, "tls.pem"))
+            tls = " ssl; ssl_certificate tls.pem; ssl_certificate_key tls.pem"
+        config = _CONFIG.format(servers=servers, port=port, path=path, tls=tls)
+        Path(folder, "nginx.conf").write_text(config)
         process = subprocess.Popen([program, "-p", folder, "-c", "nginx.conf", "-e", "error.log"])
         try:
             wait_for_port(port, process)
-            yield f"http://127.0.0.1:{port}{path}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{port}{path}"
         finally:
             process.terminate()
             process.wait(30)
