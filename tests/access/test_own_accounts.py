@@ -158,7 +158,7 @@ def test_what_is_sent_for_a_caller_is_masked_too(garden):
 
 
 def test_the_database_and_the_login_refuse_a_wrong_password_before_it_is_saved(garden):
-    assert "beds, garden refused" in enter(garden, "ann", "a typing mistake")
+    assert "garden, beds refused" in enter(garden, "ann", "a typing mistake")
     assert garden.call("ann", "who") == {"data": [{"name": "ann"}]}
     assert "a typing mistake" not in log_file(garden.folder).read_text(encoding="utf-8")
 

@@ -84,7 +84,7 @@ def _tabs(view: View, search: Search, waiting: int) -> Child:
 
 
 def _search_form(view: View, search: Search) -> Child:
-    hint = view.say("Person, tool or any text")
+    hint = view.say("Person, tool or text")
     return tag(
         "form",
         hidden("show", _HISTORY) if search.is_history else None,
@@ -119,7 +119,9 @@ def _heading(view: View, shown: Shown) -> str:
 
 def _row(view: View, shown: Shown) -> Child:
     record, review = shown.record, shown.review
-    values = " · ".join(field.value for field in review.fields if field.value is not None)
+    values = " · ".join(
+        f"{field.name} {field.value}" for field in review.fields if field.value is not None
+    )
     if record.status == "pending":
         checklist = record.checklist and view.say("Check first: {text}", text=record.checklist)
         remark = checklist or ""

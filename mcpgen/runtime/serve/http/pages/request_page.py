@@ -136,15 +136,17 @@ def _table(view: View, review: Review) -> Child:
     def row(field: Field) -> Child:
         name = tag("small", field.name) if field.meaning else None
         is_new = field.value is not None and field.value != field.present
+        value = tag("bdi", field.value) if field.value else tag("small", view.say("Not given"))
         return tag(
             "tr",
             tag("th", field.meaning or field.name, name, scope="row"),
             tag("td", tag("bdi", field.present or "—")) if has_row else None,
-            tag("td", tag("bdi", field.value or "—"), class_="new" if is_new else None),
+            tag("td", value, class_="new" if is_new else None),
         )
 
     head = tag("tr", *(tag("th", view.say(text), scope="col") for text in headings))
-    return tag("table", tag("thead", head), tag("tbody", *map(row, review.fields)))
+    body = tag("tbody", *map(row, review.fields))
+    return tag("table", tag("thead", head), body, class_="compared" if has_row else None)
 
 
 def _raw(request: dict[str, Any]) -> list[Child]:
