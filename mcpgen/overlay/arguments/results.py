@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ...config import ToolConfig
 from ...config.jobs import PolledJob
 from ...model import Operation
-from ...runtime.common.result_arguments import FIELDS, RESULT_ARGUMENTS
+from ...runtime.common.web.result_arguments import FIELDS, RESULT_ARGUMENTS
 from ...runtime.contract.backends.rest import RestBinding
 from ...runtime.contract.base import Schema
 from ..matching import MatchedOperation

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..common.result_arguments import FIELDS, LIMIT
+from ..common.web.result_arguments import FIELDS, LIMIT
 from ..model.tool_call import ToolCall
 
 

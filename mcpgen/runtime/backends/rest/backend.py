@@ -48,6 +48,7 @@ class HttpBackend:
         self._transport = Transport(source)
 
     async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
+        request = call.completed(request, call) if call.completed else request
         try:
             return self._prepare(request, binding, call)
         except UnicodeEncodeError as error:

@@ -75,6 +75,7 @@ class SoapBackend:
         )
 
     async def prepare(self, request: Soap, binding: WebBinding, call: Call) -> _Prepared:
+        request = call.completed(request, call) if call.completed else request
         contract = await self._loaded()
         operation = contract.operations[request.operation]
         try:

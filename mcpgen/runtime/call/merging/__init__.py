@@ -16,11 +16,12 @@ from ...common.values import json_text
 from ...contract.details import Merge
 from ...contract.requests import Arguments, Http, Soap
 from ...guards.arguments import validate
+from ...model.backend import Call
 from ...model.reply import Reply
 from ...model.stages import AdmittedCall, Allowed, Answered, LastCheck
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...system.environment import Environment
-from .records import merged_request, unusable
+from .records import merged_request, unusable, with_etag
 
 _LOCKS: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
 
@@ -107,11 +108,15 @@ async def _filled_in(
     write: AdmittedCall, merge: Merge, record: Arguments, etag: str | None
 ) -> AdmittedCall:
     tool, call, backend = write.tool, write.call, write.backend
-    request = merged_request(tool.implementation.request(call.arguments), record, merge)
-    if etag and isinstance(request, Http):
-        stated = (name for name, value in request.headers.items() if isinstance(value, str))
-        if "if-match" not in map(str.lower, stated):
-            call.headers["If-Match"] = etag
+
+    def completed(request: Http | Soap, own: Call) -> Http | Soap:
+        if own.operation != call.operation:  # A login, made from a copy of this call.
+            return request
+        return with_etag(merged_request(request, record, merge), etag)
+
+    # Not applied just once, since a session builds the request anew around its token.
+    call.completed = completed
+    request = tool.implementation.request(call.arguments)
     prepared = await backend.prepare(request, tool.binding(backend.binding_type), call)
     return replace(write, prepared=prepared)
 

@@ -26,6 +26,16 @@ def merged_request(request: Http | Soap, record: Arguments, merge: Merge) -> Htt
     return replace(request, body=sent)
 
 
+def with_etag(request: Http | Soap, etag: str | None) -> Http | Soap:
+    """The caller's own If-Match wins."""
+    if not etag or isinstance(request, Soap):
+        return request
+    stated = {name: value for name, value in without_unset(request.headers).items() if value}
+    if "if-match" in map(str.lower, stated):
+        return request
+    return replace(request, headers=request.headers | {"If-Match": etag})
+
+
 def _body_fields(body: Any) -> Arguments:
     if isinstance(body, OpenObject):
         return (body.others or {}) | without_unset(body.fields)

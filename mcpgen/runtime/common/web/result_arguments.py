@@ -1,6 +1,6 @@
 """The arguments with which a caller shapes a read's result. They are never sent upstream."""
 
-from ..contract.base import Schema
+from ...contract.base import Schema
 
 FIELDS, LIMIT = "result_fields", "result_limit"
 RESULT_ARGUMENTS: dict[str, Schema] = {
