@@ -259,6 +259,26 @@ def test_changes_made_side_by_side_all_last(crm, api):
     assert stored == {"name": "Bea", "iban": IBAN, "note": "m", "tags": ["c"]}
 
 
+def test_a_session_that_adds_its_token_still_sends_the_whole_record(api, tmp_path):
+    token = {"name": "sid", "in": "query", "schema": TEXT}
+    spec = rest_spec(
+        {
+            "POST /login": "login",
+            "GET /people/{id}": reading("getPerson", PERSON) | {"parameters": [token]},
+            "PUT /people/{id}": writing("putPerson", PERSON) | {"parameters": [token]},
+        },
+        {"Address": ADDRESS},
+    )
+    auth = {"type": "session", "login": "login", "token": "sid", "in": "argument", "name": "sid"}
+    tools = {"putPerson": {"merge": "getPerson", "policy": "allow"}}
+    source = {"openapi": "a.json", "url": api.url, "auth": auth, "tools": tools}
+    api.reset(lambda request: people(request) or {"sid": "session-1"})
+    with serve(build(tmp_path, {"name": "crm", "sources": {"a": source}}, {"a.json": spec})) as crm:
+        crm.data("crm_put_person", {"id": "7", "name": "Bea"})
+    assert sent(api.last) == WRITABLE | {"name": "Bea"}
+    assert (api.last.query, api.last.headers["If-Match"]) == ({"sid": "session-1"}, '"v1"')
+
+
 @pytest.mark.parametrize(
     ("tools", "said"),
     [

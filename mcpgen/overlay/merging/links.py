@@ -44,7 +44,7 @@ def links_between(
             links.append(Link((name,), path, is_key=path in record.argument_paths))
         elif name != "soap_headers" and not _is_filled(name, read):
             missing.append(name)
-    if links or not is_open:
+    if not is_open or any(link.is_key for link in links):
         missing = [name for name in missing if name in required]
     if missing:
         message = f"{read.operation.key} takes {missing[0]}, and {record.write.key} has no such"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from itertools import chain, zip_longest
 
 from ...contract.catalog import ToolEntry
-from ..result_arguments import RESULT_ARGUMENTS
+from ..web.result_arguments import RESULT_ARGUMENTS
 from .cards import purpose_of, split_summary
 from .query import Phrase, Query, action_of, understand
 from .terms import is_character, terms
