@@ -20,6 +20,7 @@ LIST = operation("list_all", query={"page": "integer"})
 FILES = {
     "rest.json": rest_spec(
         {"GET /ping": "ping", "GET /list": LIST, "POST /login": "login", "PUT /xml": SEND}
+        | {"GET /note": "read_note", "PUT /note": operation("save_note", body={"text": "string"})}
     ),
     "soap.wsdl": small_wsdl("GetPing", ""),
     "db.sql": "CREATE TABLE notes (id INTEGER PRIMARY KEY, text TEXT);",
@@ -74,6 +75,23 @@ SERVERS = {
     "own regex": (
         {"source": REST, "mask": {"patterns": [{"regex": "E[0-9]+"}]}},
         "rest/ web/ own_patterns.py",
+    ),
+    "rows by role": (
+        {
+            "source": SQL,
+            "roles": {"own": {"tools": ["*"], "tables": {"shop.notes": {"where": {"id": 1}}}}},
+        },
+        "sql/ sqlite.py features/resources.py role_tools.py",
+    ),
+    "merge": (
+        {
+            "source": REST
+            | {
+                "include": ["ping", "*_note"],
+                "tools": {"ping": {"parse": True}, "save_note": {"merge": "read_note"}},
+            }
+        },
+        "rest/ web/ merging/ parsing.py",
     ),
     "xml body": ({"source": REST | {"include": ["ping", "send"]}}, "rest/ web/ rest/xml.py"),
     "team": (

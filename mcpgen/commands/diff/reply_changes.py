@@ -19,10 +19,10 @@ class ReplyFields:
         self._is_reported = MaskedNames([*dropped, *revealed], reveal=["*"]).covers
 
     def changes(self, old: BuiltTool, new: BuiltTool) -> Iterator[Change]:
-        before, after = old.details.reply_fields, new.details.reply_fields
-        if not (before and after):
+        declared, now_declared = old.details.reply_fields, new.details.reply_fields
+        if not (declared and now_declared):
             return
-        before, after = _comparable(before, after), _comparable(after, before)
+        before, after = _comparable(declared, now_declared), _comparable(now_declared, declared)
         went, came = _outermost(before - after), _outermost(after - before)
         yield from self._uncovered(new.name, before, after)
         if new.request_kind in ("Http", "Soap"):  # A table's columns are compared with the table.
