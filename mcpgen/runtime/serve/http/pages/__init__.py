@@ -55,7 +55,9 @@ def pages_app(
             return sign_in.form(request, error.route, is_form_kept=error.is_form_kept)
         if isinstance(error, FormKept):
             return site.redirect(sign_in.own_page(error.route))
-        return _problem_page(View(site, request, None if request.method == "GET" else "/"), error)
+        # An unknown path, such as //example.com, must not become one of the page's links.
+        is_page = request.method == "GET" and not isinstance(error, HTTPException)
+        return _problem_page(View(site, request, None if is_page else "/"), error)
 
     kinds = (SignInNeeded, FormKept, Refusal, HTTPException, ToolError)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(kinds, explain))

@@ -2,10 +2,9 @@
 
 import pytest
 
+from tests.access.office import PASSWORDS, answer
+from tests.access.team import TOKENS
 from tests.support.browser import sign_in
-
-from .office import PASSWORDS, answer
-from .team import TOKENS
 
 OLD, NEW = PASSWORDS
 OUTAGES = {

@@ -8,9 +8,8 @@ import pytest
 
 from mcpgen.runtime.serve import http
 from mcpgen.runtime.serve.http.layout.chinese import CHINESE
+from tests.access.team import Team
 from tests.support import build, rest_spec, serve_http
-
-from .team import Team
 
 
 def test_it_links_to_what_the_reader_may_use(office, page):
@@ -40,6 +39,10 @@ def test_a_server_without_sign_in_has_one_too(tmp_path):
 def test_the_browsers_language_is_used(office, accepted, language):
     page = office.get("/nowhere", headers={"Accept-Language": accepted})
     assert (page.status_code, f'<html lang="{language}">' in page.text) == (404, True)
+
+
+def test_an_unknown_path_does_not_become_a_link(office):
+    assert "elsewhere.test" not in office.get("//elsewhere.test/").text
 
 
 def test_a_chosen_language_lasts_and_keeps_the_search(office, page):

@@ -4,10 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.access.team import TOKENS
 from tests.support.browser import fits_the_width, sign_in
 from tests.support.serving import audit_lines
-
-from .team import TOKENS
 
 
 def button(page, name):
