@@ -7,6 +7,7 @@ from ..model import Server, Source
 from ..naming import snake_case, tool_name_room
 from ..runtime.contract.names import builtin_name
 from .arguments.credential_samples import without_credential_samples
+from .arguments.tables import within_guards
 from .assets import Assets
 from .limits import budgets, tool_limits
 from .reporting import Reporter
@@ -27,6 +28,7 @@ def apply_overlay(sources: Sequence[Source], reporter: Reporter, pins: Mapping[s
     overlay, assets = reporter.overlay.config, Assets(reporter)
     prefix = prefix_of(overlay.name, overlay.prefix)
     sources = [replace(each, spec=without_credential_samples(each.spec)) for each in sources]
+    sources = list(map(within_guards, sources))
     describe_tool = builtin_name(prefix, "describe_tool")
     builders = [ToolBuilder(source, reporter, assets, describe_tool) for source in sources]
     _check_stated_names(builders, overlay.name, prefix)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from difflib import get_close_matches
+from functools import cache
 from typing import TYPE_CHECKING
 
 from ..common.errors import ToolError
 from ..common.values import MAX_REQUEST_BYTES, encode_json
 from ..contract.settings import Settings
 from ..contract.sources import SqlSource
+from ..guards.totals import without_totals
 from ..model.caller import Caller
 from ..model.stages import Allowed
 from ..model.tool import Tool
@@ -31,6 +33,13 @@ class ToolRegistry:
             self._role_tools = role_tools.RoleTools(settings)
         self.tools: dict[str, Tool] = {}
         self.add(*tools)
+        self._lists = {
+            (tool.source, f"{tool.entry.table}.count"): frozenset(tool.entry.roles or ())
+            for tool in self.tools.values()
+            if tool.entry.enabled and tool.entry.operation == f"{tool.entry.table}.list"
+        }
+        """By each table's `count`, the roles that grant its `list`."""
+        self._without_totals = cache(without_totals)
 
     def add(self, *tools: Tool) -> None:
         for tool in tools:
@@ -95,7 +104,15 @@ class ToolRegistry:
         return tool
 
     def _seen_by(self, tool: Tool, caller: Caller) -> Tool:
-        return self._role_tools.seen_by(tool, _granting(tool, caller)) if self._role_tools else tool
+        roles = _granting(tool, caller)
+        seen = self._role_tools.seen_by(tool, roles) if self._role_tools else tool
+        return self._without_totals(seen) if self._counts_unlisted_rows(tool, roles) else seen
+
+    def _counts_unlisted_rows(self, tool: Tool, roles: frozenset[str]) -> bool:
+        listing = roles & self._lists.get((tool.source, tool.entry.operation), roles)
+        limits = self._role_tools
+        lists_all = any(not (limits and limits.limits_rows(tool, role)) for role in listing)
+        return listing != roles and not lists_all
 
     def _reach(self, caller: Caller) -> str:
         return self._role_tools.reach(caller) if self._role_tools else ""

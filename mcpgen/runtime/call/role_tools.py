@@ -50,6 +50,11 @@ class RoleTools:
         limits = self._limits.get(source, {})
         return not roles or any(r not in limits or table in limits[r].listed for r in roles)
 
+    def limits_rows(self, tool: Tool, role: str) -> bool:
+        limits = self._limits.get(tool.source, {}).get(role)
+        limit = limits.tables.get(tool.entry.table or "") if limits else None
+        return bool(limit and limit.where)
+
     def reach(self, caller: Caller) -> str:
         """Changes with the rows and columns within reach. Empty if no role limits them."""
         if caller.roles.isdisjoint(self._digests):
@@ -152,7 +157,8 @@ def _without(schema: Any, hidden: set[str]) -> Any:
             kept[keyword] = {n: _without(s, hidden) for n, s in value.items() if n not in hidden}
         elif keyword in ("enum", "examples"):
             values = [each for each in value if not _names_any(each, hidden)]
-            kept |= {keyword: values} if values else {}
+            # Without its last member, an enumeration allows nothing.
+            kept |= {keyword: values} if values else {"not": {}} if keyword == "enum" else {}
         else:
             kept[keyword] = _without(value, hidden)
     return kept

@@ -7,8 +7,10 @@ from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.values import EXAMPLES, conditions_of
 from ...runtime.contract.backends.sql import (
     ANY_OF,
+    BY_GROUP,
     EXPECT,
     NUMBERS,
+    WHERE_FORMS,
     Column,
     Kind,
     Relation,
@@ -27,16 +29,13 @@ _TYPES: dict[Kind, str | list[str]] = {
 _VERBS: dict[str, tuple[Risk, str]] = {
     "list": ("read", "Lists rows of {}."),
     "get": ("read", "Gets one row of {} by its key."),
-    "count": ("read", "Counts rows of {}, or totals them by group."),
+    "count": ("read", f"Counts rows of {{}}{BY_GROUP}."),
     "create": ("write", "Adds one row to {}."),
     "update": ("write", "Changes the given columns in one row of {}, found by its key."),
     "delete": ("danger", "Deletes one row of {} by its key."),
 }
 _STATEMENTS = {"create": "an INSERT", "update": "an UPDATE", "delete": "a DELETE"}
-_WHERE = (
-    "column: value, or column: {op: value} with ne gt gte lt lte in not_in contains starts_with. "
-    "null is IS NULL; ne and not_in skip nulls. {gt: {column: name}} compares columns."
-)
+_WHERE = WHERE_FORMS + " {gt: {column: name}} compares columns."
 _NAMES: Schema = {"type": "array", "items": {"type": "string"}}
 _TOTALS: dict[str, Schema] = {
     "group_by": _NAMES | {"description": "Columns; a date as column:year, :month or :day."},

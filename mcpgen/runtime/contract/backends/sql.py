@@ -34,6 +34,14 @@ OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "not_in", "contains", "
 NUMBERS: tuple[Kind, ...] = ("integer", "decimal", "float")
 ANY_OF, EXPECT = "any_of", "expect"
 """A key of `where` and an argument of `update`, unless a column has that name."""
+TOTALS = ("group_by", "sum", "avg", "min", "max")
+TOTALS_ORDER = ("order_by", "limit")
+BY_GROUP = ", or totals them by group"
+"""The arguments of `count` beside `where`, and what its summary says of them."""
+WHERE_FORMS = (
+    "column: value, or column: {op: value} with ne gt gte lt lte in not_in contains starts_with. "
+    "null is IS NULL; ne and not_in skip nulls."
+)
 _OF_TYPE = "type kind length scale single ticks collation item values large"
 
 

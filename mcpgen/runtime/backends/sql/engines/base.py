@@ -57,6 +57,7 @@ class Engine(Syntax, ABC):
     opens_read_only = False
     """Whether reads take connections of their own."""
     decodes_json = False
+    errors_abort_transaction = False
     routes_inserts = False
     """Whether a row that a trigger stores in a child table is counted as none."""
     counts_rows = True

@@ -32,6 +32,7 @@ class Postgres(Engine):
     nulls_are_largest = True
     compares_rows = True
     decodes_json = True
+    errors_abort_transaction = True
     routes_inserts = True
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:

@@ -126,9 +126,18 @@ def _present_row(
         names = [column.name for column in columns]
         return [dict(zip(names, values, strict=False)) for values in rows.values]
 
+    engine = access.engine
+    # A locking read can lose a deadlock, which ends the whole transaction.
+    refusals = () if lock else (engine.driver.Error,)
+    if engine.errors_abort_transaction:
+        session.execute(sa.text("SAVEPOINT present_row"))
     try:
         found = read([c for c in access.relation.visible if c.kind != "binary" and not c.large])
-    except RowTooLarge:  # The audit's copy must not keep such a row from being mended.
+    except (RowTooLarge, *refusals):
+        # The audit's copy must not stop a change to a row that is too large or may not be read.
+        session.close_cursors()
+        if engine.errors_abort_transaction:
+            session.execute(sa.text("ROLLBACK TO SAVEPOINT present_row"))
         found = read(needed)
     if not found:
         raise access.not_found()
