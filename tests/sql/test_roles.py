@@ -385,7 +385,7 @@ def test_a_column_is_hidden_under_any_name_and_from_a_confirmation(tmp_path):
         tools = session.tools()
         assert list(tools["t_update"].input_schema["properties"])[:3] == ["id", "region", "boss"]
         where = tools["t_list"].input_schema["properties"]["where"]["properties"]
-        assert list(where) == ["id", "region", "boss", "any_of"]
+        assert list(where) == ["id", "region", "boss"]
         assert session.error("t_update", {"id": 1, "wage": 1})["code"] == "invalid_arguments"
         asked = [session.call("t_update", {"id": number, "boss": 2}) for number in (1, 2)]
     assert asked[0]["error"]["code"] == "confirmation_required"

@@ -151,14 +151,16 @@ def _without(schema: Any, hidden: set[str]) -> Any:
         return [_without(each, hidden) for each in schema]
     if not isinstance(schema, dict):
         return schema
-    kept = {}
+    kept: Schema = {}
     for keyword, value in schema.items():
         if keyword == "properties":
             kept[keyword] = {n: _without(s, hidden) for n, s in value.items() if n not in hidden}
         elif keyword in ("enum", "examples"):
             values = [each for each in value if not _names_any(each, hidden)]
-            # Without its last member, an enumeration allows nothing.
-            kept |= {keyword: values} if values else {"not": {}} if keyword == "enum" else {}
+            if values:
+                kept[keyword] = values
+            elif keyword == "enum":  # Without its last member, it allows nothing.
+                kept["not"] = {}
         else:
             kept[keyword] = _without(value, hidden)
     return kept

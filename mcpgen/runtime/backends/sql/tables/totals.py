@@ -29,6 +29,7 @@ _PERIODS = ("year", "month", "day")
 _AVERAGE_DECIMALS = 6  # Beyond those of the sum.
 _VALUES_CHECKED = 1000
 _AS_FRACTION = sa.literal_column("1e0", sa.types.NullType())
+_ZERO, _ONE = (sa.literal_column(digit, sa.Integer()) for digit in "01")
 _OWN = itemgetter(0)
 
 
@@ -110,8 +111,13 @@ class _Totals:
                 raise invalid(message) from None
             terms.setdefault(column.name, descending)
         terms |= {name: False for name in self.keys if name not in terms}
-        orders = ((self.outputs[name].order, descending) for name, descending in terms.items())
-        return [order.desc() if descending else order for order, descending in orders]
+        clauses: list[Expression] = []
+        for name, descending in terms.items():
+            order = self.outputs[name].order
+            if name not in self.keys:  # A group with no total is neither the top nor the bottom.
+                clauses.append(sa.case((order.is_(None), _ONE), else_=_ZERO))
+            clauses.append(order.desc() if descending else order)
+        return clauses
 
     def _group_named(self, written: str) -> tuple[str, tuple[Column, str]]:
         name, colon, period = written.rpartition(":")
@@ -180,7 +186,7 @@ def _average(result: Column, addends: Addends, total: Computed) -> _Output:
         average = sa.func.avg(addends.values.op("*")(_AS_FRACTION))
         return _Output(Column(name=result.name), [average], average)
     count = sa.func.count(addends.values)
-    divisor = sa.func.nullif(count, sa.literal_column("0"))
+    divisor = sa.func.nullif(count, _ZERO)
     order = total.order.op("*")(_AS_FRACTION).self_group().op("/")(divisor)
 
     def value(selected: Sequence[Any]) -> Any:
