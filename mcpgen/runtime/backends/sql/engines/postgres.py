@@ -10,7 +10,8 @@ from sqlalchemy.dialects.postgresql import MONEY
 from ....common.sql.connectors import CONNECT_SECONDS
 from ....common.sql.lexing import COMMENTS
 from ....common.values import json_text, parse_json
-from ....contract.backends.sql import Column
+from ....contract.backends.sql import Column, Kind
+from ..expressions.syntax import Computed
 from ..statements import Binds, Expression
 from .base import WITHHELD, Engine, Work
 
@@ -118,6 +119,10 @@ class Postgres(Engine):
 
     def as_text(self, stored: Expression, column: Column) -> Expression:
         return stored.cast(sa.Text)
+
+    def summed(self, values: Expression, kind: Kind) -> Computed:
+        # The sum of a REAL is a REAL, which keeps seven digits.
+        return super().summed(values.cast(sa.Double) if kind == "float" else values, kind)
 
     def period(self, stored: Expression, length: int) -> Expression:
         # TO_CHAR would count `infinity` among the NULLs.
