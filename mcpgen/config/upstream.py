@@ -72,6 +72,24 @@ class WsseAuth(Section):
     """Sends a digest of the password in place of its text."""
 
 
+class NtlmAuth(Section):
+    type: Literal["ntlm"]
+    """Signs in with a Windows account, as IIS asks for."""
+    username: str
+    """The account, as DOMAIN\\name or name@domain."""
+    password: str
+    """The Windows password, best given as ${VAR}."""
+
+
+class FormAuth(Section):
+    type: Literal["form"]
+    """Posts a login page's form with its hidden fields, and sends the cookies that it gets."""
+    page: str
+    """The login page: absolute, or relative to the source's address."""
+    fields: dict[str, str] = Field(min_length=1)
+    """What to fill in, by each input's `name`. Texts may hold ${VAR}."""
+
+
 class SessionAuth(Section):
     """The server calls the service's own login operation, and sends the token that it gets."""
 
@@ -120,9 +138,18 @@ class SessionAuth(Section):
 
 
 Auth = Annotated[
-    BearerAuth | BasicAuth | ApiKeyAuth | OAuth2Auth | WsseAuth | SessionAuth,
+    BearerAuth | BasicAuth | ApiKeyAuth | OAuth2Auth | WsseAuth | NtlmAuth | FormAuth | SessionAuth,
     Field(discriminator="type"),
 ]
+
+
+class Csrf(Section):
+    """A token that the service gives to a GET with the value `Fetch`, and wants on writes."""
+
+    fetch: str
+    """Where to ask for it: absolute, or relative to the source's address."""
+    header: str = Field("x-csrf-token", pattern=r"^[A-Za-z0-9_-]+$")
+    """The header that carries it both ways."""
 
 
 class Tls(Section):
@@ -153,6 +180,8 @@ class UpstreamOptions(Section):
     """Credentials for the service. Each entry of a list is sent; `[]` sends none."""
     headers: dict[str, str] = {}
     """Headers to add to every request."""
+    csrf: Csrf | None = None
+    """Fetches a CSRF token for writes, as SAP wants."""
     tls: Tls | None = None
     """A private authority, a client certificate or an old service's TLS."""
     proxy: str | None = None
@@ -164,9 +193,20 @@ class UpstreamOptions(Section):
     request_encoding: Charset | None = None
     """The text encoding of requests; UTF-8 by default."""
 
+    @model_validator(mode="after")
+    def _logins_fit(self) -> Self:
+        forms = sum(isinstance(auth, FormAuth) for auth in self.auth_entries())
+        if forms > 1:
+            raise ValueError("a source takes one `auth` of type form")
+        if (forms or self.csrf) and any(auth.url_from for auth in self._sessions()):
+            raise ValueError("`url_from` cannot be combined with `csrf` or a form login")
+        return self
+
     def supplied_parameters(self) -> set[tuple[str, str]]:
         """The (place, lower-case name) of each header, query or cookie that the server fills."""
         supplied = {("header", name.lower()) for name in self.headers}
+        if self.csrf:
+            supplied.add(("header", self.csrf.header.lower()))
         for auth in self.auth_entries():
             if isinstance(auth, ApiKeyAuth):
                 supplied.add((auth.place, auth.name.lower()))

@@ -3,7 +3,7 @@
 import msgspec
 
 from ..runtime.common.web.schemes import Place, place_of
-from ..runtime.contract.backends.auth import Auth, SessionAuth, WsseAuth
+from ..runtime.contract.backends.auth import Auth, FormAuth, SessionAuth, WsseAuth
 from .context import SourceContext
 
 
@@ -14,7 +14,7 @@ def warn_of_unsent_credentials(context: SourceContext) -> None:
     fillers = [(Place.header(name), "`headers`") for name in config.headers]
     for entry in config.auth_entries():
         auth: Auth = msgspec.convert(entry.model_dump(by_alias=True), Auth)
-        if not isinstance(auth, SessionAuth | WsseAuth):
+        if not isinstance(auth, FormAuth | SessionAuth | WsseAuth):
             fillers.append((place_of(auth), f"`auth: {entry.type}`"))
     last: dict[Place, str] = {}
     for place, filler in fillers:

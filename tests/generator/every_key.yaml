@@ -104,6 +104,12 @@ sources:
   selected:
     openapi: a.json
     include: [{operation: state}, {tag: start}, {path: /pages}]
+  windows:
+    openapi: a.json
+    auth:
+      - {type: ntlm, username: ntlm-user, password: ntlm-password}
+      - {type: form, page: /sign-in, fields: {name: form-user}}
+    csrf: {fetch: /service/, header: x-guard}
   narrowed:
     openapi: a.json
     include: {method: POST}

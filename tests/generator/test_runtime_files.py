@@ -31,6 +31,8 @@ SQL = {"sql": "db.sql", "url": "sqlite:///shop.db"}
 TOKENS = [{"token": "${TOKEN}", "user": "ann"}]
 OAUTH2 = {"type": "oauth2", "token_url": "/token", "client_id": "a", "client_secret": "${TOKEN}"}
 SESSION = {"type": "session", "login": "login", "token": "ok"}
+NTLM = {"type": "ntlm", "username": "a", "password": "${TOKEN}"}
+FORM = {"type": "form", "page": "/login", "fields": {"password": "${TOKEN}"}}
 QUERY = {"sql": "SELECT text FROM notes", "description": "Every note."}
 PAGED = {"paging": {"page": "page"}}
 ENGINES = "mysql.py oracle.py postgres.py sqlite.py tsql.py"
@@ -58,6 +60,10 @@ SERVERS = {
     ),
     "oauth2": ({"source": REST | {"auth": OAUTH2}}, "rest/ web/ oauth.py"),
     "session": ({"source": REST | {"auth": SESSION}}, "rest/ web/ login.py"),
+    "old logins": (
+        {"source": REST | {"auth": [NTLM, FORM], "csrf": {"fetch": "/"}}},
+        "rest/ web/ ntlm.py html_form.py csrf.py",
+    ),
     "search": ({"source": REST, "listing": "search"}, "rest/ web/ search/ describing.py"),
     "jobs": (
         {"source": REST | {"tools": {"ping": {"job": True}, "login": {"summarize": True}}}},
@@ -182,6 +188,10 @@ def test_a_tool_answers(folders, name):
     with Upstream(lambda request: {"ok": "yes", "access_token": "a"}) as upstream:
         if name == "soap":
             upstream.reset(lambda request: (200, reply, {"Content-Type": "text/xml"}))
+        if name == "old logins":
+            upstream.reset(
+                lambda request: (200, b"<form><input name=password>", {"Set-Cookie": "a=b"})
+            )
         env = {"UPSTREAM": upstream.url, "TOKEN": "t" * 20, "DATABASE": "mysql://127.0.0.1:9/a"}
         with serve(folders[name], env=env) as shop:
             if name == "search":
@@ -239,7 +249,9 @@ def test_mcpgen_declares_what_it_imports():
     deptry("mcpgen", cwd=ROOT)
 
 
-@pytest.mark.parametrize("name", ["rest", "any database", "search", "jobs", "redis", "team"])
+@pytest.mark.parametrize(
+    "name", ["rest", "any database", "search", "jobs", "redis", "team", "old logins"]
+)
 def test_a_server_declares_what_it_imports(folders, name):
     # Engines load drivers, and a source asks only for that of the dialect in its spec.
     drivers = "DEP001=psycopg,DEP003=psycopg,DEP002=httptools|psycopg"

@@ -30,6 +30,7 @@ settings.configure(
         "django.middleware.gzip.GZipMiddleware",
         "django.contrib.sessions.middleware.SessionMiddleware",
         "django.middleware.common.CommonMiddleware",
+        "django.middleware.csrf.CsrfViewMiddleware",
         "django.contrib.auth.middleware.AuthenticationMiddleware",
     ],
     TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}],
@@ -50,10 +51,11 @@ django.setup()
 
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.contrib.auth.views import LoginView
+from django.contrib.sessions.models import Session
 from django.core.management import call_command
 from django.db import connection, models
-from django.urls import path
+from django.http import HttpResponse
+from django.urls import include, path
 from django.utils.decorators import method_decorator
 from drf_spectacular.views import SpectacularAPIView
 from rest_framework import filters, pagination, routers, serializers, viewsets
@@ -102,6 +104,11 @@ class BehindLoginPage(Products):
     pass
 
 
+def end_sessions(request):
+    Session.objects.all().delete()
+    return HttpResponse()
+
+
 router = routers.SimpleRouter()
 router.register("api/products", Products, "products")
 router.register("api/offsets", ByOffset, "offsets")
@@ -109,9 +116,10 @@ router.register("api/cursors", ByCursor, "cursors")
 router.register("api/internal", BehindLoginPage, "internal")
 urlpatterns = [
     *router.urls,
+    path("test/end-sessions/", end_sessions),
     path("api/token/", obtain_auth_token),
     path("api/schema/", SpectacularAPIView.as_view()),
-    path("accounts/login/", LoginView.as_view(template_name="rest_framework/login.html")),
+    path("accounts/", include("rest_framework.urls")),  # Django's own LoginView.
 ]
 
 call_command("migrate", verbosity=0)

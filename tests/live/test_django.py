@@ -1,26 +1,32 @@
 """Django REST framework, from the spec that drf-spectacular serves."""
 
 import json
+import re
 import urllib.request
 from pathlib import Path
 
 import pytest
 
 from tests.live.first_use import User, init_and_build, listening
-from tests.support import serve
+from tests.support import build, serve
 from tests.support.programs import installed
-from tests.support.serving import free_port
+from tests.support.serving import audit_lines, free_port, log_file, wait_until
 
 pytestmark = pytest.mark.live
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 ACCOUNT = {"SHOP_USERNAME": "clerk", "SHOP_PASSWORD": "clerk-pass-1"}
 
 
 @pytest.fixture(scope="module")
-def url(tmp_path_factory):
+def log(tmp_path_factory):
+    return tmp_path_factory.mktemp("django") / "log"
+
+
+@pytest.fixture(scope="module")
+def url(log):
     python, port = installed("django", "bin/python"), free_port()
-    folder = tmp_path_factory.mktemp("django")
-    command = [python, Path(__file__).with_name("django_shop.py"), folder, str(port)]
-    with listening(command, port, folder / "log") as url:
+    command = [python, Path(__file__).with_name("django_shop.py"), log.parent, str(port)]
+    with listening(command, port, log) as url:
         yield url
 
 
@@ -78,9 +84,43 @@ def test_the_login_is_withheld_and_a_wrong_password_is_named(shop, folder):
 
 def test_a_bare_token_serves_without_the_login(url, tmp_path):
     form = b"username=clerk&password=clerk-pass-1"
-    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-    with direct.open(f"{url}/api/token/", form) as reply:
+    with DIRECT.open(f"{url}/api/token/", form) as reply:
         token = json.load(reply)["token"]
     folder = init_and_build(tmp_path, "shop", f"{url}/api/schema/")
     with serve(folder, env={"SHOP_AUTHORIZATION": token}) as shop:
         assert shop.data("shop_products_retrieve", {"id": 7})["name"] == "螺丝 7"
+
+
+@pytest.fixture(scope="module")
+def form_folder(url, tmp_path_factory):
+    fields = {"username": "${SHOP_USERNAME}", "password": "${SHOP_PASSWORD}"}
+    auth = {"type": "form", "page": "/accounts/login/", "fields": fields}
+    overlay = {"name": "shop", "sources": {"shop": {"openapi": "a.yaml", "url": url, "auth": auth}}}
+    with DIRECT.open(f"{url}/api/schema/") as reply:
+        return build(tmp_path_factory.mktemp("form"), overlay, {"a.yaml": reply.read().decode()})
+
+
+def test_the_login_form_opens_reads_and_writes_also_after_a_session_ends(url, form_folder):
+    product = {"sku": "F1", "name": "Nut", "price": "1.00"}
+    env = ACCOUNT | {"MCPGEN_LOG": "debug"}
+    with serve(form_folder, env=env, elicitation_callback=User()) as shop:
+        for tool in ("shop_internal_retrieve", "shop_products_retrieve") * 2:
+            assert shop.data(tool, {"id": 7})["name"] == "螺丝 7"
+            DIRECT.open(f"{url}/test/end-sessions/").close()
+        assert "did not make the change" in shop.error("shop_internal_create", product)["message"]
+        assert shop.data("shop_internal_create", product)["sku"] == "F1"
+    written = log_file(form_folder).read_text("utf-8") + json.dumps(audit_lines(form_folder))
+    assert "> POST" in written
+    assert not re.search("clerk-pass|sessionid=|csrftoken=|csrfmiddlewaretoken", written)
+
+
+def test_a_wrong_password_is_posted_to_the_form_once(form_folder, log):
+    def refusals():
+        return log.read_text("utf-8").count('"POST /accounts/login/ HTTP/1.1" 200')
+
+    with serve(form_folder, env=ACCOUNT | {"SHOP_PASSWORD": "mistaken-1"}) as shop:
+        errors = [shop.error("shop_internal_list") for _ in range(3)]
+    assert {error["code"] for error in errors} == {"not_configured"}
+    assert all("showed its login form again" in error["message"] for error in errors)
+    wait_until(refusals)
+    assert refusals() == 1

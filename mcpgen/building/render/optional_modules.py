@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ...model import Server, Tool
 from ...runtime.common.sql.address import reachable_dialects
 from ...runtime.contract.access import Access
-from ...runtime.contract.backends.auth import OAuth2Auth, SessionAuth
+from ...runtime.contract.backends.auth import FormAuth, NtlmAuth, OAuth2Auth, SessionAuth
 from ...runtime.contract.backends.rest import RestBinding
 from ...runtime.contract.details import Paging
 from ...runtime.contract.settings import Settings
@@ -76,6 +76,9 @@ def _web(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     paging_rules = [tool.reply_rules.paging for tool in tools]
     return {
         "backends.rest.xml": "xml" in body_kinds,
+        "backends.web.auth.csrf": any(source.csrf for source in sources),
+        "backends.web.auth.form": FormAuth in auth_types,
+        "backends.web.auth.ntlm": NtlmAuth in auth_types,
         "backends.web.auth.oauth": OAuth2Auth in auth_types,
         "backends.web.auth.session": SessionAuth in auth_types,
         "results.fields": takes_result_arguments,

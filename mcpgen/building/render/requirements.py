@@ -34,6 +34,7 @@ BY_IMPORT = {
     "redis": (REDIS,),
     "regex": ("regex>=2024.11.6",),
     "snowballstemmer": ("snowballstemmer>=3,<4",),
+    "spnego": ("pyspnego>=0.11,<1",),
     "sqlalchemy": ("sqlalchemy>=2.1,<2.2",),
     "sqlglot": ("sqlglot>=30.41,<31",),
     "sse_starlette": ("sse-starlette>=3,<5",),

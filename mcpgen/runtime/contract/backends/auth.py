@@ -45,6 +45,16 @@ class WsseAuth(_Auth, tag="wsse", frozen=True, kw_only=True):
     digest: bool = False
 
 
+class NtlmAuth(_Auth, tag="ntlm", frozen=True, kw_only=True):
+    username: str
+    password: str
+
+
+class FormAuth(_Auth, tag="form", frozen=True, kw_only=True):
+    page: str
+    fields: dict[str, str]
+
+
 class SessionAuth(_Auth, tag="session", frozen=True, kw_only=True):
     login: str
     arguments: dict[str, Any] = {}
@@ -62,4 +72,6 @@ class SessionAuth(_Auth, tag="session", frozen=True, kw_only=True):
     withhold: tuple[str, ...] = ()
 
 
-Auth = BearerAuth | BasicAuth | ApiKeyAuth | OAuth2Auth | WsseAuth | SessionAuth
+Auth = (
+    BearerAuth | BasicAuth | ApiKeyAuth | OAuth2Auth | WsseAuth | NtlmAuth | FormAuth | SessionAuth
+)

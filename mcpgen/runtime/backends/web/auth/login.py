@@ -1,6 +1,5 @@
 """One `type: session` entry: what its login sends, what it yields and where the token goes."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,24 +8,15 @@ from jmespath.exceptions import JMESPathError
 from multidict import CIMultiDict
 
 from ....common.errors import CredentialsRejected
-from ....common.field_names import mentions_credential
-from ....common.variables import VARIABLE
 from ....contract.backends.auth import SessionAuth
 from ....contract.backends.web import WebBinding
 from ....model.reply import Reply
 from ..addresses import parse_address
 from ..messages import WebRequest
 from ..secrets import Secrets
-from .credentials import place_key, set_configured
+from .cookies import add_cookies, as_pairs, cookies_after
+from .credentials import place_key
 from .tokens import Token
-
-# Scrubbing a user or company name would change the data in which it also stands.
-_PUBLIC_NAME = re.compile(
-    "user|login|name|mail|account|tenant|company|domain|client|org|database|db$|lang|locale"
-    "|host|server|site|version",
-    re.I,
-)
-_SHORTEST_SECRET_COOKIE = 12
 
 
 class Login:
@@ -55,19 +45,14 @@ class Login:
                 return [expand(key, item) for item in value]
             if not isinstance(value, str):
                 return value
-            names = [match[1] for match in VARIABLE.finditer(value)]
-            secret = any(map(mentions_credential, [key, *names])) or (
-                names and not any(map(_PUBLIC_NAME.search, [key, *names]))
-            )
-            return (self._secrets.secret if secret else self._secrets.text)(value, variables)
+            return self._secrets.login_field(key, value, variables)
 
         return {key: expand(key, value) for key, value in self.auth.arguments.items()}
 
     def token_in(self, reply: Reply) -> Token:
         auth = self.auth
         headers = CIMultiDict(reply.headers)
-        pairs = [line.partition(";")[0].partition("=") for line in headers.getall("Set-Cookie", [])]
-        cookies = {name.strip(): value.strip() for name, _, value in pairs if value.strip()}
+        cookies = cookies_after(headers)
         value = ""
         if auth.token:
             value = self._found(reply, "token", _search(auth.token, reply.data))
@@ -82,18 +67,14 @@ class Login:
         if auth.url_from:
             text = self._found(reply, "url_from", _search(auth.url_from, reply.data))
             url = parse_address(text, "The address from the login", self._secrets).url
-        kept = [f"{name}={text}" for name, text in cookies.items()] if auth.cookies else []
-        return Token(self._secrets.register(value), auth.max_age, url, tuple(kept))
+        kept = as_pairs(cookies) if auth.cookies else ()
+        return Token(self._secrets.register(value), auth.max_age, url, kept)
 
     def value(self, token: Token) -> str:
         return f"{self._prefix}{self._secrets.register(token.value)}"
 
     def sign(self, request: WebRequest, token: Token) -> None:
-        for pair in token.cookies:
-            text = pair.partition("=")[2]
-            if len(text) >= _SHORTEST_SECRET_COOKIE:  # Not such cookies as `lang=en`.
-                self._secrets.register(text)
-            set_configured(request, "Cookie", pair)
+        add_cookies(request, token.cookies, self._secrets)
         if token.value and not self.argument:
             place_key(request, self.auth.place, self._name, self.value(token), self._secrets)
 
