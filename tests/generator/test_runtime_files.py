@@ -104,7 +104,7 @@ SERVERS = {
                 "credentials": {"OWN": {}},
             },
         },
-        "rest/ web/ issuer.py page.html caller_credentials.py",
+        "rest/ web/ issuer.py sign_in.py caller_credentials.py",
     ),
 }
 OPTIONAL = {part for _, parts in SERVERS.values() for part in parts.split()}
