@@ -12,6 +12,8 @@ _DELIMITERS = ",\t;|"
 _HEADINGS = re.compile(r"\ufeff?(?:(?:#[^\r\n]*+|sep=.)?[\r\n]++)*+([^\r\n]++)[\r\n]")
 _DOCUMENT = re.compile(r'\s*(?:[{<]|\[\s*[{\["]|\[\s*$)')
 _PROSE = re.compile(r"[^\r\n]*+\r?\n(?:[-=]{3}|\r?\n)")
+# As in "Reset password, then log in". Headings agree in their capitals.
+_SENTENCE = re.compile(r"[A-Z][a-z']*+(?: [a-z']++)++, [a-z']++(?: [a-z']++)++[.!?]?")
 _CELLS = {
     delimiter: re.compile(
         rf'(?: *+"(?P<quoted>(?:[^"]++|"")*+)(?:" *+(?=[{delimiter}\r\n]|\Z)|\Z)'
@@ -37,7 +39,7 @@ class Table(NamedTuple):
 
 def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
     line = _HEADINGS.match(text)
-    if not line or _DOCUMENT.match(line[1]):
+    if not line or _DOCUMENT.match(line[1]) or _SENTENCE.fullmatch(line[1]):
         return None
     delimiter = max(_DELIMITERS, key=line[1].count)
     rows = _rows(text, line.start(1), delimiter)

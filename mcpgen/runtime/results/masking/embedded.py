@@ -53,6 +53,10 @@ _JSON_SCALAR = re.compile(r"""[^\s,}\]"<]*""")
 _FORM_VALUE = re.compile(
     r"""(?:[^\s&"<>;,'\\)}\]]++|[;,')}\]\\]++(?![\s"<&]|\Z|[\w -]{1,32}=))*+"""
 )
+# In a connection string, only a semicolon ends a value.
+_UP_TO_SEMICOLON = re.compile(rf"""(?:(?!{ENTITY})[^;=\r\n"'<\\])*+""")
+_NEXT_SETTING = re.compile(r";\w[\w ]{0,31}=")
+_AFTER_SETTING = re.compile(r"(?<!&amp);\w[\w ]{0,31}=\Z")
 _AFTER_STRING = re.compile(r"\w")
 _UP_TO_TAG = re.compile("[^<]*")
 _UP_TO_QUOTE_OR_TAG = re.compile('[^<"]*')
@@ -221,7 +225,7 @@ class _Reading:
             self.spans.append(Span(start, len(text), quote, is_guess=True))
             return len(text)
         if is_form:
-            end = _end(_FORM_VALUE, text, closed)
+            end = _end_of_setting(text, start, _end(_FORM_VALUE, text, closed))
         else:
             end = _end(_JSON_SCALAR, text, start) if quote and closed == start else closed
         if text[start:end] not in _NO_VALUE:
@@ -240,6 +244,14 @@ class _Reading:
 def _end(run: re.Pattern[str], text: str, start: int) -> int:
     match = run.match(text, start)
     return match.end() if match else start
+
+
+def _end_of_setting(text: str, start: int, end_in_form: int) -> int:
+    end = _end(_UP_TO_SEMICOLON, text, end_in_form)
+    is_last = text[end : end + 2] in ("", ";") and _AFTER_SETTING.search(
+        text, max(0, start - LONGEST_NAME), start
+    )
+    return end if is_last or _NEXT_SETTING.match(text, end) else end_in_form
 
 
 def _unescaped(text: str) -> str:

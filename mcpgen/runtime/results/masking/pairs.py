@@ -8,6 +8,12 @@ LONGEST_NAME = 200
 _MOST_WORDS = 4
 _LABEL = re.compile(r"(name|key)$|(^|[\W_])(field|param|parameter|property|attribute|label)$", re.I)
 _VALUE = re.compile(r"values?$|(^|[\W_])(val|string)$|^#text$", re.I)
+# The worth of a product called "Phone", or of a firm whose name ends in "Secret".
+_AMOUNT = re.compile(
+    r"(total|market|order|sales?|net|gross|book|face|stock|inventory|asset|contract|deal|invoice"
+    r"|tax|discount|usd)[\W_]?value$",
+    re.I,
+)
 Value = TypeVar("Value")
 
 
@@ -23,7 +29,7 @@ def is_label(name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def is_value(name: str) -> bool:
-    return bool(_VALUE.search(name))
+    return bool(_VALUE.search(name)) and not _AMOUNT.search(name)
 
 
 class Siblings(Generic[Value]):
