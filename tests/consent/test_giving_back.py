@@ -52,6 +52,30 @@ def test_it_outlasts_each_failure_that_sent_nothing(folder, tmp_path, policy):
             assert len(upstream.requests) == 1
 
 
+@pytest.mark.parametrize(
+    ("tool", "answer"),
+    [
+        ("confirm", Upstream.DROP),
+        ("confirm", (307, b"", {"Location": "/moved"})),
+        ("approve", (401, {})),
+        ("later", Upstream.DROP),
+        ("later", (503, {}, {"Retry-After": 1})),
+    ],
+)
+def test_a_write_that_left_keeps_it_spent(folder, tmp_path, upstream, tool, answer):
+    policy = "approve" if tool == "later" else tool
+    upstream.reset(lambda _: answer)
+    with serve(folder, env={"URL": upstream.url, "CLOSED": str(tmp_path / "closed")}) as shop:
+        call = (tool, agreed(folder, shop, tool, policy))
+        if tool == "later":
+            job = {"job_id": shop.data(*call)["job_id"], "wait": 50}
+            assert shop.data("get_job", job)["status"] not in ("queued", "running")
+        else:
+            shop.error(*call)
+        assert outcome(shop.call(*call)) == REFUSALS[policy]
+    assert len(upstream.requests) == 1
+
+
 def test_a_job_that_sent_nothing_gives_its_approval_back(folder, tmp_path):
     port = free_port()
     env = {"URL": f"http://127.0.0.1:{port}", "CLOSED": str(tmp_path / "closed")}

@@ -155,7 +155,8 @@ def test_text_is_converted_only_where_the_schema_wants_no_text(shop, upstream, a
 
 
 def test_names_that_hosts_reject_get_aliases_and_go_out_unchanged(shop, upstream):
-    names = list(shop.tools()["odd"].input_schema["properties"])
+    *names, fields, limit = shop.tools()["odd"].input_schema["properties"]
+    assert (fields, limit) == ("result_fields", "result_limit")
     assert names == ["top_2", "top", "page_size", "from", "ku_cun", "confirm_token_2"]
     shop.data("odd", dict(zip(names, "abcdef", strict=True)))
     expected = {"$top": "a", "top": "b", "page.size": "c", "from": "d", "库存": "e"}
