@@ -13,7 +13,10 @@ from .printing import plain, print_findings
 
 def init(
     spec: Annotated[
-        str, typer.Argument(metavar="SPEC", help="A file, a spec's URL or a database's URL.")
+        str,
+        typer.Argument(
+            metavar="SPEC", help="A spec, a recording, or the URL of a spec or database."
+        ),
     ],
     output: Annotated[
         Path | None,
@@ -59,8 +62,11 @@ def init(
     schema: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="A database schema to read.")
     ] = None,
+    environment: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A Postman collection's environment.")
+    ] = None,
 ) -> None:
-    """Write a first overlay for a spec or a live database."""
+    """Write a first overlay for a spec, a recording or a live database."""
     from ..commands.init import InitOptions, initialise
     from ..commands.variables import variable_advice
     from ..runtime.contract.sources import Tls
@@ -79,6 +85,7 @@ def init(
         login=login,
         origins=allow_origin or (),
         schemas=schema or (),
+        environment=environment,
     )
     diagnostics = Diagnostics()
     try:
@@ -88,6 +95,8 @@ def init(
     server = started.server
     risks = Counter(tool.risk for tool in server.tools)
     counts = ", ".join(f"{risks[risk]} {risk}" for risk in RISKS)
+    if started.summary:
+        typer.echo(plain(started.summary))
     if started.spec:
         typer.echo(f"Saved {started.spec}")
     typer.echo(f"Wrote {started.overlay}: {len(server.tools)} operations ({counts})")

@@ -129,7 +129,8 @@ def test_the_tutorial_runs(tmp_path, backend, monkeypatch):
     shutil.copytree(ROOT / "specs", tmp_path / "specs")
     monkeypatch.chdir(tmp_path)
     env, results = {"CLINE_MCP_SETTINGS_PATH": str(tmp_path / "cline.json")}, []
-    for language, written in blocks(DOCS / "tutorial.md"):
+    # The first block starts from a recording, and tests/live/test_recording.py runs it.
+    for language, written in blocks(DOCS / "tutorial.md")[1:]:
         text = written.replace("127.0.0.1:8801", backend)
         if language == "yaml":
             (tmp_path / "stock.mcpgen.yaml").write_text(text, "utf-8")

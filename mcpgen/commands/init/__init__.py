@@ -18,7 +18,7 @@ from ...runtime.common.sql.address import url_dialect
 from ...runtime.common.variables import variables_in
 from ...runtime.common.web.schemes import place_of
 from ...runtime.common.web.urls import origin
-from ...sources.detect import detect_kind
+from ...sources.detect import detect_kind, detect_recording
 from ..schema import overlay_schema
 from ..web import tls_context, web_address
 from .addresses import stated_url, variable
@@ -46,6 +46,8 @@ class Started:
     """Those that the server reads, with their defaults."""
     unused_login: str | None
     """The operation with which `--login` would have the server sign in."""
+    summary: str | None
+    """What was used of a recording, and what was left out."""
 
 
 def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
@@ -54,7 +56,8 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
     with tempfile.TemporaryDirectory(prefix="mcpgen-") as scratch:
         start = _starting_point(options, Path(scratch), diagnostics)
         overlay = options.output or options.folder / f"{start.name}.mcpgen.yaml"
-        kept = {path: options.folder / start.name / path.name for path in start.saved}
+        folder = options.folder if start.saves_beside_overlay else options.folder / start.name
+        kept = {path: folder / path.name for path in start.saved}
         _refuse_existing(overlay, *kept.values())
         keys = dict(start.keys)
         if options.url:
@@ -84,11 +87,21 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
     masks = proposed_masks(spec)
     if not (options.folder / SCHEMA_FILE).exists():
         files[options.folder / SCHEMA_FILE] = overlay_schema().encode()
-    _write({**files, overlay: overlay_text(server, keys, masks, routines).encode()})
+    text = overlay_text(server, keys, masks, routines, start.paging)
+    _write({**files, overlay: text.encode()})
     # Under `tables` stand the schema's comments, in which `${...}` is just text.
     named = variables_in([{"url": spec.url, "auth": spec.auth} | keys | {"tables": None}])
     unused_login = login["login"] if login and not options.login else None
-    return Started(server, overlay, kept.get(start.spec), masks, len(routines), named, unused_login)
+    return Started(
+        server,
+        overlay,
+        kept.get(start.spec),
+        masks,
+        len(routines),
+        named,
+        unused_login,
+        start.summary,
+    )
 
 
 def _checked(options: InitOptions) -> InitOptions:
@@ -114,6 +127,17 @@ def _checked(options: InitOptions) -> InitOptions:
 
 
 def _starting_point(options: InitOptions, scratch: Path, diagnostics: Diagnostics) -> StartingPoint:
+    # Path.is_file raises on a name too long for a file, as a connection string may be.
+    is_file = os.path.isfile(options.spec)  # noqa: PTH113
+    recorded = detect_recording(Path(options.spec)) if is_file else None
+    if options.environment and recorded != "a Postman collection":
+        raise unusable(
+            "bad-value", "--environment goes with a Postman collection", fix="leave it out"
+        )
+    if recorded:
+        from .recording import from_recording
+
+        return from_recording(options, recorded, scratch, diagnostics)
     if url_dialect(options.spec):
         from .database import from_database
 
@@ -125,7 +149,6 @@ def _starting_point(options: InitOptions, scratch: Path, diagnostics: Diagnostic
         with _naming_origins(download.saved):
             return download.run()
     path = Path(options.spec)
-    # Path.exists raises on a name too long for a file, as a connection string may be.
     if _ADDRESS.search(options.spec) and not os.path.exists(path):  # noqa: PTH110
         # It may hold a password, so it is not repeated.
         fix = (

@@ -3,12 +3,14 @@
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from ...building.render.templating import render_text
 from ...model import Server
 from ...phrases import clipped
 from ...sources.kinds import kind_of
+from ...sources.recordings.paging import SeenPaging
 from .paging import proposed_paging
 from .starting_point import RoutineEntry
 
@@ -20,7 +22,11 @@ _SUMMARY_CHARS = 160
 
 
 def overlay_text(
-    server: Server, keys: Mapping[str, Any], masks: list[str], routines: list[RoutineEntry]
+    server: Server,
+    keys: Mapping[str, Any],
+    masks: list[str],
+    routines: list[RoutineEntry],
+    seen: Mapping[str, SeenPaging],
 ) -> str:
     source = server.sources[0]
     spec = source.spec
@@ -36,7 +42,9 @@ def overlay_text(
         default_url=spec.url if shows_url else None,
         masks=masks,
         schema_file=SCHEMA_FILE,
-        proposed_paging=proposed_paging if kind_of(source.config).is_web else None,
+        proposed_paging=(
+            partial(proposed_paging, seen=seen) if kind_of(source.config).is_web else None
+        ),
         scalar=_scalar,
         remark=_remark,
     )

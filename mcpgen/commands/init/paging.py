@@ -1,8 +1,8 @@
-"""The `paging` that a first overlay proposes for a read, from the names of its parameters."""
+"""The `paging` that a first overlay proposes, from a recording or from parameters' names."""
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -21,6 +21,8 @@ from ...runtime.common.web.paging_names import (
     folded,
 )
 from ...runtime.contract.backends.rest import RestBinding
+from ...sources.recordings.calls import FieldPath
+from ...sources.recordings.paging import SeenPaging
 
 _DEEPEST = 3
 _SIZES_BESIDE_A_POSITION = SIZES | {"count", "rows"}
@@ -65,8 +67,10 @@ class Proposal:
         return f"# {entry} # {self.lacks}" if self.lacks else entry
 
 
-def proposed_paging(tool: Tool, spec: Spec) -> Proposal | None:
+def proposed_paging(tool: Tool, spec: Spec, seen: Mapping[str, SeenPaging]) -> Proposal | None:
     operation = tool.operation
+    if operation.key in seen and (recorded := _recorded(seen[operation.key], tool, spec)):
+        return recorded
     accept = operation.binding.accept if isinstance(operation.binding, RestBinding) else None
     is_data = _DATA.search(accept or "json")
     if tool.risk != "read" or operation.method == "HEAD" or not is_data:
@@ -83,6 +87,29 @@ def proposed_paging(tool: Tool, spec: Spec) -> Proposal | None:
             proposals.append(proposal)
     # Beside a cursor, a page number is often deprecated or only echoed.
     return min(proposals, key=lambda p: (bool(p.lacks), "cursor" not in p.keys), default=None)
+
+
+def _recorded(seen: SeenPaging, tool: Tool, spec: Spec) -> Proposal | None:
+    parameters = list(_parameters([tool.operation.schema], (), spec.definitions))
+
+    def argument(path: FieldPath | None) -> str | None:
+        """An argument may have lost its `$` or brackets, or stand under `body`."""
+        wanted = folded("".join(map(str, path or ())))
+        spellings = (wanted, f"body{wanted}") if wanted else ()
+        found = [each.dotted for each in parameters if folded(each.dotted) in spellings]
+        return found[0] if len(found) == 1 else None
+
+    if not (position := argument(seen.parameter)):
+        return None
+    keys: dict[str, str | int | None] = {
+        seen.kind: position,
+        "size": argument(seen.size),
+        "first": seen.first,
+        "items": _expression(seen.items) or None,
+        "next": _expression(seen.next) if seen.next else None,
+    }
+    lacks = None if tool.risk == "read" else "If it only reads, also state `risk: read`."
+    return Proposal({key: value for key, value in keys.items() if value is not None}, lacks)
 
 
 def _proposal(
@@ -159,17 +186,19 @@ def _next_cursor(position: _Parameter, fields: tuple[str, ...]) -> str | None:
     if position.name not in ("after", "cursor", "marker", *PAGE_NUMBERS, *OFFSETS):
         wanted.add(position.name)
     if found := [path for path in leaves if names[path] in wanted]:
-        return _expression(
-            min(found, key=lambda path: (path.count("."), "next" not in names[path]))
-        )
+        best = min(found, key=lambda path: (path.count("."), "next" not in names[path]))
+        return _expression(tuple(best.split(".")))
     has_flag = any(HAS_MORE.fullmatch(folded(path)) for path in fields)
     if position.name in ("startingafter", "after") and has_flag and "data.id" in fields:
         return "data[-1].id"
     return None
 
 
-def _expression(path: str) -> str:
-    return ".".join(
-        name if name.isascii() and name.isidentifier() else json.dumps(name, ensure_ascii=False)
-        for name in path.split(".")
-    )
+def _expression(path: FieldPath) -> str:
+    def step(key: str | int) -> str:
+        if isinstance(key, int):
+            return f"[{key}]"
+        is_plain = key.isascii() and key.isidentifier()
+        return f".{key if is_plain else json.dumps(key, ensure_ascii=False)}"
+
+    return "".join(map(step, path)).removeprefix(".")

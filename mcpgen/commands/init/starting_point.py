@@ -8,6 +8,7 @@ from typing import Any
 from ...documents import relative_path
 from ...runtime.contract.sources import Tls
 from ...sources.kinds.base import SourceKind
+from ...sources.recordings.paging import SeenPaging
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +26,7 @@ class InitOptions:
     login: bool = False
     origins: Sequence[str] = ()
     schemas: Sequence[str] = ()
+    environment: Path | None = None
 
     @property
     def folder(self) -> Path:
@@ -42,12 +44,18 @@ class StartingPoint:
     """The user's own file, or the main one in the scratch folder."""
     saved: dict[Path, str] = field(default_factory=dict)
     """Each file in the scratch folder that is to be kept, with where it came from."""
+    saves_beside_overlay: bool = False
+    """Otherwise those files go into a folder named after the server."""
     keys: dict[str, Any] = field(default_factory=dict)
     """What the source needs in the overlay beside its spec."""
     credentials: dict[str, Any] = field(default_factory=dict)
     """The `auth` and `headers` that the download took, naming variables."""
     address: str | None = None
     """Where it was downloaded from."""
+    paging: dict[str, SeenPaging] = field(default_factory=dict)
+    """What a recording shows of each operation's pages."""
+    summary: str | None = None
+    """What was used of a recording, and what was left out."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""From recorded calls to an OpenAPI document. Only `init` reads a recording."""

@@ -1,0 +1,3 @@
+from tests.authoring.conftest import project
+
+__all__ = ["project"]
