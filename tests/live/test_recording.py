@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -41,13 +42,14 @@ COPY = """async ([url, body, platform]) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
+@contextmanager
+def chromium():
+    """No fixture, since Playwright's event loop would be running during `mcpgen call`."""
     playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
+    if not (program := shutil.which("chromium")):
         pytest.skip("chromium is not installed")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=chromium)
+        yield driver.chromium.launch(executable_path=program)
 
 
 @pytest.fixture
@@ -58,19 +60,17 @@ def url(tmp_path):
         yield url
 
 
-def record(browser, url, path):
+def record(url, path):
     """Signs in and reads two pages of each list. Gives the token."""
-    with browser.new_context(record_har_path=path) as context:
+    with chromium() as browser, browser.new_context(record_har_path=path) as context:
         page = context.new_page()
         page.goto(f"{url}/api/products/")
         return page.evaluate(BROWSE, {"username": "clerk", "password": "clerk-pass-1"})
 
 
-def test_four_commands_lead_to_a_registered_server_that_pages_whole(
-    browser, url, tmp_path, monkeypatch
-):
+def test_four_commands_lead_to_a_registered_server_that_pages_whole(url, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    token = record(browser, url, tmp_path / "shop.har")
+    token = record(url, tmp_path / "shop.har")
     places = {name: str(tmp_path / name) for name in ("MCPGEN_STATE_DIR", "MCPGEN_CONFIG_DIR")}
     env = places | {"CLINE_MCP_SETTINGS_PATH": str(tmp_path / "cline.json")}
     block = re.findall(r"(?s)```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"))[0]
@@ -82,7 +82,7 @@ def test_four_commands_lead_to_a_registered_server_that_pages_whole(
     succeed(*register, env=env)
     Path("MCPGEN_CONFIG_DIR/shop.env").write_text(f"SHOP_AUTHORIZATION={token}\n")
     first = json.loads(succeed(*call, env=env).stdout)
-    assert (len(first["data"]["results"]), "more" in first) == (25, True)
+    assert (first["data"]["results"][0]["sku"], "more" in first) == ("P1", True)
 
     files = "".join(path.read_text("utf-8") for path in Path("specs").glob("shop.*"))
     assert [each for each in (token, "clerk", "螺丝") if each in files] == []
@@ -101,9 +101,9 @@ def test_four_commands_lead_to_a_registered_server_that_pages_whole(
 
 
 @pytest.mark.parametrize("platform", ["unix", "win"])
-def test_a_command_that_chromium_copies_reads_back_exactly(browser, platform):
+def test_a_command_that_chromium_copies_reads_back_exactly(platform):
     body = json.dumps({"a": 'it\'s "5%x" & ^|<>!$`\\', "b": "", "c": ["C:\\"]}, indent=1)
-    with browser.new_page() as page:
+    with chromium() as browser, browser.new_page() as page:
         page.goto("devtools://devtools/bundled/devtools_app.html")
         text = page.evaluate(COPY, ["http://127.0.0.1:9/a?f[x]=%20{y}&n=1", body, platform])
     [call] = read_curl(text, Path("calls.txt")).calls

@@ -115,6 +115,16 @@ def test_what_is_no_call_to_the_service_is_counted():
     assert "no-credentials" in output
 
 
+def test_the_pages_own_site_outranks_a_busier_one():
+    page = entry("https://www.shop.example/", "<html></html>", media="text/html")
+    chat = [entry(f"https://chat.example/{name}") for name in ("rooms", "agents")]
+    advert = entry("https://ads.example/seen", "ok", media="text/plain")
+    spec, output = init(har(page, *chat, advert, entry("https://api.shop.example/orders")))
+    assert spec["servers"] == [{"url": "https://api.shop.example"}]
+    assert "trackers: 1" in output
+    assert "https://chat.example" in output
+
+
 def test_url_chooses_the_host_and_the_base_path():
     other = "http://127.0.0.1:10"
     calls = har(entry("/a"), entry("/b"), entry("/c"), *map(entry, (f"{other}/v1/d", f"{other}/e")))
@@ -155,6 +165,7 @@ def test_no_recorded_value_is_written():
     assert [value for value in values.split() if value in files + output.lower()] == []
     owner = reply_schema(spec["paths"]["/report"]["get"])["properties"]["owner"]
     assert owner["properties"].keys() == person.keys()
+    assert "field names that look like values" in output
     assert "x-tenant: ${SHOP_X_TENANT}" in written()
 
 

@@ -15,6 +15,10 @@ ROWS = [{"id": number} for number in range(101, 124)]
 LISTS = {
     "usual": ([{}, {"page": 2}], lambda q: (int(q.get("page", 1)) - 1) * 5),
     "short": ([{"p": 1, "_": 11}, {"p": 2, "_": 12}], lambda q: (int(q.get("p", 1)) - 1) * 5),
+    "strict": (
+        [{"pageNo": 1, "rows": 5}, {"pageNo": 2, "rows": 5}],
+        lambda q: (int(q["pageNo"]) - 1) * 5,
+    ),
     "zero": ([{"pg": 0}, {"pg": 1}], lambda q: int(q.get("pg", 0)) * 5),
     "skipping": ([{"start": 0}, {"start": 5}], lambda q: int(q.get("start", 0))),
     "ordinal": ([{"von": 1}, {"von": 6}], lambda q: int(q.get("von", 1)) - 1),
@@ -31,6 +35,8 @@ LISTS = {
 
 def answer(request):
     name = request.path.rpartition("/")[2]
+    if name == "strict" and request.query.keys() != {"pageNo", "rows"}:
+        return 400, {"error": "pageNo and rows are required"}
     start = max(LISTS[name][1](request.json if request.body else request.query), 0)
     reply = {"result": {"rows": ROWS[start : start + 5]}}
     if name == "scrolled":

@@ -49,15 +49,17 @@ def read_recording(
     document = load_document(path, encoding)
     if kind == "a HAR file":
         return read_har(document)
-    return read_postman(document, environment and load_document(environment, encoding), diagnostics)
+    values = load_document(environment, encoding) if environment else None
+    return read_postman(document, values, diagnostics)
 
 
 def convert(
     recording: Recording, name: str, url: str | None, location: Location, diagnostics: Diagnostics
 ) -> Converted:
     selection = select(recording, split_address(url) if url else None)
-    calls, left_out = selection.calls, _counted(selection.left_out)
+    calls = selection.calls
     if not calls:
+        left_out = _counted(selection.left_out)
         fix = "record while the page loads its data; a site that sends only HTML has no API to wrap"
         raise unusable("no-calls", f"the file holds no call to a service.{left_out}", location, fix)
     _warn(selection, recording, location, diagnostics)
@@ -70,6 +72,8 @@ def convert(
         for route in routes
         if (seen := seen_paging(route.calls, private))
     }
+    doubtful = Counter({"field names that look like values": private.refused_names})
+    left_out = _counted(selection.left_out + doubtful)
     summary = f"Calls to {selection.origin}: {len(calls)}.{left_out}"
     return Converted(document, bool(address), headers, paging, summary)
 

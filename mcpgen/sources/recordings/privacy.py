@@ -73,7 +73,7 @@ class PrivateValues:
                 personal |= values
         personal |= {each.partition("@")[0] for each in personal}
         self._whole = {each.casefold() for each in secrets | personal if len(each) > 1}
-        # A sample such as "password" or "token" stands for a secret, and is none.
+        # A sample such as "password" or "token" stands for a secret, and "admin" is a route too.
         self._whole -= {each for each in self._whole if _is_placeholder(each)}
         self._secrets = {
             each.casefold()
@@ -82,6 +82,10 @@ class PrivateValues:
         }
         self._phrases = [each for each in self._whole if " " in each.strip()]
         self._verdicts: dict[str, bool] = {}
+
+    @property
+    def refused_names(self) -> int:
+        return sum(not is_name for is_name in self._verdicts.values())
 
     def holds(self, text: str) -> bool:
         folded = text.casefold()
@@ -125,7 +129,8 @@ def _is_placeholder(value: str) -> bool:
     return bool(
         re.fullmatch(
             r"\{\{.*\}\}|<\w+>|string|true|false|null|none|me|self|all|id|name|api|bearer|basic"
-            r"|(api|access|refresh|client)?[_-]?(key|token|secret)|password|user(name)?|e?mail",
+            r"|(api|access|refresh|client)?[_-]?(key|token|secret)|password|user(name)?|e?mail"
+            r"|admin|root|guest|test|demo|system|default|public|anonymous",
             value,
         )
     )

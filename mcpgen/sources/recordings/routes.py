@@ -89,7 +89,9 @@ def _parameter_names(shape: str, stated: list[str]) -> list[str]:
             r"(?<!s)s$", "", re.sub(r"ies$", "y", snake_case(before.rstrip("/").split("/")[-1]))
         )
         guess = (
-            f"{noun.removesuffix('_id')}_id" if noun not in ("", "id") and len(stated) > 1 else "id"
+            f"{noun.removesuffix('_id')}_id"
+            if noun[:1].isalpha() and noun != "id" and len(stated) > 1
+            else "id"
         )
         names.append(unique(name or guess, names))
     return names

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from ...runtime.common.web.media import bare, is_html_document
+from ...runtime.common.web.media import bare, is_html_document, is_json
 from .calls import Address, Call, Recording
 
 _ASSETS = "pictures, scripts, styles or fonts"
 _ASSET_TYPES = {"image", "script", "stylesheet", "font", "media", "manifest", "texttrack"}
-_ASSET_MEDIA = re.compile(r"(image|font|audio|video)/.*|text/css|.*(script|font.*|wasm|manifest.*)")
+_ASSET_MEDIA = re.compile(
+    r"(image|font|audio|video)/.*|text/css|.*(script|font.*|wasm|manifest.*|flash)"
+)
 _ASSET_PATH = re.compile(
     r"(?i)\.(png|jpe?g|gif|webp|avif|svg|ico|bmp|css|m?js|map|woff2?|ttf|otf|eot|mp[34]|webm|wasm"
-    r"|webmanifest)$|/manifest\.json$|^/(static|assets|_next/static|\.well-known/appspecific)/"
+    r"|swf|webmanifest)$|/manifest\.json$|^/(static|assets|_next/static|\.well-known/appspecific)/"
 )
 _TRACKER_HOST = re.compile(
     r"[/.](google-analytics|googletagmanager|googlesyndication|doubleclick|analytics\.google"
@@ -39,8 +41,12 @@ def select(recording: Recording, wanted: Address | None) -> Selection:
     """The calls to `wanted`, or if there are none, to the host that got the most."""
     left_out: Counter[str] = Counter()
     calls = []
+    pages = (call for call in recording.calls if call.status == 200 and _is_page(call))
+    site = None if recording.is_curated else next((_site(page.origin) for page in pages), None)
     for call in recording.calls:
-        if reason := _why_left_out(call, recording.is_curated):
+        is_foreign = site not in (None, _site(call.origin))
+        is_foreign &= not wanted or wanted.origin != call.origin
+        if reason := _why_left_out(call, recording.is_curated, is_foreign):
             left_out[reason] += 1
         else:
             calls.append(call)
@@ -49,7 +55,7 @@ def select(recording: Recording, wanted: Address | None) -> Selection:
     if wanted and wanted.origin in origins:
         origin = wanted.origin
     else:
-        origin = max(origins, key=origins.__getitem__, default="")
+        origin = max(origins, key=lambda each: (_site(each) == site, origins[each]), default="")
     kept = [call for call in calls if call.origin == origin]
     left_out["calls to other hosts"] = len(calls) - len(kept)
     others = [each for each, _ in origins.most_common() if each != origin]
@@ -62,7 +68,14 @@ def select(recording: Recording, wanted: Address | None) -> Selection:
     return Selection(kept, origin + prefix, +left_out, others)
 
 
-def _why_left_out(call: Call, is_curated: bool) -> str | None:
+def _site(origin: str) -> str:
+    """Roughly the registered domain. It only ranks hosts, and `--url` overrules it."""
+    host = re.sub(r"^\w+://|:\d+$", "", origin)
+    found = re.search(r"[^.]+(\.(com?|org|net|gov|edu|ac))?\.[a-z]+$", host)
+    return found[0] if found else host
+
+
+def _why_left_out(call: Call, is_curated: bool, is_foreign: bool) -> str | None:
     if not call.origin.startswith(("http://", "https://", "{{")) or call.status == 101:
         return "calls that are not HTTP"
     if call.method not in _METHODS:
@@ -78,7 +91,12 @@ def _why_left_out(call: Call, is_curated: bool) -> str | None:
         return _ASSETS
     if call.status is not None and not (200 <= call.status < 300 or call.status == 304):
         return "failed or redirected calls"
-    return "pages" if _is_page(call) else None
+    if _is_page(call):
+        return "pages"
+    # No list names every advertiser, but few of them answer with data.
+    has_data = call.received is not None or bool(call.reply and is_json(call.reply.media_type))
+    is_signed_in = bool(call.header("authorization"))
+    return "trackers" if is_foreign and not (has_data or is_signed_in) else None
 
 
 def _is_asset(call: Call) -> bool:

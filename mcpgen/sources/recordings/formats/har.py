@@ -1,6 +1,7 @@
 """HTTP Archives, as browsers and proxies save them."""
 
 import base64
+from typing import Any
 from urllib.parse import unquote_plus
 
 from msgspec import Struct, field
@@ -15,7 +16,7 @@ from .structure import structured
 
 class _Pair(Struct, rename="camel"):
     name: str = ""
-    value: str | float | None = None
+    value: Any = None
     file_name: str | None = None
 
     @property
