@@ -14,6 +14,7 @@ from .runtime.contract.base import Policy, Record, Risk, Schema
 from .runtime.contract.catalog import PolledJob
 from .runtime.contract.details import ArgumentRule, Merge, ReplyRules
 from .runtime.contract.limits import Budgets, Limits
+from .runtime.contract.samples import Samples
 from .runtime.contract.sources import SqlOptions
 
 
@@ -128,6 +129,8 @@ class Spec:
     """What the backend needs for the source as a whole."""
     files: Mapping[str, bytes] = field(default_factory=dict)
     """Files that the backend reads, by relative POSIX path. They arrive in `Source.folder`."""
+    samples: Samples | None = None
+    """What the mock makes its replies from."""
     inputs: tuple[Path, ...] = ()
     """Every file that was read."""
     requirements: tuple[str, ...] = ()

@@ -46,6 +46,9 @@ def call(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Print what would be sent, and send nothing.")
     ] = False,
+    mock: Annotated[
+        bool, typer.Option("--mock", help="Answer with made-up data, and contact no upstream.")
+    ] = False,
     yes: Annotated[
         bool, typer.Option("--yes", help="Confirm a change. It approves nothing.")
     ] = False,
@@ -65,7 +68,9 @@ def call(
         # The server would trust this host's own prompt, and there is nobody to answer one.
         confirm = lambda _: False  # noqa: E731
     show_log = partial(typer.echo, err=True, nl=False) if verbose else None
-    result = call_tool(folder, tool, arguments, dry_run=dry_run, confirm=confirm, show_log=show_log)
+    result = call_tool(
+        folder, tool, arguments, dry_run=dry_run, confirm=confirm, show_log=show_log, mock=mock
+    )
     typer.echo(json.dumps(result.structured_content, ensure_ascii=False, indent=2))
     if len(result.content) > 1:
         typer.echo(f"Not shown: {len(result.content) - 1} attached images or files.", err=True)

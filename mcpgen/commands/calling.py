@@ -20,6 +20,7 @@ from ..runtime.contract.names import ARGUMENTS_TEXT, DRY_RUN, LOG_VARIABLE, RISK
 T = TypeVar("T")
 Confirm = Callable[[str], bool]
 ShowLog = Callable[[str], None]
+_MOCK_CODE = "_runtime/features/mock"
 
 
 def with_client(
@@ -27,6 +28,8 @@ def with_client(
     work: Callable[[Client], Awaitable[T]],
     confirm: Confirm | None = None,
     show_log: ShowLog | None = None,
+    *,
+    mock: bool = False,
 ) -> T:
     """Without `confirm`, the client is one that cannot ask its user.
 
@@ -43,7 +46,11 @@ def with_client(
         )
 
     env = {**os.environ, LOG_VARIABLE: "debug"} if show_log else dict(os.environ)
-    command = StdioServerParameters(command=sys.executable, args=[str(server.script)], env=env)
+    if mock and not (server.path / _MOCK_CODE).is_dir():
+        message = "this server has no mock, since an earlier mcpgen built it"
+        raise unusable("no-mock", message, Location(server.path), "run `mcpgen build` again")
+    args = [str(server.script), *(["--mock"] if mock else [])]
+    command = StdioServerParameters(command=sys.executable, args=args, env=env)
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as log:
 
         async def run() -> T:
@@ -89,6 +96,7 @@ def call_tool(
     dry_run: bool,
     confirm: Confirm | None,
     show_log: ShowLog | None = None,
+    mock: bool = False,
 ) -> types.CallToolResult:
     """`arguments` is a JSON object. It travels as text, since the SDK would round its numbers."""
     name = _full_name(server, tool)
@@ -102,7 +110,7 @@ def call_tool(
             result = await client.call_tool(poll, {"job_id": job["job_id"], "wait": 20})
         return result
 
-    return with_client(server, call, confirm, show_log)
+    return with_client(server, call, confirm, show_log, mock=mock)
 
 
 def hint_for(server: ServerFolder, tool: str, result: types.CallToolResult) -> str:

@@ -44,7 +44,7 @@ SERVERS = {
     "sqlite": ({"source": SQL}, "sql/ sqlite.py features/resources.py"),
     "postgres": (
         {"source": SQL | {"dialect": "postgres", "url": "postgresql://127.0.0.1:9/shop"}},
-        "sql/ postgres.py features/resources.py",
+        "sql/ postgres.py sqlite.py features/resources.py",
     ),
     "any database": (
         {

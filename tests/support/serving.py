@@ -107,12 +107,12 @@ def connect(target, era="modern", **client_options):
 
 
 @contextmanager
-def serve(folder, era="modern", env=None, **client_options):
+def serve(folder, era="modern", env=None, flags=(), **client_options):
     """A session with the server on stdio."""
     share_bytecode(folder)
     command = StdioServerParameters(
         command=sys.executable,
-        args=[str(folder / "server.py")],
+        args=[str(folder / "server.py"), *flags],
         env=server_environment(folder, env),
     )
     with (

@@ -7,6 +7,7 @@ from msgspec import to_builtins
 
 from ...model import Server
 from ...runtime.contract.catalog import CATALOG_FILE, ToolCatalog
+from ...runtime.contract.samples import SAMPLES_FILE
 from ...runtime.contract.settings import SETTINGS_FILE, Settings
 from .contract_files import catalog_of, settings_of
 from .encoders import json_file
@@ -48,4 +49,8 @@ def render(server: Server, target: Path) -> Rendered:
     }
     for source in server.sources:
         files |= {f"sources/{source.name}/{path}": data for path, data in source.spec.files.items()}
+        if samples := source.spec.samples:
+            used = (tool for module in modules for tool in module.functions.values())
+            keys = (t.operation.key for t in used if t.source == source.name and not t.is_login)
+            files[f"sources/{source.name}/{SAMPLES_FILE}"] = json_file(samples.only(keys), depth=2)
     return Rendered(files, {"hooks.py": render_text("hooks.py.jinja").encode()}, catalog, settings)

@@ -106,6 +106,7 @@ def _sql(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
             isinstance(source, SqlSource) and source.spec.roles
             for source in settings.sources.values()
         ),
+        "features.mock.sql": bool(dialects),
         "backends.sql.free_query": "FreeQuery" in kinds,
         "backends.sql.queries": "Query" in kinds,
         "backends.sql.tables.writes": not verbs <= {"list", "get", "count"},

@@ -1,1 +1,1 @@
-"""`mcpgen eval`: measures how often the right tool is chosen."""
+"""`mcpgen eval`: measures how often the right calls are made."""

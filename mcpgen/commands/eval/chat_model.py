@@ -10,6 +10,7 @@ from ...runtime.contract.sources import Tls
 from ..web import Web, shown, web_address
 
 _PATH = "/chat/completions"
+_CHECK_OPTIONS = "check --endpoint, which often ends in /v1, --model and OPENAI_API_KEY"
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class ChatModel:
             raise unusable(
                 "model-failed",
                 f"{shown(self._url)} gave no chat completion (status {answer.status}): {said}",
-                fix="check --endpoint, which often ends in /v1, --model and OPENAI_API_KEY",
+                fix="lower --parallel" if answer.status == 429 else _CHECK_OPTIONS,
             ) from None
 
 

@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
-from ...runtime.common.exact_numbers import parse_number
 from ...runtime.common.search.ranking import Index
 from ...runtime.contract.catalog import ToolEntry
+from .arguments import wrong_arguments
 from .tasks import Task
+from .whole_tasks import WholeOutcome
 
 _NO_TOOL = "(no tool)"
 _TOP = 5
@@ -32,8 +32,7 @@ class Outcome:
         given = self.arguments
         if given is None or not self.is_right_tool:
             return []
-        expected = self.task.arguments.items()
-        return [name for name, value in expected if not _fits(value, given.get(name))]
+        return wrong_arguments(self.task.arguments, given)
 
     @property
     def passed(self) -> bool:
@@ -50,8 +49,16 @@ def by_ranking(tasks: Sequence[Task], entries: Sequence[ToolEntry], prefix: str)
 @dataclass(frozen=True)
 class Score:
     outcomes: Sequence[Outcome]
+    """Of the tasks that score the first choice."""
     model: str | None
     """None where only the ranking chose."""
+    whole: Sequence[WholeOutcome] = ()
+    left_out: int = 0
+    """The whole tasks, where no model could run them."""
+
+    @property
+    def total(self) -> int:
+        return len(self.outcomes) + len(self.whole)
 
     @property
     def right_tool(self) -> int:
@@ -63,11 +70,11 @@ class Score:
 
     @property
     def passed(self) -> int:
-        return sum(outcome.passed for outcome in self.outcomes)
+        return sum(each.passed for each in self.outcomes) + sum(each.passed for each in self.whole)
 
     @property
     def share(self) -> float:
-        return self.passed / len(self.outcomes)
+        return self.passed / self.total
 
     @property
     def confusions(self) -> list[tuple[tuple[str, str], int]]:
@@ -82,7 +89,7 @@ class Score:
         return {
             "mode": "model" if self.model else "offline",
             "model": self.model,
-            "tasks": len(self.outcomes),
+            "tasks": self.total,
             "right_tool": self.right_tool,
             **({} if self.model else {"in_top_five": self.in_top_five}),
             "passed": self.passed,
@@ -103,23 +110,6 @@ class Score:
                 }
                 for outcome in self.outcomes
             ],
+            **({"whole_tasks": [each.to_json() for each in self.whole]} if self.whole else {}),
+            **({"left_out": self.left_out} if self.left_out else {}),
         }
-
-
-def _fits(expected: Any, given: Any) -> bool:
-    """An object may hold more than is expected, and a number may come as text, as in a call."""
-    if isinstance(expected, dict):
-        return isinstance(given, dict) and all(
-            _fits(expected[key], given.get(key)) for key in expected
-        )
-    if isinstance(expected, list):
-        is_as_long = isinstance(given, list) and len(given) == len(expected)
-        return is_as_long and all(map(_fits, expected, given))
-    if isinstance(expected, str) and isinstance(given, str):
-        return expected == given
-    number = _number(expected)
-    return expected is given if number is None else number == _number(given)
-
-
-def _number(value: Any) -> int | Decimal | None:
-    return None if isinstance(value, bool) else parse_number(str(value))

@@ -9,6 +9,7 @@ from ..context import SourceContext
 from .conformance import warn_of_repeated_paths, warn_of_violations
 from .nodes import Files, Node, Unusable
 from .operations import OperationReader
+from .schemas.samples import samples_of
 from .servers import addresses
 
 _REASONS_SHOWN = 5
@@ -35,6 +36,7 @@ def load(context: SourceContext) -> Spec:
         definitions=reader.schemas.reached_from([operation.schema for operation in operations]),
         url=reader.url or _address_without_servers(root, operations, context),
         auth=reader.security.auth if reader.security else None,
+        samples=samples_of(root, operations),
         inputs=(*root.files.paths, *(context.folder / name for name in context.config.patches)),
     )
 

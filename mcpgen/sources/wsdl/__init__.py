@@ -13,6 +13,7 @@ from .messages import Messages, Unsupported
 from .operations import argument_schema, model_operation, operation_keys, wire_operation
 from .options import apply_options, warn_of_policies
 from .ports import Port, find_routes
+from .samples import samples_of
 from .xsd.schemas import Schemas
 from .xsd.simple import documentation
 from .xsd.types import Types
@@ -64,6 +65,7 @@ def _load(context: SourceContext) -> Spec:
         definitions=schemas.definitions(),
         url=addresses[0] if addresses else f"${{{variable_name(context.name, 'url')}}}",
         files={CONTRACT_FILE: _contract_file(Contract(wires, types.all))},
+        samples=samples_of(wires, types),
         inputs=tuple(library.files),
     )
 

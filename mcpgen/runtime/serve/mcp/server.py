@@ -58,6 +58,10 @@ class McpServer:
         if not service.telemetry.enabled:
             # The SDK's only default middleware makes spans, which nothing would export.
             self.sdk.middleware.clear()
+        if service.is_mock:
+            from .mock_results import mark_results
+
+            self.sdk.middleware.append(mark_results)
 
     def context_of(self, context: Context) -> CallContext:
         request = context.request
