@@ -72,7 +72,7 @@ class _Reader:
             return None
         if not is_whole:
             first = self._call(fields, at)
-            return first and Task(request, first.tools, first.arguments, location)
+            return Task(request, first.tools, first.arguments, location) if first else None
         stated, any_order = fields["calls"], fields.get("any_order", False)
         if not isinstance(stated, list) or not isinstance(any_order, bool):
             message = "`calls` is no list, or `any_order` is neither true nor false"

@@ -51,8 +51,9 @@ def _settled(data: Any, node: Any, wanted: bool) -> Any:
                 data = _settled(data, child, wanted)
         return data
     # Whichever field it reads, one of its own literals or a neighbour of one settles it.
+    candidates: list[Any] = [*_near_literals(node), wanted, None, []]
     for field in _fields(node):
-        for value in (*_near_literals(node), wanted, None, []):
+        for value in candidates:
             if _outcome(changed := _set(data, field, value), node) is wanted:
                 return changed
     return data

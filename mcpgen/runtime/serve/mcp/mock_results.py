@@ -7,9 +7,9 @@ from mcp.server.context import CallNext
 from .host import Context
 
 
-async def mark_results(context: Context, call_next: CallNext) -> Any:
+async def mark_results(ctx: Context, call_next: CallNext) -> Any:
     """A middleware of the SDK's."""
-    answer = await call_next(context)
+    answer = await call_next(ctx)
     if isinstance(answer, dict):
         # A task holds its tool's result.
         for result in (answer, answer.get("result")):
