@@ -18,6 +18,7 @@ from .doctor import doctor
 from .eval import evaluate
 from .init import init
 from .lint import lint
+from .live.learn import learn
 from .package import package
 from .printing import ReportingGroup
 from .register import register
@@ -33,6 +34,7 @@ app = typer.Typer(
 )
 for command in (
     init,
+    learn,
     build,
     tools,
     call,

@@ -36,11 +36,11 @@ def proposed_masks(spec: Spec) -> list[str]:
     return sorted(
         name
         for name, comment in comments.items()
-        if _is_personal(name, comment) and not is_secret(name)
+        if is_personal(name, comment) and not is_secret(name)
     )
 
 
-def _is_personal(name: str, comment: str) -> bool:
+def is_personal(name: str, comment: str) -> bool:
     words = snake_case(name) if name.isascii() else ""
     if words.startswith(("is_", "has_")):
         return False
