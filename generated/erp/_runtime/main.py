@@ -99,8 +99,14 @@ def argument_parser() -> argparse.ArgumentParser:
     actions = approvals.add_subparsers(dest="action", required=True)
     listing = actions.add_parser("list", help="show the calls that wait")
     listing.add_argument("--json", action="store_true", help="print JSON")
+    listing.add_argument("--details", action="store_true", help="also show each raw request")
+    actions.add_parser("history", help="show the latest decisions").add_argument(
+        "--json", action="store_true", help="print JSON"
+    )
     for action in ("approve", "reject"):
-        actions.add_parser(action, help=f"{action} one call").add_argument("id")
+        deciding = actions.add_parser(action, help=f"{action} one call")
+        deciding.add_argument("id")
+        deciding.add_argument("--reason", default="", help="why; a rejected call's model reads it")
     return parser
 
 

@@ -32,9 +32,32 @@ def customers_get(*, id: int) -> Table:
     return Table("customers", "get", {"id": id})
 
 
-def customers_count(*, where: dict[str, Any] | Unset = UNSET) -> Table:
+def customers_count(
+    *,
+    where: dict[str, Any] | Unset = UNSET,
+    group_by: list[str] | Unset = UNSET,
+    sum: list[str] | Unset = UNSET,
+    avg: list[str] | Unset = UNSET,
+    min: list[str] | Unset = UNSET,
+    max: list[str] | Unset = UNSET,
+    order_by: list[str] | str | Unset = UNSET,
+    limit: int | Unset = UNSET,
+) -> Table:
     """How many customers match a filter.
 
     Use when: the user wants a number and no list.
     """
-    return Table("customers", "count", {"where": where})
+    return Table(
+        "customers",
+        "count",
+        {
+            "where": where,
+            "group_by": group_by,
+            "sum": sum,
+            "avg": avg,
+            "min": min,
+            "max": max,
+            "order_by": order_by,
+            "limit": limit,
+        },
+    )

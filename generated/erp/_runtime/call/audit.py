@@ -18,14 +18,16 @@ from ..common.errors import ToolError
 from ..common.values import encode_json
 from ..contract.audit import AuditLine
 from ..contract.settings import Settings
+from ..model.context import Result
 from ..model.tool_call import ToolCall
 from ..results.masking import Masker
 from ..system.environment import Environment
+from .audit_summary import change_summary, result_summary
 
 FORMAT = 1
 _MAX_ARGUMENT_CHARS = 16_000
-_MAX_SUMMARY_CHARS = 300
-_APPEND = os.O_WRONLY | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
+_MAX_SUMMARY_CHARS = 1000
+_APPEND = os.O_RDWR | os.O_APPEND | os.O_CREAT | getattr(os, "O_BINARY", 0)
 _log = logging.getLogger("mcpgen")
 
 
@@ -47,6 +49,15 @@ class Audit:
         self._path: Path | None = None
         self._failing = False
         self._observe = observe
+
+    def answered(self, tool_call: ToolCall, result: Result) -> None:
+        if result.audited:
+            self.finished(tool_call, *result.audited)
+        elif tool_call.change:
+            self.finished(tool_call, "ok", change_summary(tool_call.change, self._masker))
+        else:
+            status = "dry_run" if tool_call.context.dry_run else "ok"
+            self.finished(tool_call, status, result_summary(result))
 
     def finished(
         self, tool_call: ToolCall, status: str, summary: str, problems: list[str] | None = None
@@ -134,6 +145,8 @@ def _write(path: Path, data: bytes, *, sync: bool) -> int:
     try:
         with _alone_with(path):
             file = os.open(path, _APPEND, 0o600)
+            if _ends_torn(file):
+                data = b"\n" + data
             while data:
                 data = data[os.write(file, data) :]
         if sync:
@@ -142,6 +155,14 @@ def _write(path: Path, data: bytes, *, sync: bool) -> int:
     finally:
         if file is not None:
             os.close(file)
+
+
+def _ends_torn(file: int) -> bool:
+    """A full disk or a killed process can leave half a line, which would spoil the next one."""
+    if not os.lseek(file, 0, os.SEEK_END):
+        return False
+    os.lseek(file, -1, os.SEEK_END)
+    return os.read(file, 1) != b"\n"
 
 
 def _alone_with(path: Path) -> contextlib.AbstractContextManager[None]:

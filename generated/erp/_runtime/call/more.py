@@ -19,7 +19,7 @@ def more_tool(settings: Settings, steps: Steps) -> Builtin:
     async def go_on(arguments: Arguments, tool_call: ToolCall) -> Result:
         caller, results = tool_call.context.caller, steps.results
         record = await results.record(caller.user, arguments["result_id"])
-        tool = steps.registry.find_callable(record.tool, caller)
+        tool = steps.registry.find_callable(record.tool, caller, record.reach)
         parts = await results.parts(arguments["result_id"], record, tool.entry.limits)
         offset = arguments.get("offset", parts.start)
         if offset != parts.end or not parts.continues:

@@ -38,6 +38,7 @@ class Preparer:
             tool=tool.name,
             risk=tool.risk,
             caller=tool_call.context.caller,
+            roles=tool_call.roles,
             arguments=arguments,
             operation=tool.entry.operation,
             max_items=max_items,

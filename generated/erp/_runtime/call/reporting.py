@@ -14,7 +14,15 @@ from ..results.masking import Masker
 from .audit import Audit
 
 # These tell the model how to go on, so they are neither masked nor shortened.
-_KEPT_WHOLE = ("code", "confirm_token", "approval_id", "checklist", "retry_after")
+_KEPT_WHOLE = (
+    "code",
+    "confirm_token",
+    "approval_id",
+    "approval_url",
+    "checklist",
+    "review",
+    "retry_after",
+)
 _log = logging.getLogger("mcpgen")
 
 
@@ -44,11 +52,7 @@ class Reporter:
             if tool_call.may_have_changed_something:
                 return self._refuse(tool_call, outcome_unknown(cause))
             return self._refuse(tool_call, ToolError("upstream_error", f"{cause} Tell the user."))
-        status = "dry_run" if tool_call.context.dry_run else "ok"
-        summary = (
-            f"{len(result.text)} characters{', more stored' if 'more' in result.value else ''}"
-        )
-        self._audit.finished(tool_call, *(result.audited or (status, summary)))
+        self._audit.answered(tool_call, result)
         return result
 
     def limits_of(self, tool_call: ToolCall) -> Limits:

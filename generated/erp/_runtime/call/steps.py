@@ -8,6 +8,7 @@ Every request to an upstream goes this way, also a next page, a job's and a poll
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 from ..common.errors import ToolError
 from ..guards.arguments import validate
@@ -18,6 +19,7 @@ from ..model.stages import AdmittedCall, Answered, Fetched, LastCheck, PreparedC
 from ..model.tool_call import ToolCall
 from ..results.paging.pager import Pager
 from ..results.stored import Results
+from ..results.wanted import wanted_by
 from ..system.environment import Environment
 from .preparing import Preparer
 from .registry import ToolRegistry
@@ -38,6 +40,8 @@ class Steps:
     async def prepare(self, tool_call: ToolCall) -> PreparedCall:
         """A dry run ends here."""
         allowed = self.registry.allow(tool_call)  # roles, scopes
+        if merge := allowed.tool.details.merge:
+            self.registry.find_callable(merge.read, tool_call.context.caller)
         validated = validate(allowed, self.environment)  # schema, the overlay's `params`
         return await self.preparer.prepare(validated)  # before_call, the request
 
@@ -46,8 +50,14 @@ class Steps:
         return await self.consent.admit(await self.prepare(tool_call))  # confirm, approve
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
-        reply = await self.dispatcher.send(admitted, check)  # rate, slot, breaker, backend
-        return await self.replies.read(admitted, reply)  # error_when, after_call
+        dispatch = self.dispatcher.send  # rate, slot, breaker, backend
+        if merge := admitted.tool.details.merge:  # reads the record first
+            from .merging import Merger
+
+            steps = (self.registry.allow, self.admit, dispatch, self.replies.read)
+            dispatch = partial(Merger(self.environment, *steps).send, merge)
+        reply = await dispatch(admitted, check)
+        return await self.replies.read(admitted, reply)  # parse, error_when, after_call
 
     async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
         """Exports, resources and the calls of extra tools end here, untrimmed."""
@@ -57,10 +67,21 @@ class Steps:
             paged = await self.pager.end_at(admitted, error, self._other_page)
         else:
             paged = await self.pager.find_next(answered, self._other_page)  # where `more` leads
-        return self.replies.mask(paged)  # select, masks
+        return self.replies.mask(paged)  # select, masks, result_fields
+
+    async def gather(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
+        fetched = await self.fetch(admitted, check)
+        if max_items := wanted_by(admitted.tool_call).max_items:  # result_limit
+            from ..results.paging.joining import gathered
+
+            return await gathered(fetched, max_items, self._next_page)
+        return fetched
 
     async def finish(self, admitted: AdmittedCall, start: int = 0) -> Result:
-        return await self.results.present(await self.fetch(admitted), start)  # trim, keep the rest
+        return await self.results.present(await self.gather(admitted), start)  # trim, store
 
     async def _other_page(self, tool_call: ToolCall) -> Answered:
         return await self.send(await self.admit(tool_call))
+
+    async def _next_page(self, tool_call: ToolCall) -> Fetched:
+        return await self.fetch(await self.admit(tool_call))

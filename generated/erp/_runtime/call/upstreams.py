@@ -28,6 +28,7 @@ class Upstreams:
         tools: Iterable[Tool],
         environment: Environment,
         masks_field: Callable[[str], bool],
+        masks_value: Callable[[Any], bool] | None,
         own_backends: Mapping[str, Backend],
     ) -> None:
         """`own_backends` are for tools that run in the server itself, by source."""
@@ -43,6 +44,7 @@ class Upstreams:
                 environment=environment,
                 concurrency=source.budgets.concurrency or 1,
                 masks_field=masks_field,
+                masks_value=masks_value,
                 request_for=partial(self._request_for, name),
             )
             for name, source in settings.sources.items()

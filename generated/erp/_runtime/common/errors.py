@@ -6,6 +6,7 @@ Code = Literal[
     "invalid_arguments",
     "not_found",
     "forbidden",
+    "conflict",
     "confirmation_required",
     "approval_required",
     "declined",

@@ -7,12 +7,12 @@ from typing import Any
 
 import msgspec
 
+from ..contract.base import Schema
 from .schemas import (
     COMBINATORS,
     ENUM_FLAGS,
     ENUM_LABELS,
     Definitions,
-    Schema,
     referenced_name,
     resolve,
     stated_types,

@@ -35,6 +35,8 @@ class ToolEntry(Record, frozen=True, kw_only=True):
     """`module.function` under tools/. A withheld operation has none."""
     table: str | None = None
     describes_tables: bool = False
+    always_listed: bool = False
+    """Search mode lists it too: `free_query`, and what describes its tables."""
     risk: Risk
     enabled: bool
     withheld: str | None = None

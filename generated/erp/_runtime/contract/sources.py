@@ -53,12 +53,35 @@ class SoapSource(WebSource, tag="soap", frozen=True, kw_only=True):
     soap_headers: str | None = None
 
 
+class TableLimit(Record, frozen=True, kw_only=True):
+    where: tuple[tuple[str, str, Any], ...] = ()
+    """A column, an operator and an operand for each condition that a row must meet."""
+    hide: tuple[str, ...] = ()
+
+
+class RoleLimits(Record, frozen=True, kw_only=True):
+    """What a role with `tables` reaches of one source."""
+
+    tables: dict[str, TableLimit] = {}
+    hidden_results: dict[str, tuple[str, ...]] = {}
+    """By named query, the result columns that are made from hidden ones."""
+    only_by_name: tuple[str, ...] = ()
+    """The operations that would bypass these limits, which no glob grants."""
+    never: tuple[str, ...] = ()
+    """The operations that take a hidden column as their key."""
+    listed: tuple[str, ...] = ()
+    """The tables whose `list` tool the role grants."""
+
+
 class SqlOptions(Record, frozen=True, kw_only=True):
     dialect: Dialect
     filters: dict[str, dict[str, Any]] = {}
     """By table and column, the overlay's `where`."""
     max_rows: int
     null_as_empty: bool = False
+    max_examined_rows: int | None = None
+    roles: dict[str, RoleLimits] = {}
+    """Only the roles that have `tables`."""
 
 
 class SqlSource(_Source, tag="sql", frozen=True, kw_only=True):

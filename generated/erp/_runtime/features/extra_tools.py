@@ -17,6 +17,7 @@ from ..common.values import json_safe
 from ..common.web.paging_names import POSITIONS, folded
 from ..contract.base import RISKS
 from ..contract.catalog import ToolEntry
+from ..contract.details import ToolDetails
 from ..contract.requests import Arguments
 from ..contract.settings import Settings
 from ..model.backend import Admitted, Call
@@ -45,7 +46,9 @@ def as_tool(extra: ExtraTool, settings: Settings) -> Tool:
         description=extra.description,
         input_schema=with_consent_arguments(list_schema(extra.schema, {}).schema, policy),
     )
-    return Tool(entry, lambda: Implementation(schema=extra.schema, request=lambda _: extra))
+    details = ToolDetails[Any](purpose=extra.description)
+    implementation = Implementation(schema=extra.schema, request=lambda _: extra, details=details)
+    return Tool(entry, lambda: implementation)
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ class ExtraToolBackend:
                 raise outcome_unknown(cause) from error
             raise ToolError("hook_error", f"{cause} Tell the user.") from error
 
-    async def check(self) -> str:
+    async def check(self, probe: Admitted[None] | None = None) -> str:
         return "runs in the server itself"
 
     async def close(self) -> None:

@@ -64,13 +64,14 @@ class PromptsAndResources:
             for name, each in self._settings.resources.items()
         ]
         tools = self._registry.operations(caller)
-        describers = {tool.source: tool.name for tool in tools if tool.entry.describes_tables}
+        describers = {tool.source: tool for tool in tools if tool.entry.describes_tables}
         tables = ((tool.source, tool.entry.table) for tool in tools)
         for source, table in dict.fromkeys(tables):
-            if table and source in describers:
+            describer = describers.get(source)
+            if table and describer and self._registry.describes(describer, table, caller):
                 uri = f"{root}/tables/{quote(source)}/{quote(table, safe='')}"
                 description = f"The columns and keys of the table {table} in {source}."
-                call = (describers[source], {"tables": [table]})
+                call = (describer.name, {"tables": [table]})
                 resources.append(
                     Resource(uri, table, "application/json", None, description, call=call)
                 )

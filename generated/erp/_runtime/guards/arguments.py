@@ -21,8 +21,11 @@ def validate(allowed: Allowed, environment: Environment) -> Validated:
     if tool_call.continues is None:
         tool_call.arguments, offered = split_consent(tool_call.arguments)
     arguments = tool.validator.check(tool_call.arguments)
+    if (own := tool.details.reply.arguments) and not arguments.keys().isdisjoint(own):
+        arguments = {name: value for name, value in arguments.items() if name not in own}
     if tool.risk != "read" and holds_mask(arguments):
-        raise masked_refusal(tool.implementation.request(arguments))
+        request = tool.implementation.request(arguments)
+        raise masked_refusal(request, is_merged=tool.details.merge is not None)
     if rules := tool.details.rules:
         arguments = _to_spec(arguments, rules, tool_call.context.caller, environment)
         tool_call.quoted.append(arguments)

@@ -23,6 +23,7 @@ from ..model.tool import Tool
 from ..model.tool_call import Sending, ToolCall
 from ..state import Rate, Store
 from .breaker import Breaker
+from .permits import give_back, spend
 from .slots import Slots
 
 _FIRST_BACKOFF = 0.1
@@ -133,14 +134,20 @@ class Dispatcher:
                     self._store.slot(slots.key, slots.size, or_local=or_local)
                 )
             breaker.admit()
-            if admitted.spend:
-                await admitted.spend()
-            if check:
-                await check()
-            if tool.risk != "read":
-                await self._record_write(tool_call)
-            tool_call.sending = Sending(admitted.call, time.monotonic())
-            return await self._watched(admitted, breaker)
+            if admitted.permit:
+                await spend(self._store, admitted.permit)
+            try:
+                if check:
+                    await check()
+                if tool.risk != "read":
+                    await self._record_write(tool_call)
+                tool_call.sending = Sending(admitted.call, time.monotonic())
+                return await self._watched(admitted, breaker)
+            except BaseException:
+                # A backend that has ended, even by being cancelled, sends nothing later.
+                if admitted.permit and not admitted.call.sent:
+                    await give_back(self._store, admitted.permit)
+                raise
 
     async def _watched(self, admitted: AdmittedCall, breaker: Breaker) -> Reply:
         """Tells the breaker how the attempts went."""

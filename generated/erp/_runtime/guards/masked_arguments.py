@@ -12,11 +12,10 @@ def holds_mask(value: Any) -> bool:
     return MASK in json_text(value)
 
 
-def masked_refusal(request: Any) -> ToolError:
+def masked_refusal(request: Any, *, is_merged: bool) -> ToolError:
     is_row = isinstance(request, Table)
-    if (is_row and request.verb == "update") or (
-        isinstance(request, Http) and request.method == "PATCH"
-    ):
+    is_patch = isinstance(request, Http) and request.method == "PATCH"
+    if is_merged or is_patch or (is_row and request.verb == "update"):
         advice = "Leave it out, with any list or JSON value that holds it, or ask the user for it."
     elif is_row:
         advice = "Ask the user for it."

@@ -25,6 +25,8 @@ class Call:
     tool: str
     risk: str
     caller: Caller
+    roles: frozenset[str] = frozenset()
+    """Those of the caller's roles that grant the tool. Empty if the server has no roles."""
     arguments: Arguments
     operation: str = ""
     """Its key in the spec."""
@@ -40,6 +42,8 @@ class Call:
     """The caller's own credentials. They take the place of variables with the same names."""
     before_send: Callable[[Any], Awaitable[None]] | None = None
     """Lets hooks.py see and change the finished web request, credentials included."""
+    completed: Callable[[Any, "Call"], Any] | None = None
+    """Fills a merged update's request in. A backend applies it whenever it prepares one."""
     call_tool: Callable[..., Awaitable[Any]] | None = None
     """Lets an extra tool call another, as the same caller and under that tool's guards."""
     sent: bool = False
@@ -67,7 +71,7 @@ class Admitted(Generic[P]):
 
     @staticmethod
     def for_check() -> "Admitted[None]":
-        """For the `check` command, whose user asked for its probe and logins by running it."""
+        """For a probe and its logins, asked for by running `check` or saving credentials."""
         call = Call(tool="", risk="read", caller=Caller(""), arguments={}, max_items=1)
         return Admitted(None, call)
 
@@ -87,7 +91,10 @@ class Backend(Protocol):
     async def send(self, admitted: Admitted[Any]) -> Reply:
         """Makes one attempt. If cancelled, it stops its work and ends only once that has ended."""
 
-    async def check(self) -> str:
-        """Reaches the upstream without changing anything, and says what it found."""
+    async def check(self, probe: Admitted[None] | None = None) -> str:
+        """Reaches the upstream without changing anything, and says what it found.
+
+        `probe` carries a caller's own credentials, to be tried in place of the server's.
+        """
 
     async def close(self) -> None: ...

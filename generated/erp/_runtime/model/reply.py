@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..common.errors import ToolError
+from .row_change import RowChange
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,3 +50,7 @@ class Reply:
     """Why this is no success. A later step raises it, so a session can read the reply first."""
     incomplete: str | None = None
     """The one among `warnings` that says rows are left out."""
+    json_text: str | None = None
+    """The JSON that `data` was read from, for `merge`, which sends numbers back as they came."""
+    change: RowChange | None = None
+    """What a write did to a table's row."""

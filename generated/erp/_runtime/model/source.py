@@ -28,3 +28,5 @@ class Source:
     """Whether results hide the value of a field with this name."""
     request_for: Callable[[str, Arguments], tuple[Any, Any]]
     """The request and binding for an operation's key, withheld or not, such as a login."""
+    masks_value: Callable[[Any], bool] | None = None
+    """Whether `mask.patterns` hides any of this value. None if there are no patterns."""

@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
-from ..common.errors import ToolError
+from ..common.errors import Code, ToolError
 from ..contract.requests import Arguments
 from .backend import Admitted, Backend, Call, Prepared
 from .page_request import PageRequest, Step
@@ -16,6 +16,17 @@ from .tool_call import Admission, Continuation, ToolCall
 
 LastCheck = Callable[[], Awaitable[None]]
 """Runs once every limit is passed, just before sending, and may still refuse the call."""
+
+
+class Permit(Struct, frozen=True, kw_only=True):
+    """The stored token or approval that admits one call."""
+
+    kind: str
+    key: str
+    record: Any
+    expires: float
+    code_if_used: Code
+    message_if_used: str
 
 
 class Allowed(Struct, frozen=True):
@@ -56,8 +67,8 @@ class AdmittedCall(Admitted[Any]):
     backend: Backend
     page: PageRequest | None
     admission: Admission
-    spend: LastCheck | None
-    """Uses up the token or approval that admitted it."""
+    permit: Permit | None
+    """To be spent just before sending."""
 
     def at(self, cursor: Any) -> ToolCall:
         """The same call for another page."""

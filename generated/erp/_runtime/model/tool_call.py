@@ -11,6 +11,7 @@ from ..contract.base import Policy, Risk
 from ..contract.requests import Arguments
 from .backend import Call
 from .context import CallContext
+from .row_change import RowChange
 from .tool import Tool
 
 
@@ -21,6 +22,8 @@ class Admission(msgspec.Struct, frozen=True):
     """The tool that the caller must still be allowed."""
     risk: Risk
     policy: Policy
+    destination: str | None = None
+    """Where a gated call's arguments went. The first records of this format have none."""
 
 
 class Continuation(msgspec.Struct, frozen=True):
@@ -49,6 +52,10 @@ class ToolCall:
 
     # The steps note the rest as they go, so that it is known even if a later one fails.
     tool: Tool | None = None
+    roles: frozenset[str] = frozenset()
+    """Those of the caller's roles that grant the tool."""
+    reach: str = ""
+    """Stands for the rows and columns that the caller's roles allow. Stored data keeps it."""
     quoted: list[Any] = field(default_factory=list)
     """Other forms of the arguments, whose masked values an error might quote."""
     consent: str | None = None
@@ -56,6 +63,7 @@ class ToolCall:
     sending: Sending | None = None
     """Set when it is handed to its backend."""
     http_status: int | None = None
+    change: RowChange | None = None
     inner_warnings: dict[str, list[str]] = field(default_factory=dict)
     """What an extra tool's own calls warned of, by call. Its code sees only their data."""
 

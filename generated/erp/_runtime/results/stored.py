@@ -21,6 +21,7 @@ from ..model.tool_call import Admission, Continuation, ToolCall
 from ..state import Store
 from ..state.sealing import Sealer
 from .trimming import Layout, Position, fits
+from .wanted import wanted_by
 
 KIND = "result"
 MORE_TOOL = "get_detailed_result"
@@ -41,6 +42,10 @@ class ResultRecord(msgspec.Struct, frozen=True, kw_only=True):
     incomplete: str | None = None
     next: str | None
     """A sealed `_NextPage`."""
+    reach: str = ""
+    """The `ToolCall.reach` of the call that it answered."""
+    max_items: int | None = None
+    """From `result_limit`, in place of the tool's own."""
 
 
 class _NextPage(msgspec.Struct, frozen=True):
@@ -102,6 +107,8 @@ class Results:
         ttl: float | None = None,
     ) -> Result:
         """As `present`, also for data that the server has made itself."""
+        max_items = wanted_by(tool_call).max_items
+        limits = _with_max_items(limits, max_items)
         notes: dict[str, Any] = {"warnings": list(page.warnings)} if page.warnings else {}
         notes = abbreviate(notes, limits.max_chars // 5) if notes else notes
         if page.headers:
@@ -130,6 +137,8 @@ class Results:
                 data=page.data,
                 incomplete=incomplete,
                 next=await self._sealer.seal(following) if continues else None,
+                reach=tool_call.reach,
+                max_items=max_items,
             )
             key, value = stored_key(record.user, stored.id), msgspec.structs.asdict(record)
             await self._store.put(KIND, key, value, ttl or self._ttl, bulky=True)
@@ -150,6 +159,7 @@ class Results:
     async def parts(self, result_id: str, record: ResultRecord, limits: Limits) -> Parts:
         # Laying out a large reply takes longer than the rest of the call.
         if self._latest is None or self._latest.id != result_id:
+            limits = _with_max_items(limits, record.max_items)
             layout = await self._layout(limits, record.data, record.reserved, record.chars)
             continues = record.next is not None
             self._latest = Parts(result_id, layout, record.start, continues, record.incomplete)
@@ -191,6 +201,10 @@ class Results:
         char = {} if position.char is None else {"char": position.char}
         arguments = {"result_id": result_id, "offset": position.offset, **char}
         return {"tool": self.more_tool, "arguments": arguments}
+
+
+def _with_max_items(limits: Limits, max_items: int | None) -> Limits:
+    return msgspec.structs.replace(limits, max_items=max_items) if max_items else limits
 
 
 def stored_key(user: str, record_id: str) -> str:

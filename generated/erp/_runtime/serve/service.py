@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -17,6 +18,7 @@ from ..call.preparing import Preparer
 from ..call.registry import ToolRegistry
 from ..call.replies import Replies
 from ..call.reporting import Reporter
+from ..call.reviewing import Reviewer
 from ..call.steps import Steps
 from ..call.telemetry import Telemetry
 from ..call.upstreams import Upstreams
@@ -24,9 +26,11 @@ from ..common.places import state_folder
 from ..contract.names import CLAUDE_DESKTOP
 from ..contract.settings import SETTINGS_FILE, Settings
 from ..guards.consent import Consent
+from ..guards.destinations import Destinations
 from ..guards.dispatch import Dispatcher
+from ..guards.review.structure import PresentRow
 from ..model.backend import Backend
-from ..model.stages import Validated
+from ..model.stages import PreparedCall, Validated
 from ..model.tool import load_tools
 from ..results.masking import Masker
 from ..results.paging.pager import Pager
@@ -59,7 +63,10 @@ class Service:
         self.audit = Audit(settings, self.state_folder, self.environment, self.masker, observe)
         self.reporter = Reporter(self.audit, self.masker, settings.tool_limits)
 
-        hooks = Hooks(import_module("hooks") if (folder / "hooks.py").exists() else None)
+        hooks_file = folder / HOOKS_SOURCE
+        # Read now, since a build may replace the file while this code still runs.
+        self._hooks_code = hooks_file.read_bytes() if hooks_file.exists() else b""
+        hooks = Hooks(import_module("hooks") if self._hooks_code else None)
         self.registry, self.upstreams = self._tools(hooks)
         self.credentials = self._credentials()
         self.steps = self._steps(hooks)
@@ -90,18 +97,29 @@ class Service:
             own_backends[HOOKS_SOURCE] = ExtraToolBackend()
         if self.environment.get("MCPGEN_HOST") == CLAUDE_DESKTOP:
             claude_desktop.answer_in_time(tools)
-        masks_field = self.masker.covers_field
+        masker = self.masker
+        has_patterns = bool(self.settings.mask.patterns)
+        masks_value = (lambda value: masker.data(value) != value) if has_patterns else None
         return ToolRegistry(self.settings, tools), Upstreams(
-            self.folder, self.settings, tools, self.environment, masks_field, own_backends
+            self.folder,
+            self.settings,
+            tools,
+            self.environment,
+            masker.covers_field,
+            masks_value,
+            own_backends,
         )
 
-    def _approvals(self) -> "Approvals | None":
-        tools = self.registry.tools.values()
-        if not any(tool.policy == "approve" and tool.entry.enabled for tool in tools):
-            return None
+    @cached_property
+    def approvals(self) -> "Approvals":
         from ..features.approvals import Approvals
 
-        return Approvals(self.store, self.settings.policy.approval_timeout, self.audit)
+        return Approvals(self.store, self.settings.policy.approval_timeout, self.audit, self.sealer)
+
+    def _approver(self) -> "Approvals | None":
+        tools = self.registry.tools.values()
+        is_needed = any(tool.policy == "approve" and tool.entry.enabled for tool in tools)
+        return self.approvals if is_needed else None
 
     def _credentials(self) -> "UserCredentials | None":
         if not (self.settings.access and self.settings.access.credentials):
@@ -120,16 +138,23 @@ class Service:
             credentials=self.credentials,
             tool_caller=self._tool_caller,
         )
+        destinations = Destinations(self.upstreams.sources, self.registry.tools, self._hooks_code)
+        reviewer = Reviewer(self.masker, self._present_row)
         return Steps(
             registry=self.registry,
             environment=self.environment,
             preparer=preparer,
-            consent=Consent(settings.policy, self.store, preparer.preview, self._approvals()),
+            consent=Consent(settings.policy, self.store, destinations, reviewer, self._approver()),
             dispatcher=Dispatcher(settings, self.store, self.audit.sending, self.credentials),
             replies=Replies(hooks, self.masker),
             pager=pager,
             results=Results(settings, self.store, self.sealer),
         )
+
+    async def _present_row(self, write: PreparedCall) -> PresentRow:
+        from ..features.present_row import present_row
+
+        return await present_row(self.steps, self.reporter, write)
 
     def _tool_caller(self, outer: Validated) -> Callable[..., Awaitable[Any]]:
         """An extra tool's own calls go through the very steps that run it."""

@@ -48,6 +48,7 @@ class HttpBackend:
         self._transport = Transport(source)
 
     async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
+        request = call.completed(request, call) if call.completed else request
         try:
             return self._prepare(request, binding, call)
         except UnicodeEncodeError as error:
@@ -86,8 +87,8 @@ class HttpBackend:
         reply.url = prepared.request.url
         return reply
 
-    async def check(self) -> str:
-        return await self._transport.check()
+    async def check(self, probe: Admitted[None] | None = None) -> str:
+        return await self._transport.check(probe)
 
     async def close(self) -> None:
         await self._transport.close()

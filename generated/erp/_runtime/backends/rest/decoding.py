@@ -21,6 +21,7 @@ class Decoder:
         self.warnings: list[str] = []
         self.is_binary = False
         self.lost_characters = False
+        self.json_text: str | None = None
 
     def data(self) -> Any:
         """Sets `is_binary` if the body is no text."""
@@ -61,7 +62,7 @@ class Decoder:
         """Older services label their JSON text/html or text/plain."""
         if self.text.lstrip().startswith(("{", "[")):
             with contextlib.suppress(ValueError):
-                return parse_json(self.text, self._warn)
+                return self._parsed()
         return self.text
 
     def _json_lines(self) -> Any:
@@ -74,7 +75,7 @@ class Decoder:
 
     def _json(self) -> Any:
         try:
-            return parse_json(self.text, self._warn)
+            return self._parsed()
         except json.JSONDecodeError as error:
             self._warn(
                 f"The reply is labelled JSON and is not ({error.msg}), so it is given as text."
@@ -87,6 +88,11 @@ class Decoder:
                 "Tell the user; do not repeat a call that changes data.",
                 status=self._response.status,
             ) from None
+
+    def _parsed(self) -> Any:
+        data = parse_json(self.text, self._warn)
+        self.json_text = self.text
+        return data
 
     def _xml(self) -> Any:
         from ...common.web.xml import document_to_json

@@ -7,7 +7,7 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import unquote
 
-from ...common.field_names import may_be_credential
+from ...common.field_names import is_cursor, may_be_credential
 from ...common.values import encode_json, json_safe
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
 from ...contract.backends.rest import DeclaredReply
@@ -20,7 +20,6 @@ from .decoding import Decoder
 from .pages import is_page, page_failure
 
 _HEADERS_OF_HEAD = ("Content-Type", "Content-Length", "Last-Modified", "ETag")
-_CURSOR = re.compile("(next|page|continuation|cursor)-?(token|key)$")
 _UNDECLARED_PAGE = (
     "The reply is an HTML page, which the spec does not announce. If it is a login or an error "
     "page, the call may not have been carried out."
@@ -33,7 +32,7 @@ def read_reply(
     reply = Reply(None, response.status, response.headers, warnings=response.warnings)
     decoder = Decoder(response, settings)
     if response.body:
-        reply.data = decoder.data()
+        reply.data, reply.json_text = decoder.data(), decoder.json_text
         reply.warnings += tuple(decoder.warnings)
         if decoder.is_binary:
             _attach(reply, response)
@@ -91,7 +90,7 @@ def _shown_headers(response: WebResponse, declared: DeclaredReply, data: Any) ->
         name: json_safe(", ".join(response.headers.getall(name)))
         for name in ("location", *declared.headers)
         if name in response.headers
-        and (_CURSOR.search(name) or not may_be_credential(name))
+        and (is_cursor(name) or not may_be_credential(name))
         and (response.body or name.replace("-", "_") not in data)
     }
 

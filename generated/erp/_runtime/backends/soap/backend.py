@@ -10,7 +10,7 @@ import msgspec
 from multidict import CIMultiDict
 
 from ...common.errors import ToolError
-from ...common.field_names import MASK
+from ...common.field_names import MASK, mentions_credential
 from ...common.soap.added_headers import Fill, added_headers
 from ...common.soap.names import Node, to_document
 from ...contract.backends.auth import WsseAuth
@@ -23,7 +23,6 @@ from ...model.reply import Reply
 from ...model.source import Source
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest
-from ..web.secrets import CREDENTIAL_NAME
 from ..web.transport import LINGER, Transport
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers
@@ -76,6 +75,7 @@ class SoapBackend:
         )
 
     async def prepare(self, request: Soap, binding: WebBinding, call: Call) -> _Prepared:
+        request = call.completed(request, call) if call.completed else request
         contract = await self._loaded()
         operation = contract.operations[request.operation]
         try:
@@ -109,9 +109,9 @@ class SoapBackend:
         is_short = len(response.body) <= _INLINE_REPLY_BYTES and b"ref=" not in response.body
         return read() if is_short else await run_blocking(read)
 
-    async def check(self) -> str:
+    async def check(self, probe: Admitted[None] | None = None) -> str:
         await self._loaded()
-        return await self._transport.check()
+        return await self._transport.check(probe)
 
     async def close(self) -> None:
         await self._transport.close()
@@ -153,4 +153,4 @@ class SoapBackend:
 
 
 def _unless_secret(name: str, template: str) -> str:
-    return MASK if template.strip() and CREDENTIAL_NAME.search(name) else template
+    return MASK if template.strip() and mentions_credential(name) else template

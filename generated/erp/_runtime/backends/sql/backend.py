@@ -23,6 +23,7 @@ from .debug_log import StatementLog
 from .describe import describe_tables
 from .engines import engine_for
 from .plans import Context, Plan, make_plan
+from .role_view import RoleView, check_given_values, role_view
 from .session import Session
 from .tables.reads import READS, plan_read
 
@@ -53,15 +54,19 @@ class SqlBackend:
             (source.folder / TABLES_FILE).read_bytes(), type=Catalog
         )
         self._columns = [column for table in self._catalog.values() for column in table.columns]
-        self._conceals = any(self._options.filters.values()) or any(
-            column.hidden or column.masked for column in self._columns
+        self._conceals = (
+            any(self._options.filters.values())
+            or any(role.tables for role in self._options.roles.values())
+            or any(column.hidden or column.masked for column in self._columns)
         )
+        self._views: dict[tuple[frozenset[str], bool], RoleView] = {}
         self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
 
     async def prepare(self, request: Any, binding: QueryBinding, call: Call) -> Plan | _Answer:
+        view = self._view(call.roles, isinstance(request, DescribeTables | FreeQuery))
         if isinstance(request, DescribeTables):
-            return _Answer(describe_tables(self._catalog, request.arguments))
+            return _Answer(describe_tables(view.catalog, request.arguments))
         try:
             dialect = self._address(call).dialect
         except ToolError:  # A preview needs no URL. Sending names what is missing.
@@ -69,10 +74,12 @@ class SqlBackend:
         context = Context(
             source=self._source,
             options=self._options,
-            catalog=self._catalog,
+            catalog=view.catalog,
+            role_rows=view.rows,
             engine=engine_for(dialect),
             call=call,
         )
+        binding = view.binding(call.operation, binding)
         plan = partial(make_plan, partial(_plan, request, binding), context)
         # Parsing SQL is slow enough to hold up other calls.
         return await run_blocking(plan) if isinstance(request, FreeQuery) else plan()
@@ -94,14 +101,21 @@ class SqlBackend:
             stop=partial(database.stop, session),
         )
 
-    async def check(self) -> str:
-        database = self._database(self._address(None))
+    async def check(self, probe: Admitted[None] | None = None) -> str:
+        database = self._database(self._address(probe.call if probe else None))
         return await run_blocking(partial(database.check, Session(database.engine, _CHECK_SECONDS)))
 
     async def close(self) -> None:
         self._threads.shutdown(wait=False)
         for database in self._databases.values():
             await run_blocking(database.close)
+
+    def _view(self, roles: frozenset[str], spans_tables: bool) -> RoleView:
+        key = (roles, spans_tables)
+        if key not in self._views:
+            limits = [self._options.roles.get(role) for role in sorted(roles)]
+            self._views[key] = role_view(self._catalog, limits, spans_tables)
+        return self._views[key]
 
     def _address(self, call: Call | None) -> Address:
         environment = self._source.environment
@@ -128,6 +142,8 @@ def _plan(request: Table | Query | FreeQuery, binding: QueryBinding, context: Co
         from .free_query.plan import plan_free_query
 
         return plan_free_query(request.arguments["sql"], context)
+    if request.table in context.role_rows:
+        check_given_values(request, context)
     if request.verb in READS:
         return plan_read(request, context)
     from .tables.writes import plan_write

@@ -60,6 +60,7 @@ def _column(column: Column, tables: Catalog) -> dict[str, Any]:
         name=column.name,
         type=column.type,
         values=list(column.values),
+        codes=column.codes if any(column.codes.values()) else list(column.codes),
         not_null=not column.nullable,
         generated=column.identity or column.computed,
         references=target and not target.hidden and f"{key}.{name}",

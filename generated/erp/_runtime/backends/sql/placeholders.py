@@ -10,7 +10,7 @@ from ...common.errors import ToolError
 from ...common.field_names import may_be_credential
 from ...common.sql.lexing import split_at_placeholders
 from ...common.sql.values import checked
-from ...contract.backends.sql import Column, QueryBinding, QueryParameter
+from ...contract.backends.sql import Column, QueryParameter, QueryStatement
 from ...contract.requests import Arguments, Query
 from .engines import Out
 from .plans import Context
@@ -22,17 +22,20 @@ _pieces = cache(split_at_placeholders)
 
 
 def bound_statement(
-    request: Query, binding: QueryBinding, context: Context
+    request: Query,
+    params: dict[str, QueryParameter],
+    found: QueryStatement,
+    context: Context,
+    binds: Binds,
 ) -> tuple[Spliced, dict[str, Out]]:
     """The statement and its OUT parameters."""
-    binds = context.engine.new_binds()
     pieces = _pieces(request.sql, context.engine.name)
     parts: Parts = [pieces[0]]
     bound: dict[str, Parts] = {}
     outs: dict[str, Out] = {}
     placeholders = zip(pieces[::2], pieces[1::2], pieces[2::2], strict=False)
     for place, (before, name, after) in enumerate(placeholders):
-        param = binding.params.get(name)
+        param = params.get(name)
         if param is None:
             message = f"The query was built for another kind of database: :{name} has no value."
             raise ToolError("not_configured", f"{message} Ask the user to check `dialect`.")
@@ -40,12 +43,12 @@ def bound_statement(
         value = _value(name, param, request.arguments, context)
         values = (value or [None]) if isinstance(value, list) else [value]
         if name not in bound and param.out:
-            outs[name] = Out(column.kind)
-            bound[name] = [binds.add(name, outs[name])]
+            outs[name] = Out(column.kind, len(outs) + 1, checked(value, column))
+            bound[name] = [context.engine.out_parameter(binds, name, outs[name])]
         elif name not in bound:
             checks = (checked(item, column) for item in values)
             bound[name] = joined([[context.engine.bound(binds, column, item)] for item in checks])
-        met = binding.columns_met.get(str(place))
+        met = found.columns_met.get(str(place))
         placed = _for_column(met, column, values, context, binds) or bound[name]
         if _NULL_TEST.match(after) and not param.out:
             # PostgreSQL cannot infer a type from `:x IS NULL`, and a list is no single value.

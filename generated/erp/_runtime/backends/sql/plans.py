@@ -1,20 +1,25 @@
 """What a request becomes before a connection is taken."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import sqlalchemy as sa
 
+from ...common.errors import ToolError
+from ...common.sql.values import conditions_of
 from ...common.values import json_safe
-from ...contract.backends.sql import Catalog
-from ...contract.sources import SqlOptions
+from ...contract.backends.sql import Catalog, Column
+from ...contract.sources import SqlOptions, TableLimit
 from ...model.backend import Call
 from ...model.reply import Reply
 from ...model.source import Source
 from .engines import Engine
 from .session import Session
 from .statements import render
+
+Conditions = list[tuple[Column, str, Any]]
+"""Each has a column, an operator and an operand."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +46,9 @@ class Context:
     source: Source
     options: SqlOptions
     catalog: Catalog
+    """As the caller's roles see it."""
+    role_rows: Mapping[str, Sequence[TableLimit]] = field(default_factory=dict)
+    """For each table whose rows those roles limit, the limit of each role."""
     engine: Engine
     call: Call
     warnings: list[str] = field(default_factory=list)
@@ -59,6 +67,42 @@ class Context:
         if isinstance(value, list):
             return [self.configured(item) for item in value]
         return self.source.environment.expand(value) if isinstance(value, str) else value
+
+    def rows_of(self, key: str) -> tuple[Conditions, list[Conditions]]:
+        """What every row within reach meets, and alternatives of which it meets at least one."""
+        stated = self.options.filters.get(key, {}).items()
+        own = self._conditions(key, [(n, *pair) for n, c in stated for pair in conditions_of(c)])
+        by_role = self.role_conditions(key)
+        if len(by_role) != 1:
+            return own, by_role
+        # A column has one fixed value. A second must be checked once a row is written.
+        fixed = {column.name for column, op, _ in own if op == "eq"}
+        for condition in by_role[0]:
+            if condition[1] == "eq" and condition[0].name in fixed:
+                return own, by_role
+            fixed |= {condition[0].name} if condition[1] == "eq" else set()
+        return own + by_role[0], []
+
+    def role_conditions(self, key: str) -> list[Conditions]:
+        """A role whose filter needs a claim that the caller lacks adds no rows."""
+        found, refusal = [], None
+        for limit in self.role_rows.get(key, ()):
+            try:
+                found.append(self._conditions(key, limit.where))
+            except ToolError as error:
+                if error.code != "forbidden":
+                    raise
+                refusal = error
+        if refusal and not found:
+            raise refusal
+        return found
+
+    def _conditions(self, key: str, stated: Sequence[tuple[str, str, Any]]) -> Conditions:
+        return [
+            (column, op, self.configured(operand))
+            for name, op, operand in stated
+            if (column := self.catalog[key].find(name))
+        ]
 
 
 def make_plan(planner: Callable[[Context], Plan], context: Context) -> Plan:

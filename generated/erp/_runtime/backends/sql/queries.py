@@ -9,10 +9,11 @@ from ...model.reply import Reply
 from .engines import Out
 from .placeholders import bound_statement
 from .plans import Context, Plan
-from .result_columns import query_reply
-from .rows import row_reply
+from .result_columns import out_column, query_reply
+from .rows import row_reply, together
 from .session import Rows, Session
-from .statements import Spliced
+from .statements import Spliced, script
+from .steps import plan_steps
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
 _MAY_BE_ROUTED = (
@@ -22,8 +23,12 @@ _MAY_BE_ROUTED = (
 
 
 def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
-    statement, outs = bound_statement(request, binding, context)
+    if binding.steps:
+        return plan_steps(request, binding, context)
     engine, limit = context.engine, context.options.max_rows
+    binds = engine.new_binds()
+    statement, outs = bound_statement(request, binding.params, binding, context, binds)
+    setup = engine.before_call(binds, outs)
 
     def select(session: Session) -> Reply:
         return query_reply(session.select(statement, limit, stream=True), binding.columns, context)
@@ -31,6 +36,8 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
     def execute(session: Session) -> Reply:
         connection = session.connection
         earlier = engine.total_changes(connection)
+        for each in setup:
+            session.execute(each)
         cursor = session.execute(statement)
         changed = cursor.rowcount
         sets = [session.fetch(each, limit) for each in engine.result_sets(cursor)]
@@ -41,7 +48,7 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
         if outs:
             return _with_outs(outs, replies, session, context)
         if replies:
-            return replies[0] if len(replies) == 1 else _together(_numbered(replies))
+            return replies[0] if len(replies) == 1 else together(_numbered(replies))
         if changed < 0 and verb in _CHANGES_ROWS:
             changed = engine.changed_rows(connection, cursor)
         if binding.shape == "call" or changed is None or changed < 0:
@@ -53,7 +60,7 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
 
     return Plan(
         engine=engine,
-        statement=statement,
+        statement=script([*setup, statement]),
         run=select if binding.shape == "select" else execute,
         read_only=context.call.risk == "read",
         procedure=binding.shape == "call",
@@ -86,22 +93,14 @@ def _with_outs(
     outs: dict[str, Out], replies: list[Reply], session: Session, context: Context
 ) -> Reply:
     parts = _numbered(replies)
-    for name, out in outs.items():
-        value = out.variable.getvalue()
+    values = context.engine.out_values(session.execute, outs.values())
+    for (name, out), value in zip(outs.items(), values, strict=True):
         if out.kind == "opaque" and value is not None:
             parts[name] = query_reply(session.fetch(value, context.options.max_rows), [], context)
-        else:
-            row = row_reply([value], [Column(name=name, kind=out.kind)], context).data
-            parts[name] = Reply(row[name])
-    return _together(parts)
+        elif not (column := out_column(name, out.kind, context)).hidden:
+            parts[name] = Reply(row_reply([value], [column], context).data[name])
+    return together(parts)
 
 
 def _numbered(replies: list[Reply]) -> dict[str, Reply]:
     return {f"result_{number}": reply for number, reply in enumerate(replies, 1)}
-
-
-def _together(parts: dict[str, Reply]) -> Reply:
-    warnings = tuple(f"{name}: {text}" for name, part in parts.items() for text in part.warnings)
-    cut = (f"{name}: {part.incomplete}" for name, part in parts.items() if part.incomplete)
-    data = {name: part.data for name, part in parts.items()}
-    return Reply(data, warnings=warnings, incomplete=next(cut, None))

@@ -2,7 +2,7 @@
 
 import msgspec
 
-from ...contract.backends.sql import Column
+from ...contract.backends.sql import Column, Kind
 from ...model.reply import Reply
 from .plans import Context
 from .rows import unpaged_reply
@@ -27,6 +27,11 @@ def query_reply(rows: Rows, expected: list[Column], context: Context) -> Reply:
             masked=column.masked or context.source.masks_field(name),
         )
     return unpaged_reply(rows, list(columns.values()), context)
+
+
+def out_column(name: str, kind: Kind, context: Context) -> Column:
+    """An OUT parameter is concealed as a column of its name is."""
+    return msgspec.structs.replace(_by_name(name, [name], [], context), kind=kind)
 
 
 def _in_same_order(expected: list[Column], names: list[str]) -> bool:

@@ -50,6 +50,13 @@ def unpaged_reply(rows: Rows, columns: list[Column], context: Context) -> Reply:
     return reply
 
 
+def together(parts: dict[str, Reply]) -> Reply:
+    warnings = tuple(f"{name}: {text}" for name, part in parts.items() for text in part.warnings)
+    cut = (f"{name}: {part.incomplete}" for name, part in parts.items() if part.incomplete)
+    data = {name: part.data for name, part in parts.items()}
+    return Reply(data, warnings=warnings, incomplete=next(cut, None))
+
+
 def mark_incomplete(reply: Reply, cause: str) -> None:
     reply.warnings, reply.incomplete = (cause, *reply.warnings), cause
 

@@ -19,6 +19,10 @@ _BATCH = 500
 _BYTES_PER_VALUE = 16
 
 
+class RowTooLarge(ToolError):
+    pass
+
+
 @dataclass
 class Rows:
     names: list[str]
@@ -114,7 +118,7 @@ class Session:
             for row in batch:
                 size += sum(map(_size, row))
                 if size > MAX_REPLY_BYTES and not rows.values:
-                    raise ToolError("upstream_error", "One row exceeds 32 MB. Select less of it.")
+                    raise RowTooLarge("upstream_error", "One row exceeds 32 MB. Select less of it.")
                 if size > MAX_REPLY_BYTES or len(rows.values) == limit:
                     rows.cut = True
                     return rows

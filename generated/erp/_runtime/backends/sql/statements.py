@@ -55,6 +55,11 @@ def _splice(element: Spliced, compiler: SQLCompiler, **options: Any) -> str:
     )
 
 
+def script(statements: Sequence[Spliced]) -> Spliced:
+    """For the preview of statements that are sent one by one."""
+    return Spliced([part for each in statements for part in (";\n", *each.parts)][1:])
+
+
 def joined(items: Sequence[Sequence[str | sa.ClauseElement]]) -> Parts:
     return [part for item in items for part in (", ", *item)][1:]
 

@@ -6,7 +6,8 @@ from urllib.parse import unquote
 from yarl import URL
 
 from ...common.errors import ToolError
-from .secrets import CREDENTIAL_NAME, Secrets
+from ...common.field_names import mentions_credential
+from .secrets import Secrets
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ def parse_address(text: str, what: str, secrets: Secrets) -> Address:
     public, secret = [], []
     for pair in filter(None, url.raw_query_string.split("&")):
         name, _, value = pair.partition("=")
-        if value and CREDENTIAL_NAME.search(name):
+        if value and mentions_credential(unquote(name)):
             secrets.register(unquote(secrets.register(value)))
             secret.append(pair)
         else:

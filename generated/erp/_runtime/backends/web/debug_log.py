@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote_plus
 
-from ...common.field_names import MASK, may_be_credential
+from ...common.field_names import MASK, mentions_credential
 from ...common.values import parse_json
 from ...common.web import media
 from ...common.web.charsets import codec_for
@@ -16,7 +16,6 @@ from ...model.backend import Call
 from ...model.source import Source
 from ...system import debug_log
 from .messages import WebRequest, WebResponse
-from .secrets import CREDENTIAL_NAME
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;]+)=[^&;#]*")
 _SHOWN_FOR_LOGIN = ("content-type", "content-length", "accept", "soapaction", "date")
@@ -62,12 +61,11 @@ class ExchangeLog:
         return _PARAMETER.sub(masked, text)
 
     def _hides(self, name: str) -> bool:
-        is_credential = CREDENTIAL_NAME.search(name) or may_be_credential(name)
-        return bool(self._is_login or is_credential or self._source.masks_field(name))
+        return self._is_login or mentions_credential(name) or self._source.masks_field(name)
 
 
 def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -> Any:
-    """Only a format in which masked fields can be found is shown, so not CSV or multipart."""
+    """Only a format that names each field is shown, so not multipart, or CSV, which may not."""
     charset = media.charset_of(media_type)
     text = content.decode(codec_for(charset) or "utf-8-sig", "replace")
     with contextlib.suppress(ValueError, RecursionError):
@@ -93,7 +91,7 @@ def _form(text: str, masks_field: Callable[[str], bool]) -> str:
 
 
 def _readable(pair: str) -> str:
-    """JSON or XML in a parameter is decoded, so that the masks find the fields in it."""
+    """JSON or XML in a parameter is decoded, for people to read."""
     text = unquote_plus(pair)
     return text if text.partition("=")[2].startswith(("{", "[", "<")) else pair
 

@@ -4,18 +4,20 @@ import base64
 import re
 from collections import OrderedDict
 from collections.abc import Mapping
+from functools import lru_cache
 from urllib.parse import quote
 
+from ...common.field_names import is_secret, mentions_credential
 from ...common.variables import VARIABLE
 from ...system import caller_secrets
 from ...system.environment import Environment
 
-CREDENTIAL_NAME = re.compile(
-    "authorization|token|secret|passw|pwd|cookie|session|signature|credential|ticket"
-    "|(key|pass|pw|auth)$",
-    re.I,
-)
 MAX_SECRETS = 256
+
+
+@lru_cache(maxsize=256)
+def _has_secret_variable(template: str) -> bool:
+    return any(is_secret(match[1]) for match in VARIABLE.finditer(template))
 
 
 class Secrets:
@@ -40,8 +42,9 @@ class Secrets:
         return (self.register if is_own else self._register_for_all)(VARIABLE.sub(part, template))
 
     def named(self, name: str, template: str, variables: Mapping[str, str]) -> str:
-        """Expands the value of a header or field, which is a secret if its name says so."""
-        return (self.secret if CREDENTIAL_NAME.search(name) else self.text)(template, variables)
+        """Expands the value of a header or field, which is a secret if a name says so."""
+        is_credential = mentions_credential(name) or _has_secret_variable(template)
+        return (self.secret if is_credential else self.text)(template, variables)
 
     def basic(self, username: str, password: str) -> str:
         """The value of a Basic authorization header."""

@@ -67,11 +67,12 @@ class Transport:
                 raise token_outdated()
         return response
 
-    async def check(self) -> str:
+    async def check(self, probe: Admitted[None] | None = None) -> str:
         url = self.base_url()
         # Not HEAD, to which some services wrongly send a body.
-        probe = WebRequest("OPTIONS", url, CIMultiDict())
-        _, response, _ = await self._exchange(probe, Admitted.for_check().call, WebBinding())
+        request = WebRequest("OPTIONS", url, CIMultiDict())
+        call = (probe or Admitted.for_check()).call
+        _, response, _ = await self._exchange(request, call, WebBinding())
         # Any other status shows that the service is there: its base need not be an operation.
         if response.status in (407, 502, 503, 504):
             raise failure(response, None)

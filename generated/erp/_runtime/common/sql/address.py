@@ -8,6 +8,7 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from ...contract.backends.sql import Dialect
 from ..errors import ToolError
+from ..field_names import is_secret
 from ..variables import VARIABLE
 
 DRIVERS: dict[Dialect, str] = {
@@ -49,7 +50,8 @@ class Address:
     @property
     def passwords(self) -> set[str]:
         """As the driver gets them, and as a URL spells them."""
-        given = filter(None, (self.password, dict(self.options).get("password")))
+        options = (value for name, value in self.options if is_secret(name))
+        given = filter(None, (self.password, *options))
         return {form for password in given for form in (password, quote(password, safe=""))}
 
     def scrubbed(self, message: str) -> str:

@@ -30,7 +30,18 @@ Kind = Literal[
 
 TABLES_FILE = "tables.json"
 SEED_FILE = "seed.sql"
-OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "contains")
+OPERATORS = ("eq", "ne", "gt", "gte", "lt", "lte", "in", "not_in", "contains", "starts_with")
+NUMBERS: tuple[Kind, ...] = ("integer", "decimal", "float")
+ANY_OF, EXPECT = "any_of", "expect"
+"""A key of `where` and an argument of `update`, unless a column has that name."""
+TOTALS = ("group_by", "sum", "avg", "min", "max")
+TOTALS_ORDER = ("order_by", "limit")
+BY_GROUP = ", or totals them by group"
+"""The arguments of `count` beside `where`, and what its summary says of them."""
+WHERE_FORMS = (
+    "column: value, or column: {op: value} with ne gt gte lt lte in not_in contains starts_with. "
+    "null is IS NULL; ne and not_in skip nulls."
+)
 _OF_TYPE = "type kind length scale single ticks collation item values large"
 
 
@@ -63,6 +74,10 @@ class Column(msgspec.Struct, omit_defaults=True, kw_only=True):
     """The database refuses a value for it."""
     references: tuple[str, str] | None = None
     comment: str = ""
+    codes: dict[str, str] = {}
+    """What each code stands for, from the overlay. Unlike `values`, it limits nothing."""
+    note: str = ""
+    """The overlay's description, codes and reference, as tool schemas word them."""
     hidden: bool = False
     masked: bool = False
     lookup: bool = False
@@ -105,6 +120,10 @@ class Relation(msgspec.Struct, omit_defaults=True, kw_only=True):
     def key_columns(self) -> list[Column]:
         return [column for name in self.key if (column := self.find(name))]
 
+    @property
+    def takes_expect(self) -> bool:
+        return all(column.name != EXPECT for column in self.columns)
+
     def find(self, name: str) -> Column | None:
         by_name = {column.name: column for column in self.columns}
         return by_name.get(spelling(name, by_name) or name)
@@ -116,17 +135,31 @@ class QueryParameter(Record, frozen=True, kw_only=True):
     value: Any = None
     """Always sent, unless it is None. It may hold `${VAR}` or be `{"caller": ...}`."""
     out: bool = False
+    """Its value after the call is part of the result."""
 
 
-class QueryBinding(Record, frozen=True, kw_only=True):
-    """A named query's. The other tools of a SQL source need none."""
+class QueryStatement(Record, frozen=True, kw_only=True):
+    """What the build found in one statement of a named query."""
 
-    params: dict[str, QueryParameter] = {}
     columns: list[Column] = []
     """What the statement's text says of its result's columns, which may be little."""
     shape: Literal["select", "call", "other"] = "other"
     columns_met: dict[str, tuple[str, str]] = {}
     """By a placeholder's number, the SQLite table and column whose form its value must take."""
+
+
+class QueryStep(QueryStatement, frozen=True, kw_only=True):
+    start: int
+    end: int
+    """Where it stands in the query's SQL."""
+    expect_rows: int | None = None
+
+
+class QueryBinding(QueryStatement, frozen=True, kw_only=True):
+    """A named query's. The other tools of a SQL source need none."""
+
+    params: dict[str, QueryParameter] = {}
+    steps: list[QueryStep] = []
 
 
 Catalog = dict[str, Relation]

@@ -16,6 +16,7 @@ from ...model.page_request import PageRequest, Step, count_in, set_in
 from ...model.stages import AdmittedCall, Answered, Paged, Validated
 from ...model.tool_call import ToolCall
 from ..expressions import evaluate
+from ..wanted import wanted_by
 from .contents import Contents
 from .next_step import stop
 from .walk import Look, Walk
@@ -23,6 +24,7 @@ from .walk import Look, Walk
 Send = Callable[[ToolCall], Awaitable[Answered]]
 """Takes a request for another page through the steps of a call."""
 _LONGEST_WAIT_TO_LOOK = 2
+_LARGEST_PAGE_FOR_A_LIMIT = 100
 
 
 class Pager:
@@ -42,7 +44,9 @@ class Pager:
             return None
         cursor, assumes_first = None if stored is None else Cursor.from_json(stored), False
         if options and options.size and count_in(options.size, arguments) is None:
-            size = min(max_items, options.size.maximum or max_items)
+            wanted = min(wanted_by(validated.tool_call).max_items or 0, _LARGEST_PAGE_FOR_A_LIMIT)
+            size = max(max_items, wanted)
+            size = min(size, options.size.maximum or size)
             arguments = set_in(options.size, arguments, size)
         if cursor and cursor.position is not None:
             if options is None:

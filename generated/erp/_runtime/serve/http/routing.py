@@ -22,7 +22,7 @@ class Router:
     def __init__(
         self,
         endpoint: Endpoint,
-        pages: ASGIApp | None,
+        pages: ASGIApp,
         store: Store,
         address: Address,
         *,
@@ -98,7 +98,7 @@ class Router:
         elif path in self._metadata_routes and challenges and (metadata := challenges.metadata()):
             app = metadata
         else:
-            app = self._pages or refusal(404, "not_found", "MCP is served at /mcp.")
+            app = self._pages
         await app(scope, receive, send)
 
     async def _readiness(self, *, store_once: bool) -> Response:

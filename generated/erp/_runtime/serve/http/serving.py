@@ -23,6 +23,8 @@ from ...contract.access import Access
 from ..service import Service
 from .endpoint import Endpoint
 from .identity import Identities
+from .layout.site import Site
+from .layout.start import start_app
 from .routing import Router
 
 _DRAIN_SECONDS = 5
@@ -57,11 +59,12 @@ async def serve_http(service: Service, options: argparse.Namespace) -> None:
     if is_exposed and not (signs_in or options.behind_gateway):
         _log.warning("There is no `access`: unless the proxy authenticates, anyone can call.")
     identities = Identities(access, environment, address.url("/mcp")) if signs_in else None
-    pages = None
+    site = Site(service.settings.title or service.name, address, f"mcpgen_{service.name}")
+    pages = start_app(site)
     if identities and (access.approvers or credentials):
         from .pages import pages_app
 
-        pages = pages_app(service, identities, address, access.approvers, credentials)
+        pages = pages_app(service, identities, site, access.approvers)
 
     def listed(templates: tuple[str, ...]) -> list[str]:
         return " ".join(map(environment.expand, templates)).replace(",", " ").split()

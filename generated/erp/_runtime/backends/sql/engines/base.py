@@ -1,7 +1,7 @@
 """What an engine provides, with the behaviour that most share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from ....contract.backends.sql import Column, Kind
 from ....model.source import Source
 from ..expressions.fields import Field
 from ..expressions.syntax import Syntax
-from ..statements import Expression
+from ..statements import Binds, Expression, Spliced
 
 # Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
 _RENEW_SECONDS = 240
@@ -34,6 +34,9 @@ class Out:
     """Stands for an OUT parameter until there is a cursor to make its variable."""
 
     kind: Kind
+    number: int
+    given: Any
+    """The value that goes in, which is NULL unless the parameter is INOUT."""
     variable: Any = None
 
     def __str__(self) -> str:
@@ -54,10 +57,15 @@ class Engine(Syntax, ABC):
     opens_read_only = False
     """Whether reads take connections of their own."""
     decodes_json = False
+    errors_abort_transaction = False
     routes_inserts = False
     """Whether a row that a trigger stores in a child table is counted as none."""
     counts_rows = True
     """Whether the driver's row count is the statement's own, and never a trigger's."""
+    row_count_query = ""
+    """If it is not, what to append to a statement for its own count as a last result."""
+    skips_writes = True
+    """Whether a trigger, rule or policy can skip a row that an UPDATE matches."""
 
     @property
     def driver(self) -> Any:
@@ -133,6 +141,16 @@ class Engine(Syntax, ABC):
                 yield cursor
             if not cursor.nextset():
                 return
+
+    def out_parameter(self, binds: Binds, name: str, out: Out) -> Expression:
+        return binds.add(name, out)
+
+    def before_call(self, binds: Binds, outs: dict[str, Out]) -> list[Spliced]:
+        """The statements that set up these OUT parameters."""
+        return []
+
+    def out_values(self, execute: Execute, outs: Collection[Out]) -> Sequence[Any]:
+        return [out.variable.getvalue() for out in outs]
 
     def cursor_columns(self, cursor: Any) -> list[int]:
         """The positions of the columns whose values name another cursor."""

@@ -3,6 +3,7 @@
 import contextlib
 import re
 import struct
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -10,8 +11,8 @@ import sqlalchemy as sa
 from ....common.sql.values import as_json
 from ....common.values import MAX_REPLY_BYTES
 from ....contract.backends.sql import Column
-from ..statements import Binds, Expression
-from .base import WITHHELD, Engine, Execute, Inserted, Returned, Work
+from ..statements import Binds, Expression, Spliced
+from .base import WITHHELD, Engine, Execute, Inserted, Out, Returned, Work
 
 _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
 # About deprecated syntax, the choice of an index, replication, or the end of a procedure's loop.
@@ -28,6 +29,7 @@ _TEXT_TYPES = (15, 247, 248, 249, 250, 251, 252, 253, 254)
 class Mysql(Engine):
     name = "mysql"
     no_pushdown = ("", " LIMIT 18446744073709551614")
+    skips_writes = False
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
         connection.mcpgen_pool = pool  # Only another connection can stop this one.
@@ -93,6 +95,19 @@ class Mysql(Engine):
             cursor.execute("ROLLBACK")
             return not any(row[1] == _NOT_ROLLED_BACK for row in connection.show_warnings())
 
+    def out_parameter(self, binds: Binds, name: str, out: Out) -> Expression:
+        return _variable(out)
+
+    def before_call(self, binds: Binds, outs: dict[str, Out]) -> list[Spliced]:
+        # Each variable still holds what the connection's last caller got.
+        return [
+            Spliced(["SET ", _variable(out), " = ", binds.add(name, out.given)])
+            for name, out in outs.items()
+        ]
+
+    def out_values(self, execute: Execute, outs: Collection[Out]) -> Sequence[Any]:
+        return list(execute(sa.select(*map(_variable, outs))).fetchone())
+
     def insert(self, execute: Execute, insert: sa.Insert, returned: Returned) -> Inserted:
         cursor = execute(insert)
         known = all(column.identity for _, column in returned)
@@ -118,9 +133,16 @@ class Mysql(Engine):
             return sa.func.LEFT(stored, sa.literal_column(str(_SORTED_CHARACTERS)))
         return stored
 
+    def period(self, stored: Expression, length: int) -> Expression:
+        return sa.func.LEFT(stored, sa.literal_column(str(length)))
+
     def selected(self, stored: Expression, column: Column) -> Expression:
         # A FLOAT is sent with only six of its digits.
         return stored + sa.literal_column("0e0") if column.kind == "float" else stored
+
+
+def _variable(out: Out) -> Expression:
+    return sa.literal_column(f"@mcpgen_out_{out.number:d}")
 
 
 def _vector_text(data: bytes) -> str:

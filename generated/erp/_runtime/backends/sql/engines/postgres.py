@@ -10,7 +10,8 @@ from sqlalchemy.dialects.postgresql import MONEY
 from ....common.sql.connectors import CONNECT_SECONDS
 from ....common.sql.lexing import COMMENTS
 from ....common.values import json_text, parse_json
-from ....contract.backends.sql import Column
+from ....contract.backends.sql import Column, Kind
+from ..expressions.syntax import Computed
 from ..statements import Binds, Expression
 from .base import WITHHELD, Engine, Work
 
@@ -32,6 +33,7 @@ class Postgres(Engine):
     nulls_are_largest = True
     compares_rows = True
     decodes_json = True
+    errors_abort_transaction = True
     routes_inserts = True
 
     def set_up(self, connection: Any, pool: sa.Engine) -> None:
@@ -117,6 +119,14 @@ class Postgres(Engine):
 
     def as_text(self, stored: Expression, column: Column) -> Expression:
         return stored.cast(sa.Text)
+
+    def summed(self, values: Expression, kind: Kind) -> Computed:
+        # The sum of a REAL is a REAL, which keeps seven digits.
+        return super().summed(values.cast(sa.Double) if kind == "float" else values, kind)
+
+    def period(self, stored: Expression, length: int) -> Expression:
+        # TO_CHAR would count `infinity` among the NULLs.
+        return sa.func.coalesce(super().period(stored, length), stored.cast(sa.Text))
 
     def position(self, ordered: Expression, column: Column) -> Expression:
         return ordered.cast(sa.Text)

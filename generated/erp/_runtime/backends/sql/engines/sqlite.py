@@ -11,12 +11,12 @@ from ....common.sql.address import Address
 from ....common.sql.sqlite_names import file_uri
 from ....common.sql.values import TEMPORAL, Undecoded, invalid
 from ....common.values import MAX_REPLY_BYTES
-from ....contract.backends.sql import Column
+from ....contract.backends.sql import Column, Kind
 from ....model.source import Source
 from ..expressions.fields import Field
+from ..expressions.syntax import Computed
 from ..sqlite_values import FIELDS
-from ..sqlite_values.loose import stored_number
-from ..sqlite_values.moments import sql_moment
+from ..sqlite_values.functions import define_functions, stored_number
 from ..sqlite_values.survey import Connection
 from ..statements import Binds, Expression
 from .base import Engine, Work
@@ -41,7 +41,7 @@ class Sqlite(Engine):
                 uri, uri=True, isolation_level=None, check_same_thread=False, factory=Connection
             )
             connection.text_factory = _text
-            connection.create_function("moment", 2, sql_moment, deterministic=True)
+            define_functions(connection)
             connection.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, 2 * MAX_REPLY_BYTES)
             connection.setlimit(sqlite3.SQLITE_LIMIT_ATTACHED, 0)
             connection.execute("PRAGMA foreign_keys = ON")
@@ -102,6 +102,12 @@ class Sqlite(Engine):
         if isinstance(value, Decimal) and isinstance(stored_number(value), str):
             raise invalid(f"SQLite keeps 15 digits, so {column.name} would be rounded.")
         return self.bound(binds, column, value)
+
+    def summed(self, values: Expression, kind: Kind) -> Computed:
+        if kind != "decimal":
+            return super().summed(values, kind)
+        total = sa.func.decimal_sum(values)
+        return Computed(total, total.cast(sa.NUMERIC))
 
     def resumed(self, binds: Binds, column: Column, value: Any) -> Expression:
         if isinstance(value, Undecoded):

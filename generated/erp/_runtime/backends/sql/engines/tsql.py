@@ -7,7 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.sql.connectors import pymssql_details
-from ....contract.backends.sql import Column
+from ....contract.backends.sql import Column, Kind
+from ..expressions.syntax import Computed
 from ..statements import Binds, Expression
 from .base import Engine, Execute, Inserted, Returned, Work
 
@@ -21,6 +22,7 @@ class Tsql(Engine):
     no_pushdown = ("TOP 9223372036854775807 ", "")
     like_specials = r"[/%_\[]"
     counts_rows = False
+    row_count_query = "\n; SELECT @@ROWCOUNT"
 
     def begin(self, connection: Any, work: Work) -> None:
         connection._conn.query_timeout = math.ceil(work.milliseconds / 1000)
@@ -80,6 +82,16 @@ class Tsql(Engine):
     def compared(self, stored: Expression, column: Column) -> Expression:
         whole = sa.VARBINARY() if column.kind == "binary" else sa.NVARCHAR()
         return stored.cast(whole) if column.large else stored
+
+    def period(self, stored: Expression, length: int) -> Expression:
+        return sa.func.LEFT(_iso_text(stored), sa.literal_column(str(length)))
+
+    def summed(self, values: Expression, kind: Kind) -> Computed:
+        # The sum of an INT is an INT, and would overflow.
+        return super().summed(values.cast(sa.DECIMAL(38, 0)) if kind == "integer" else values, kind)
+
+    def locking(self, select: sa.Select[Any], table: sa.TableClause) -> sa.Select[Any]:
+        return select.with_hint(table, "WITH (UPDLOCK, ROWLOCK)")
 
     def as_text(self, stored: Expression, column: Column) -> Expression:
         return self.compared(stored, column)

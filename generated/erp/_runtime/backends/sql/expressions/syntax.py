@@ -1,13 +1,20 @@
 """How an engine writes names, values and comparisons in a statement."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from ....common.sql.connectors import CONNECTORS, Connector
-from ....contract.backends.sql import Column, Dialect
+from ....contract.backends.sql import Column, Dialect, Kind
 from ..statements import Binds, Expression
+
+
+class Computed(NamedTuple):
+    """A value of each group of rows."""
+
+    selected: Expression
+    order: Expression
 
 
 class Syntax:
@@ -67,3 +74,15 @@ class Syntax:
     def position(self, ordered: Expression, column: Column) -> Expression:
         """A sort value in a form that the driver does not round."""
         return self.selected(ordered, column)
+
+    def period(self, stored: Expression, length: int) -> Expression:
+        """The first characters of a date's ISO form. It binds nothing, as GROUP BY repeats it."""
+        return sa.func.TO_CHAR(stored, sa.literal_column(f"'{'YYYY-MM-DD'[:length]}'"))
+
+    def summed(self, values: Expression, kind: Kind) -> Computed:
+        total = sa.func.sum(values)
+        return Computed(total, total)
+
+    def locking(self, select: sa.Select[Any], table: sa.TableClause) -> sa.Select[Any]:
+        """Keeps other writers from the selected rows until the transaction ends."""
+        return select.with_for_update(key_share=True)

@@ -5,7 +5,8 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....contract.backends.sql import Column
-from ..expressions.fields import COMPARISONS
+from ..expressions.fields import COMPARISONS, Comparable
+from ..expressions.syntax import Computed
 from ..statements import Expression
 from .loose import LooseField
 
@@ -42,6 +43,13 @@ class BooleanField(LooseField):
 
     def sorted(self, converted: bool) -> Expression:
         return self.sql(_TRUTH) if converted else self.stored
+
+    def comparable(self) -> Comparable:
+        return Comparable(self.sql(_TRUTH), "boolean")
+
+    def grouped(self, null_as_empty: bool) -> tuple[Expression, Computed]:
+        truth = self.sorted(self.needs_conversion())
+        return truth, Computed(truth, truth)
 
     def assigned(self, given: Any) -> Expression:
         if (truth := _truth(given)) is None:

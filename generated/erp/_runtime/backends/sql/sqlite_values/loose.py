@@ -11,11 +11,13 @@ from typing import Any
 import sqlalchemy as sa
 
 from ....common.errors import ToolError
-from ....common.sql.values import Undecoded
-from ....common.values import MAX_SAFE_INTEGER, number_text
+from ....common.sql.values import Undecoded, checked, invalid
+from ....common.values import MAX_SAFE_INTEGER
 from ....contract.backends.sql import Column
-from ..expressions.fields import COMPARISONS, Field
+from ..expressions.fields import COMPARISONS, Addends, Comparable, Field
+from ..expressions.syntax import Computed
 from ..statements import Expression
+from .functions import exact_sum, stored_number
 from .survey import IS_FILLED, IS_NUMBER, IS_TEXT, Survey, qualified
 
 _KNOWN_COLLATIONS = ("", "binary", "nocase", "rtrim")
@@ -53,6 +55,26 @@ class LooseField(Field):
     def sorted(self, converted: bool) -> Expression:
         self._warn_of_collation()
         return self._compared()
+
+    def grouped(self, null_as_empty: bool) -> tuple[Expression, Computed]:
+        key, shown = super().grouped(null_as_empty)
+        return key, shown._replace(order=self.sorted(True)) if self.needs_conversion() else shown
+
+    def extreme(self, function: str) -> Computed:
+        self._warn_of_collation()
+        return super().extreme(function)
+
+    def extreme_by(self, function: str, key: Expression) -> Computed:
+        """The stored value at the extreme of `key`. Rows in which that is NULL are left out."""
+        value = sa.case((key.is_not(None), self.stored))
+        return Computed(sa.Function(f"value_at_{function}", key, value), sa.Function(function, key))
+
+    def numbers(self) -> Expression:
+        """NULL in place of any other value, which SQLite would take for zero or the greatest."""
+        if self.column.identity or not self.holds(IS_TEXT):
+            return self.stored
+        self.warn("also holds values that are not numbers. Those are left out.")
+        return self.sql(f"CASE WHEN {IS_NUMBER} THEN {{0}} END")
 
     def spellings(self, value: Any) -> list[Expression]:
         """The stored values that the caller may mean."""
@@ -126,6 +148,31 @@ class NumberField(LooseField):
         self.warn("also holds values that are not numbers. No range matches those.")
         return sa.and_(comparison, self.sql(IS_NUMBER))
 
+    def comparable(self) -> Comparable:
+        return Comparable(self.numbers(), "decimal")
+
+    def addends(self) -> Addends:
+        return Addends(self.numbers(), self.column.kind)
+
+    def extreme(self, function: str) -> Computed:
+        extreme: Expression = sa.Function(function, self.numbers())
+        return Computed(extreme, extreme)
+
+    def increased(self, amount: Any) -> Expression:
+        if self.column.kind != "decimal":
+            return super().increased(amount)
+        return sa.func.decimal_add(self.stored, self.assigned(amount))
+
+    def check_increase(self, present: Any, amount: Any) -> None:
+        super().check_increase(present, amount)
+        name, kind = self.column.name, self.column.kind
+        if type(present) not in (int, float) or not Decimal(present).is_finite():
+            raise invalid(f"{name} holds no number in this row. Give a value.")
+        total = exact_sum(present, checked(amount, self.column))
+        overflows = kind == "integer" and abs(total) >= 2**63
+        if overflows or (kind == "decimal" and isinstance(stored_number(total), str)):
+            raise invalid(f"SQLite cannot keep all the digits of the sum in {name}. Give a value.")
+
     def parameter(self, value: Any, parameter: Column) -> Expression:
         if isinstance(value, Decimal) and isinstance(stored_number(value), str):
             self.warn(f"keeps 15 digits, so :{parameter.name} is rounded.")
@@ -152,10 +199,3 @@ def unescaped(text: str) -> bytes | None:
     encoded = text.encode(errors="backslashreplace")
     data, count = _ESCAPE.subn(lambda match: bytes.fromhex(match[1].decode()), encoded)
     return data if count and Undecoded(data) == text else None
-
-
-def stored_number(number: Decimal) -> int | float | str:
-    """Text if SQLite has no such number."""
-    if number == int(number) and abs(number) < 2**63:
-        return int(number)
-    return float(number) if Decimal(repr(float(number))) == number else number_text(number)

@@ -123,5 +123,12 @@ def sql_moment(value: Any, unit_code: int) -> str | None:
     return None if moment is None else sort_key(moment)
 
 
+def sql_day(key: str | None) -> str | None:
+    """The date in UTC of a `sort_key`."""
+    ordinal = int(key) // DAY - 1 if key else 0
+    is_date = 1 <= ordinal <= datetime.date.max.toordinal()
+    return datetime.date.fromordinal(ordinal).isoformat() if is_date else None
+
+
 def far_from_limits(moment: int) -> bool:
     return _FIRST + 3 * DAY < moment < _END - 3 * DAY

@@ -13,7 +13,8 @@ import sqlalchemy as sa
 
 from ....common.sql.values import invalid, with_decimals
 from ....contract.backends.sql import Column
-from ..expressions.fields import COMPARISONS
+from ..expressions.fields import COMPARISONS, Addends, Comparable
+from ..expressions.syntax import Computed
 from ..statements import Expression
 from .booleans import spelt_boolean
 from .loose import LooseField, shown_alike, unescaped
@@ -32,6 +33,9 @@ _UUID_FORMS: list[Callable[[uuid.UUID], Any]] = [
 ]
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _NUMERIC = re.compile(r"\s*[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?\s*")
+_IS_DECIMAL = (
+    "{0} GLOB '*[0-9]*' AND NOT ({0} GLOB '*[^0-9.-]*' OR {0} GLOB '*.*.*' OR {0} GLOB '?*-*')"
+)
 _OTHER_CASES = {"σ": "ς", "i": "İı"}
 
 
@@ -78,14 +82,15 @@ class TextField(LooseField):
             return COMPARISONS[op](self._as_number(), self.bind(float(value)))
         return super().in_range(op, value)
 
-    def contains(self, text: str) -> Expression:
+    def contains(self, text: str, at_start: bool) -> Expression:
         if data := unescaped(text):
-            return sa.func.instr(self.stored.cast(sa.BLOB), self.bind(data)) > 0
+            place = sa.func.instr(self.stored.cast(sa.BLOB), self.bind(data))
+            return place == 1 if at_start else place > 0
         if text.isascii():
-            return super().contains(text)
+            return super().contains(text, at_start)
         # LIKE and lower() know the cases of ASCII letters only.
-        pattern = "".join(map(_any_case, text))
-        return self.stored.cast(sa.Text).bool_op("GLOB")(self.bind(f"*{pattern}*"))
+        pattern = ("" if at_start else "*") + "".join(map(_any_case, text))
+        return self.stored.cast(sa.Text).bool_op("GLOB")(self.bind(f"{pattern}*"))
 
     def needs_conversion(self) -> bool:
         return self._times.needs_conversion() if self._times else self._holds_decimals()
@@ -94,6 +99,45 @@ class TextField(LooseField):
         if not converted:
             return super().sorted(converted)
         return self._times.sorted(converted) if self._times else self._as_number()
+
+    def comparable(self) -> Comparable:
+        if self._times:
+            return self._times.comparable()
+        if self._holds_decimals():
+            return Comparable(self._as_number(), "decimal")
+        if self._holds_untyped_numbers:
+            return Comparable(self.numbers(), "decimal")
+        self._warn_of_collation()
+        return Comparable(self._compared(), "text" if self.examples() else "unknown")
+
+    def grouped(self, null_as_empty: bool) -> tuple[Expression, Computed]:
+        return self._times.grouped(null_as_empty) if self._times else super().grouped(null_as_empty)
+
+    def period(self, length: int) -> Expression:
+        if self._times:
+            return self._times.period(length)
+        if self.column.kind not in ("text", "unknown") or self.examples():
+            return super().period(length)
+        return self.sql(f"substr({{0}}, 1, {length})")
+
+    def extreme(self, function: str) -> Computed:
+        if self._times:
+            return self._times.extreme(function)
+        if self._holds_decimals():
+            return self.extreme_by(function, self._as_number())
+        if self._holds_untyped_numbers:
+            return self.extreme_by(function, self.numbers())
+        return super().extreme(function)
+
+    def addends(self) -> Addends:
+        if self._holds_untyped_numbers:
+            return Addends(self.numbers(), "unknown")
+        is_text = self.column.kind in ("text", "unknown")
+        if not is_text or not all(_DECIMAL.fullmatch(str(each)) for each in self.examples()):
+            raise self._unfit("`sum` and `avg` work on numbers")
+        if self.holds(f"NOT ({_IS_DECIMAL})"):
+            self.warn("also holds values that are not numbers. Those are left out.")
+        return Addends(self.sql(f"CASE WHEN {_IS_DECIMAL} THEN {{0}} END"), "decimal")
 
     def assigned(self, given: Any) -> Expression:
         if _has_time_of_day(given) and self._times:
@@ -143,6 +187,10 @@ class TextField(LooseField):
         examples = self.examples()
         numbers = all(type(each) is str and _DECIMAL.fullmatch(each) for each in examples)
         return examples if numbers and any("." in each for each in examples) else []
+
+    @property
+    def _holds_untyped_numbers(self) -> bool:
+        return any(type(each) in (int, float) for each in self.examples())
 
     def _holds_decimals(self) -> bool:
         if not self._decimal_examples:

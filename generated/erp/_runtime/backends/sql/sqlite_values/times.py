@@ -11,7 +11,8 @@ import sqlalchemy as sa
 from ....common.errors import ToolError
 from ....common.sql.values import TEMPORAL, checked, invalid
 from ....contract.backends.sql import Column
-from ..expressions.fields import COMPARISONS
+from ..expressions.fields import COMPARISONS, Comparable
+from ..expressions.syntax import Computed
 from ..statements import Expression
 from . import moments
 from .loose import LooseField
@@ -77,6 +78,32 @@ class TimeField(LooseField):
 
     def sorted(self, converted: bool) -> Expression:
         return self.sql(f"coalesce({self._moment_sql}, {{0}})") if converted else self.stored
+
+    def comparable(self) -> Comparable:
+        self._warn_of_unread("No comparison matches those.")
+        self._warn_of_doubt(self._stored)
+        return Comparable(self.sql(self._moment_sql), "zoned")
+
+    def grouped(self, null_as_empty: bool) -> tuple[Expression, Computed]:
+        # Even in one form, a moment's text may differ in the zeros that end it.
+        moment = self.sorted(bool(self.survey))
+        return moment, Computed(self.stored, moment)
+
+    def period(self, length: int) -> Expression:
+        stored = self._stored
+        if not self.survey or (stored.uniform and stored.forms and not stored.has_offsets):
+            return self.sql(f"substr({{0}}, 1, {length})")
+        self._warn_of_unread("Each is a group of its own.")
+        self._warn_of_doubt(stored)
+        if stored.has_offsets or self._has_hours(stored):
+            self.warn("is grouped by the date in UTC, which may not be the local date.")
+        return self.sql(f"coalesce(substr(day_of_moment({self._moment_sql}), 1, {length}), {{0}})")
+
+    def extreme(self, function: str) -> Computed:
+        if self._stored.uniform:
+            return super().extreme(function)
+        self._warn_of_unread("Those are left out.")
+        return self.extreme_by(function, self.sql(self._moment_sql))
 
     def assigned(self, given: Any) -> Expression:
         if given is None:
@@ -188,6 +215,9 @@ class TimeField(LooseField):
             self.warn("holds times without a UTC offset. They were taken as UTC.")
         if not given.zone and stored.has_offsets:
             self.warn("holds times with UTC offsets. A time without one was taken as UTC.")
+        self._warn_of_doubt(stored)
+
+    def _warn_of_doubt(self, stored: StoredTimes) -> None:
         if stored.doubtful:
             self.warn("holds numbers, taken as seconds since 1970. They may count from 2001.")
 

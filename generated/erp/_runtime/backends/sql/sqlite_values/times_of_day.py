@@ -5,11 +5,15 @@ from typing import Any
 
 from ....common.sql.values import checked
 from ....contract.backends.sql import Column
+from ..expressions.fields import Comparable
+from ..expressions.syntax import Computed
 from ..statements import Expression
 from .loose import LooseField
 from .moments import fraction_digits
 
 _TIME = re.compile(r"(?P<day>2000-01-01 )?(?P<time>\d\d:\d\d:\d\d)(?:\.(?P<fraction>\d+))?")
+_UNPADDED = "CASE WHEN instr({0}, '.') THEN rtrim(rtrim({0}, '0'), '.') ELSE {0} END"
+_BARE = f"replace({_UNPADDED}, '2000-01-01 ', '')"
 
 
 class TimeOfDayField(LooseField):
@@ -21,6 +25,12 @@ class TimeOfDayField(LooseField):
 
     def in_range(self, op: str, value: Any) -> Expression:
         return super().in_range(op, self._spelt(value))
+
+    def comparable(self) -> Comparable:
+        return Comparable(self.sql(_BARE), "time")
+
+    def grouped(self, null_as_empty: bool) -> tuple[Expression, Computed]:
+        return self.sql(_BARE), Computed(self.stored, self.sql(_BARE))
 
     def assigned(self, given: Any) -> Expression:
         if given is None or not _TIME.fullmatch(checked(given, self.column)):

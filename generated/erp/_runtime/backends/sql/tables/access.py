@@ -1,12 +1,13 @@
 """One table in one call: its columns as expressions, and the conditions on its rows."""
 
 from collections.abc import Iterable, Mapping
+from itertools import starmap
 from typing import Any
 
 import sqlalchemy as sa
 
 from ....common.errors import ToolError
-from ....common.sql.values import checked, conditions_of, invalid
+from ....common.sql.values import checked, invalid
 from ....contract.backends.sql import OPERATORS, Column, spelling, suggestion
 from ..expressions.fields import Field
 from ..plans import Context
@@ -32,12 +33,7 @@ class TableAccess:
             *self._expressions.values(),
             schema=schema and engine.identifier(schema, relation.schema_exact),
         )
-        self._filter = [
-            (column, op, context.configured(operand))
-            for name, condition in context.options.filters.get(key, {}).items()
-            if (column := relation.find(name))
-            for op, operand in conditions_of(condition)
-        ]
+        self._filter, self._alternatives = context.rows_of(key)
 
     def __getitem__(self, column: Column) -> sa.ColumnClause[Any]:
         return self._expressions[column.name]
@@ -73,31 +69,16 @@ class TableAccess:
     @property
     def filters_beyond_fixed_values(self) -> bool:
         """Whether a row that has those values may still lie outside the filter."""
-        return any(op != "eq" for _, op, _ in self._filter)
+        return bool(self._alternatives) or any(op != "eq" for _, op, _ in self._filter)
 
     def row_filter(self) -> list[Expression]:
         """The overlay's conditions."""
         try:
-            return [self.condition(column, op, operand) for column, op, operand in self._filter]
+            either = [sa.and_(*starmap(self.condition, one)) for one in self._alternatives]
+            return [*starmap(self.condition, self._filter), *([sa.or_(*either)] if either else [])]
         except ToolError:
             message = f"The row filter on {self.key} has a value that its column cannot hold."
             raise ToolError("forbidden", f"{message} Tell the user; do not try again.") from None
-
-    def where(self, where: Mapping[str, Any] | None) -> list[Expression]:
-        """The overlay's conditions and the model's."""
-        conditions = self.row_filter()
-        filterable = [column for column in self.relation.columns if column.filterable]
-        for name, condition in (where or {}).items():
-            column = self.column(name, filterable, "filter by")
-            for op, operand in conditions_of(condition):
-                if column.masked and op != "eq":
-                    raise ToolError("forbidden", f"{name} is masked, so it only matches exactly.")
-                if op in ("eq", "ne", "in") and not column.masked:
-                    respelt = self.field(column).respelt
-                    is_list = isinstance(operand, list)
-                    operand = list(map(respelt, operand)) if is_list else respelt(operand)
-                conditions.append(self.condition(column, op, operand))
-        return conditions
 
     def one_row(self, values: Mapping[str, Any]) -> list[Expression]:
         """The row with this key. The overlay's filter may supply a part of the key."""
@@ -113,14 +94,16 @@ class TableAccess:
             raise invalid(f"{op!r} is no operator. Use one of: {', '.join(OPERATORS)}.")
         if op == "in":
             return self._among(column, operand)
+        if op == "not_in":
+            return self._not_among(column, operand)
         if operand == "" and column.kind == "text" and op in ("eq", "ne"):
             return self._empty(column) if op == "eq" else sa.not_(self._empty(column))
         if operand is None and op in ("eq", "ne"):
             return self[column].is_(None) if op == "eq" else self[column].is_not(None)
         if operand is None:
             raise invalid(f"{column.name}: {op} needs a value, not null.")
-        if op == "contains":
-            return self._contains(column, operand)
+        if op in ("contains", "starts_with"):
+            return self._contains(column, op, operand)
         return self.field(column).compare(op, operand)
 
     def _empty(self, column: Column) -> Expression:
@@ -131,15 +114,25 @@ class TableAccess:
         return sa.or_(empty, self[column].is_(None)) if shown_alike else empty
 
     def _among(self, column: Column, values: Any) -> Expression:
-        values = values if isinstance(values, list) else [values]
-        if len(values) > _MAX_LIST:
-            raise invalid(f"{column.name}: `in` takes at most {_MAX_LIST} values.")
-        blanks = [self.condition(column, "eq", blank) for blank in (None, "") if blank in values]
-        listed = [value for value in values if value not in (None, "")]
+        listed, blanks = _split_blanks(column, values)
         among = [self.field(column).among(listed)] if listed else []
-        return sa.or_(sa.false(), *among, *blanks)
+        return sa.or_(sa.false(), *among, *(self.condition(column, "eq", b) for b in blanks))
 
-    def _contains(self, column: Column, text: Any) -> Expression:
+    def _not_among(self, column: Column, values: Any) -> Expression:
+        """`ne` for each value. In SQL's own NOT IN, one NULL would leave no row at all."""
+        listed, blanks = _split_blanks(column, values)
+        others = [sa.not_(self.field(column).among(listed))] if listed else []
+        return sa.and_(sa.true(), *others, *(self.condition(column, "ne", b) for b in blanks))
+
+    def _contains(self, column: Column, op: str, text: Any) -> Expression:
         if column.kind not in ("text", "unknown"):
-            raise invalid(f"`contains` works on text, and {column.name} is {column.type}.")
-        return self.field(column).contains(str(checked(text, column)))
+            raise invalid(f"`{op}` works on text, and {column.name} is {column.type}.")
+        return self.field(column).contains(str(checked(text, column)), op == "starts_with")
+
+
+def _split_blanks(column: Column, values: Any) -> tuple[list[Any], list[str | None]]:
+    values = values if isinstance(values, list) else [values]
+    if len(values) > _MAX_LIST:
+        raise invalid(f"{column.name}: a list takes at most {_MAX_LIST} values.")
+    blanks = [blank for blank in (None, "") if blank in values]
+    return [value for value in values if value not in blanks], blanks

@@ -135,10 +135,11 @@ class Ordering:
 
 
 def _has_one_value(column: Column, where: Mapping[str, Any]) -> bool:
-    """Other kinds, and blanks, can match several stored values."""
+    """Other kinds, blanks and other columns can match several stored values."""
     conditions = conditions_of(where.get(column.name))
     is_exact = column.kind in ("integer", "decimal", "text", "uuid")
-    return is_exact and any(op == "eq" and value not in (None, "") for op, value in conditions)
+    values = (value for op, value in conditions if op == "eq" and not isinstance(value, dict))
+    return is_exact and any(value not in (None, "") for value in values)
 
 
 def _later(terms: list[_Term], values: list[Any]) -> Expression:

@@ -1,6 +1,5 @@
 """A table's `list`, `get` and `count`."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,10 +13,12 @@ from ..plans import Context, Plan
 from ..rows import mark_incomplete, row_reply, rows_reply, unpaged_reply
 from ..session import Session
 from .access import TableAccess
+from .listing import sizes, sort_terms
 from .paging import Ordering, PageCursor
+from .totals import plan_count
+from .where import where_conditions
 
 _Planned = tuple[sa.Select[Any], Callable[[Session], Reply]]
-_SORT = re.compile(r"(?P<sign>[-+]?)(?P<name>.*?)(?:\s+(?P<word>asc|desc))?", re.I | re.DOTALL)
 _SEVERAL = "Several rows have this key. List the table to see all."
 _KEY_REPEATS = (
     "The key is not unique: more rows share the last row's, and the next page leaves them out. "
@@ -28,11 +29,6 @@ _KEY_REPEATS = (
 def plan_read(request: Table, context: Context) -> Plan:
     statement, run = READS[request.verb](TableAccess(request.table, context), request.arguments)
     return Plan(engine=context.engine, statement=statement, run=run, read_only=True)
-
-
-def _count(access: TableAccess, arguments: Arguments) -> _Planned:
-    statement = access.select((), sa.func.count()).where(*access.where(arguments.get("where")))
-    return statement, lambda session: Reply({"count": session.select(statement, 1).values[0][0]})
 
 
 def _get(access: TableAccess, arguments: Arguments) -> _Planned:
@@ -55,14 +51,14 @@ def _list(access: TableAccess, arguments: Arguments) -> _Planned:
     context, columns = access.context, access.relation.visible
     if arguments.get("fields"):
         columns = [access.column(name, columns, "show") for name in arguments["fields"]]
-    conditions = access.where(arguments.get("where"))
+    conditions = access.row_filter() + where_conditions(access, arguments.get("where"))
     ordering = _ordering(access, arguments.get("order_by") or [])
     pageable = ordering.break_ties(arguments.get("where") or {})
     statement = access.select(columns).where(*conditions).order_by(*ordering.clauses())
     limit = int(arguments["limit"]) if arguments.get("limit") else None
     if pageable:
         return _page(context, statement, columns, ordering, limit)
-    size, fetched = _sizes(limit, context.options.max_rows)
+    size, fetched = sizes(limit, context.options.max_rows)
     whole = statement.limit(fetched)
     return whole, lambda session: unpaged_reply(
         session.select(whole, size, stream=True), columns, context
@@ -78,7 +74,7 @@ def _page(
 ) -> _Planned:
     cursor = ordering.cursor
     left = cursor.left if cursor else limit
-    size, fetched = _sizes(left, context.call.max_items)
+    size, fetched = sizes(left, context.call.max_items)
     statement = statement.add_columns(*ordering.positions()).limit(fetched)
     ranges = list(map(statement.where, ordering.after(cursor.after))) if cursor else [statement]
 
@@ -102,25 +98,13 @@ def _page(
     return ranges[0], run
 
 
-def _sizes(wanted: int | None, most: int) -> tuple[int, int]:
-    """How many rows to give, and to fetch: one more shows whether others follow."""
-    return (wanted, wanted) if wanted and wanted <= most else (most, most + 1)
-
-
 def _ordering(access: TableAccess, order_by: str | list[str]) -> Ordering:
     stored = access.context.call.cursor
     ordering = Ordering(access, msgspec.convert(stored, PageCursor) if stored else None)
     sortable = [column for column in access.relation.columns if column.sortable]
-    names = {column.name for column in sortable}
-    if isinstance(order_by, str):
-        order_by = [order_by] if order_by in names else order_by.split(",")
-    for item in order_by:
-        name, descending = item, False
-        if item not in names and (match := _SORT.fullmatch(item.strip())):
-            name = match["name"]
-            descending = match["sign"] == "-" or (match["word"] or "").lower() == "desc"
+    for name, descending in sort_terms(order_by, {column.name for column in sortable}):
         ordering.add(access.column(name, sortable, "sort by"), descending)
     return ordering
 
 
-READS = {"list": _list, "get": _get, "count": _count}
+READS = {"list": _list, "get": _get, "count": plan_count}

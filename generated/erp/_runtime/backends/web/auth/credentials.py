@@ -8,6 +8,7 @@ from multidict import CIMultiDict
 from yarl import URL
 
 from ....common.errors import ToolError
+from ....common.field_names import mentions_credential
 from ....common.web.schemes import combined, needed_variables, place_of
 from ....contract.backends.auth import ApiKeyAuth, Auth, BasicAuth, BearerAuth, OAuth2Auth
 from ....contract.backends.web import WebBinding
@@ -16,7 +17,7 @@ from ....model.source import Source
 from ..addresses import with_pair
 from ..connections import Connections
 from ..messages import WebRequest, WebResponse
-from ..secrets import CREDENTIAL_NAME, Secrets
+from ..secrets import Secrets
 from ..settings import web_settings
 from .tokens import Token, Tokens
 
@@ -85,7 +86,7 @@ class Credentials:
                 f"first word. Ask the user to put `{wanted}` and a space before it."
             )
         names = [*sent.headers, *URL(sent.url, encoded=True).query]
-        if self._entries(call, binding) or any(map(CREDENTIAL_NAME.search, names)):
+        if self._entries(call, binding) or any(map(mentions_credential, names)):
             return None
         if call.before_send and self._settings.auth:
             return None  # A session's login has its credentials in its arguments.

@@ -7,18 +7,36 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ..contract.settings import CustomPattern
-
 
 class Pattern(NamedTuple):
     regex: re.Pattern[str]
     accepts: Callable[[str], bool] = bool
 
 
-def _passes_luhn(text: str) -> bool:
-    digits = [int(digit) for digit in reversed(text) if digit.isdigit()]
+# The numbers with which each issuer's cards start, and their lengths.
+_ISSUERS = (
+    ("4", (13, 16, 19)),  # Visa
+    ("5[1-5]|222[1-9]|22[3-9]|2[3-6]|27[01]|2720", (16,)),  # Mastercard
+    ("3[47]", (15,)),  # American Express
+    ("30[0-5]|3095|3[689]", (14, 16)),  # Diners Club
+    ("352[89]|35[3-8]", range(16, 20)),  # JCB
+    ("6011|64[4-9]|65", (16, 19)),  # Discover
+    ("62|60[1-3]", range(16, 20)),  # UnionPay, and older Chinese debit cards
+    ("220[0-4]", range(16, 20)),  # Mir
+    ("5018|5020|5038|5893|6304|6759|676[1-3]", range(13, 20)),  # Maestro
+    ("50[6-9]|60|636", (16,)),  # RuPay, Elo, Verve, Hipercard
+)
+
+
+def _is_card(text: str) -> bool:
+    number = re.sub("[- ]", "", text)
+    if not any(len(number) in lengths and re.match(start, number) for start, lengths in _ISSUERS):
+        return False
+    digits = [int(digit) for digit in reversed(number)]
+    # Hardly a card is as short as a barcode, which has a check digit of its own.
+    is_barcode = len(text) <= 14 and (sum(digits[::2]) + 3 * sum(digits[1::2])) % 10 == 0
     doubled = sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])
-    return (sum(digits[::2]) + doubled) % 10 == 0
+    return (sum(digits[::2]) + doubled) % 10 == 0 and not is_barcode
 
 
 def _has_phone_length(text: str) -> bool:
@@ -48,7 +66,7 @@ def _number(*forms: str, accepts: Callable[[str], bool]) -> Pattern:
 
 _DISTRICT = r"(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])\d{4}"
 _BIRTHDAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
-_NAMED = {
+NAMED = {
     "email": Pattern(
         re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.)+[A-Za-z]{2,24}", re.A),
         lambda text: not re.search(r"(@|%40)\dx\.\w+$", text),  # Such as logo@2x.png.
@@ -70,11 +88,10 @@ _NAMED = {
         accepts=_passes_taiwan_check,
     ),
     "card": _number(
-        # No card starts with 20, as times and order numbers do.
         r"(?!2[01])[2-6]\d{12,18}",
         r"(?!2[01])[2-6]\d{3}(?:[- ]\d{4}){3}(?:[- ]?\d{3})?",
-        r"3\d{3}[- ]\d{6}[- ]\d{5}",
-        accepts=_passes_luhn,
+        r"3\d{3}[- ]\d{6}[- ]\d{4,5}",
+        accepts=_is_card,
     ),
     "secret": Pattern(
         re.compile(
@@ -87,7 +104,3 @@ _NAMED = {
         )
     ),
 }
-
-
-def pattern_for(setting: str | CustomPattern) -> Pattern:
-    return _NAMED[setting] if isinstance(setting, str) else Pattern(re.compile(setting.regex))

@@ -1,0 +1,1 @@
+"""What a person is shown before they agree to a call."""

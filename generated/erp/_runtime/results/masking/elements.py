@@ -1,0 +1,113 @@
+"""Finds the values of wanted fields among XML or HTML tags, which need not be well formed."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from .pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
+from .spans import Span
+
+_NAME = r"[^\W\d][\w:.-]*+"
+_VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|(?:[^\s"'<>/\\&]|/(?!>))++)"""
+TAG = rf"</?(?P<element>{_NAME})(?P<attributes>(?:\s++{_NAME}(?:\s*+=\s*+{_VALUE})?+)*+)\s*+/?>"
+_ATTRIBUTE = re.compile(rf"({_NAME})(?:\s*+=\s*+({_VALUE}))?")
+_ABOUT_FORM = re.compile(r"xmlns(:.*)?|(.*:)?(type|nil)", re.I)
+_CDATA = re.compile(r"<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)\]\]>")
+_NEVER_CLOSED = ("input", "meta", "param")
+_CONTENT = re.compile(r"\s*<|\w")
+
+
+@dataclass(slots=True)
+class _Open:
+    name: str
+    tag_start: int
+    start: int
+    is_wanted: bool
+    children: Siblings[Span]
+
+
+class Elements:
+    """Is told each tag in turn, and adds to `spans`."""
+
+    def __init__(self, text: str, wants: Callable[[str], bool], spans: list[Span]) -> None:
+        self._text, self._wants, self._spans = text, wants, spans
+        self._open = [_Open("", 0, 0, False, Siblings(spans))]
+        self._open_names: Counter[str] = Counter()
+
+    def read(self, tag: re.Match[str]) -> list[Span]:
+        """Returns the attributes' values, which may hold documents of their own."""
+        name = tag["element"]
+        if tag[0].startswith("</"):
+            self._close(name.lower(), tag.start())
+            return []
+        attributes = list(self._attributes(tag)) if tag["attributes"] else []
+        is_named = self._wants(name)
+        is_labelled = any(
+            is_label(key) and self._names_wanted(span.start, span.end) for key, span in attributes
+        )
+        self._spans += (
+            span
+            for key, span in attributes
+            if self._wants(key)
+            or (is_labelled and (is_value(key) or key == "content"))
+            or (is_named and not _ABOUT_FORM.fullmatch(key))
+        )
+        if not tag[0].endswith("/>"):
+            is_wanted = is_named or is_labelled
+            self._open.append(
+                _Open(name.lower(), tag.start(), tag.end(), is_wanted, Siblings(self._spans))
+            )
+            self._open_names[name.lower()] += 1
+        return [span for _, span in attributes]
+
+    def finish(self) -> None:
+        while len(self._open) > 1:
+            self._abandon(len(self._text))
+
+    def _attributes(self, tag: re.Match[str]) -> Iterator[tuple[str, Span]]:
+        for match in _ATTRIBUTE.finditer(self._text, *tag.span("attributes")):
+            if match[2] and match[2] not in ('""', "''"):
+                quotes = match[2][0] in "\"'"
+                yield match[1], Span(match.start(2) + quotes, match.end(2) - quotes)
+
+    def _close(self, name: str, end: int) -> None:
+        if not self._open_names[name]:
+            return
+        while self._open[-1].name != name:
+            self._abandon(end)
+        element = self._pop()
+        cdata = _CDATA.fullmatch(self._text, element.start, end)
+        content = Span(*cdata.span(1)) if cdata else Span(element.start, end)
+        if content.start == content.end:
+            return
+        if element.is_wanted:
+            self._spans.append(content)
+        elif is_value(name):
+            self._open[-1].children.value(name, content)
+        elif is_label(name):
+            self._open[-1].children.label(name, self._names_wanted(content.start, content.end))
+
+    def _abandon(self, end: int) -> None:
+        """An element with no end tag was cut off, or is a placeholder, as in `Bearer <token>`."""
+        element, text = self._pop(), self._text
+        if is_value(element.name):
+            self._open[-1].children.value(element.name, Span(element.start, end, is_guess=True))
+        if not element.is_wanted or element.start == end or element.name in _NEVER_CLOSED:
+            return
+        before = text[max(0, element.tag_start - LONGEST_NAME) : element.tag_start].rstrip()
+        in_document = before[-1:] in ("", ">") and _CONTENT.match(text, element.start)
+        if in_document or text[element.start].isalnum() or text.endswith("…"):
+            self._spans.append(Span(element.start, end, is_guess=True))
+
+    def _pop(self) -> _Open:
+        element = self._open.pop()
+        self._open_names[element.name] -= 1
+        return element
+
+    def _names_wanted(self, start: int, end: int) -> bool:
+        if end - start > LONGEST_NAME:
+            return False
+        label = html.unescape(self._text[start:end].strip())
+        return could_be_name(label) and self._wants(label)

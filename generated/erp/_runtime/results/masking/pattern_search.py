@@ -1,0 +1,57 @@
+"""Applies `mask.patterns` to texts, except within the fields that `mask.reveal` names."""
+
+from bisect import bisect_right
+from typing import TYPE_CHECKING
+
+from ...common.field_names import MaskedNames
+from ...contract.settings import Mask
+from .embedded import FieldFinder
+from .patterns import NAMED
+from .spans import Find, Span, merged
+
+if TYPE_CHECKING:
+    from .own_patterns import OwnPatterns
+
+_FEW = 8
+
+
+class Patterns:
+    def __init__(self, settings: Mask, names: MaskedNames) -> None:
+        self._named = [NAMED[each] for each in settings.patterns if isinstance(each, str)]
+        self._exempt_fields = FieldFinder(names.exempts) if settings.reveal else None
+        self._own: OwnPatterns | None = None
+        if expressions := [each.regex for each in settings.patterns if not isinstance(each, str)]:
+            from . import own_patterns
+
+            self._own = own_patterns.OwnPatterns(expressions)
+
+    def finder(self, whole: str | None = None) -> Find | None:
+        """For the texts of one value, or None if they hold no match. `whole` is it as JSON."""
+        named, own = self._named, self._own.search() if self._own else None
+        suspects = None
+        # JSON's escapes can hide a match.
+        if whole is not None and "\\" not in whole:
+            found = [{match[0] for match in each.regex.finditer(whole)} for each in named]
+            named = [each for each, matches in zip(named, found, strict=True) if matches]
+            suspects = set().union(*found) if sum(map(len, found)) <= _FEW else None
+
+        def find(text: str) -> list[Span]:
+            spans = list(own(text)) if own else []
+            if named and (suspects is None or any(map(text.__contains__, suspects))):
+                for regex, accepts in named:
+                    for match in regex.finditer(text):
+                        if accepts(match[0]):
+                            spans.append(Span(*match.span()))
+            return self._not_exempt(text, spans) if spans else spans
+
+        return find if named or own else None
+
+    def _not_exempt(self, text: str, spans: list[Span]) -> list[Span]:
+        found = self._exempt_fields.spans(text) if self._exempt_fields else ()
+        exempt = merged(span for span in found if not span.is_guess)
+        starts = [span.start for span in exempt]
+        return [
+            span
+            for span in spans
+            if not (index := bisect_right(starts, span.start)) or exempt[index - 1].end < span.end
+        ]
