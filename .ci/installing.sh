@@ -5,7 +5,8 @@ programs=${XDG_CACHE_HOME:-$HOME/.cache}/mcpgen-programs
 
 # apt_install PACKAGE...
 apt_install() {
-  if dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>&1 | grep -vx installed >/dev/null; then
+  # Not in a pipe: dpkg-query fails for a package that it has never seen, and pipefail would skip it.
+  if grep -qvx installed <<<"$(dpkg-query --show --showformat='${db:Status-Status}\n' "$@" 2>&1)"; then
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
     [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
     "${as_root[@]}" apt-get update -qq
