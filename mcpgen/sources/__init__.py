@@ -28,7 +28,14 @@ def load_spec(context: SourceContext, cache: Cache | None = None) -> Spec:
     if cache is None or not kind.is_cacheable:
         return kind.load(context)
     options = context.config.model_dump_json(exclude=_APPLIED_LATER)
-    key = ("spec", context.name, str(Path.cwd()), str(context.spec_path), options)
+    key = (
+        "spec",
+        context.name,
+        str(Path.cwd()),
+        str(context.spec_path),
+        options,
+        str(context.merges),
+    )
     cached: _CachedSpec | None = cache.get(*key)
     if cached and cached.digests == _digests(cached.spec.inputs):
         context.diagnostics.add(*cached.findings)

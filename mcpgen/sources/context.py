@@ -40,5 +40,10 @@ class SourceContext:
         return any(role.tables is not None for role in self.roles.values())
 
     @property
+    def merges(self) -> bool:
+        """Whether some update has `merge`, for which a reader must say more about replies."""
+        return any(tool.merge for tool in self.config.tools.values())
+
+    @property
     def spec_path(self) -> Path:
         return self.folder / self.config.spec_file

@@ -31,3 +31,19 @@ def test_a_damaged_cache_is_ignored(tmp_path, monkeypatch):
         step.write_bytes(step.read_bytes()[:20])
     build(tmp_path, OVERLAY)
     assert mcpgen("build", tmp_path, "-o", tmp_path / "out", "--check").exit_code == 0
+
+
+def test_a_merge_that_is_added_later_knows_the_read_only_fields(tmp_path):
+    note = {"type": "object", "properties": {"text": {}, "seen": {"readOnly": True}}}
+    replies = {"200": {"description": "ok", "content": {"application/json": {"schema": note}}}}
+    spec = rest_spec(
+        {
+            "GET /note": operation("read", responses=replies),
+            "PUT /note": operation("save", body={"text": "string"}),
+        }
+    )
+    build(tmp_path, OVERLAY, {"a.json": spec})
+    source = {"openapi": "a.json", "tools": {"save": {"merge": "read"}}}
+    folder = build(tmp_path, OVERLAY | {"sources": {"api": source}})
+    (details,) = (json.loads(path.read_bytes()) for path in (folder / "tools").glob("*.json"))
+    assert details["shop_save"]["merge"]["read_only"] == ["seen"]

@@ -38,9 +38,7 @@ class OperationReader:
     def __init__(self, root: Node, context: SourceContext) -> None:
         self._supplied = context.config.supplied_parameters()
         self._context = context
-        self._replies = Replies(
-            for_merging=any(tool.merge for tool in context.config.tools.values())
-        )
+        self._replies = Replies(for_merging=context.merges)
         self.url = first_usable(addresses(root))
         self.schemas = Schemas(root, context.diagnostics)
         self._entries = list(_entries(root))
