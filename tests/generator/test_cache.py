@@ -38,7 +38,7 @@ def test_a_merge_that_is_added_later_knows_the_read_only_fields(tmp_path):
     replies = {"200": {"description": "ok", "content": {"application/json": {"schema": note}}}}
     spec = rest_spec(
         {
-            "GET /note": operation("read", responses=replies),
+            "GET /note": operation("read") | {"responses": replies},
             "PUT /note": operation("save", body={"text": "string"}),
         }
     )
