@@ -287,3 +287,32 @@ def test_a_soap_string_is_parsed_then_selected_then_narrowed(desk, api):
 def test_a_reply_that_is_a_broken_document_says_so(desk, api):
     api.reset(lambda request: soap_reply("<rows><row>"))
     assert "stays text" in desk.call("get_stock")["warnings"][0]
+
+
+@pytest.mark.parametrize("root", ["phone", 'c:phone xmlns:c="urn:c"'])
+def test_parse_does_not_drop_the_name_that_masks_a_document(desk, api, root):
+    api.reset(lambda request: {"d": f"<{root}><home>555-0101</home></{root.split()[0]}>"})
+    assert "555-0101" not in json.dumps(desk.call("packed"))
+
+
+@pytest.mark.parametrize(
+    ("name", "usual", "raised"),
+    [("incomplete_results", False, True), ("error", None, "A shard is down"), ("failed", 0, 2)],
+)
+def test_joining_keeps_what_one_page_says_of_itself(desk, api, name, usual, raised):
+    api.reset(
+        lambda r: pages_of_issues(r) | {name: raised if r.query.get("page") == "2" else usual}
+    )
+    pages = desk.pages("wrapped", {"result_fields": ["title"], "result_limit": 100})
+    assert [page["data"].get(name) for page in pages] == [usual, raised, usual]
+    assert [item for page in pages for item in page["data"]["results"]] == TITLES
+
+
+def test_signs_of_a_pages_place_do_not_stop_the_joining(desk, api):
+    def answer(request):
+        page = pages_of_issues(request)
+        return page | {"hasMore": bool(page["next"]), "offset": page["page"] * 10 - 10}
+
+    api.reset(answer)
+    result = desk.call("wrapped", {"result_fields": ["title"], "result_limit": 100})
+    assert result == {"data": {"count": 64, "results": TITLES}}

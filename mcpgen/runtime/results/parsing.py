@@ -1,13 +1,14 @@
 """`parse`: turns strings that hold a whole JSON or XML document into data."""
 
+from collections.abc import Callable
 from typing import Any
 
 from ..common.values import MAX_NESTING, nests_too_deep, parse_json
 from ..common.web.media import is_html_document
-from ..common.web.xml import document_to_json
+from ..common.web.xml import document_to_json, parse_xml
 
 
-def parsed(data: Any) -> tuple[Any, tuple[str, ...]]:
+def parsed(data: Any, is_masked: Callable[[str], bool]) -> tuple[Any, tuple[str, ...]]:
     """The data, and warnings of what reading it dropped."""
     warnings: list[str] = []
 
@@ -19,7 +20,7 @@ def parsed(data: Any) -> tuple[Any, tuple[str, ...]]:
         if not isinstance(node, str):
             return node
         try:
-            return _document(node, warnings)
+            return _document(node, warnings, is_masked)
         except ValueError as error:
             # Inside a reply, ordinary text may start with a bracket too.
             if node is data:
@@ -32,7 +33,7 @@ def parsed(data: Any) -> tuple[Any, tuple[str, ...]]:
     return result, tuple(dict.fromkeys(warnings))
 
 
-def _document(text: str, warnings: list[str]) -> Any:
+def _document(text: str, warnings: list[str], is_masked: Callable[[str], bool]) -> Any:
     trimmed = text.removeprefix("\ufeff").lstrip()
     if trimmed.startswith(("{", "[")):
         return parse_json(trimmed, warnings.append)
@@ -43,6 +44,8 @@ def _document(text: str, warnings: list[str]) -> Any:
     content = document_to_json(trimmed.encode(), "utf-8", losses.append)
     # Data leaves out the root's name, which is all that labels such a value, also for masks.
     if not isinstance(content, dict) or "#text" in content:
+        return text
+    if is_masked(parse_xml(trimmed.encode(), "utf-8", losses.append).tag.rpartition("}")[2]):
         return text
     warnings += losses
     return content
