@@ -299,3 +299,29 @@ def test_a_build_refuses_a_merge_that_cannot_work(tmp_path, tools, said):
     result = mcpgen("build", tmp_path / "a.mcpgen.yaml", "-o", tmp_path / "out")
     assert result.exit_code != 0
     assert said in result.output
+
+
+def weakly_tagged(accepted):
+    def answer(request):
+        if request.method == "GET":
+            return 200, STORED.encode(), JSON | {"ETag": 'W/"v1"'}
+        return {} if request.headers["If-Match"] == accepted else (412, {})
+
+    return answer
+
+
+@pytest.mark.parametrize("tags", [['W/"v1"'], ['W/"v1"', '"v1"']], ids=["odata", "proxy"])
+def test_a_weak_etag_is_tried_in_both_forms_on_one_confirmation(crm, api, tags):
+    change = {"id": "7", "name": "Bea"}
+    token = crm.error("put_gated", change)["confirm_token"]
+    api.reset(weakly_tagged(tags[-1]))
+    crm.data("put_gated", change | {"confirm_token": token})
+    assert [each.headers["If-Match"] for each in api.requests[1:]] == tags
+    assert sent(api.last) == WRITABLE | {"name": "Bea"}
+
+
+def test_a_refused_weak_etag_is_never_dropped_and_is_named_as_a_cause(crm, api):
+    api.reset(weakly_tagged('"v2"'))
+    error = crm.error("put_person", {"personId": "7", "name": "Bea"})
+    assert (error["code"], "weak ETag" in error["message"]) == ("conflict", True)
+    assert [each.headers["If-Match"] for each in api.requests[1:]] == ['W/"v1"', '"v1"']

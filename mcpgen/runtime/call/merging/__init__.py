@@ -2,12 +2,12 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from typing import Any
+from typing import Any, Protocol
 from weakref import WeakValueDictionary
 
 from ...common.errors import ToolError
@@ -16,25 +16,41 @@ from ...common.values import json_text
 from ...contract.details import Merge
 from ...contract.requests import Arguments, Http, Soap
 from ...guards.arguments import validate
+from ...guards.dispatch import Dispatcher
 from ...model.backend import Call
 from ...model.reply import Reply
-from ...model.stages import AdmittedCall, Allowed, Answered, LastCheck
+from ...model.stages import AdmittedCall, LastCheck
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...system.environment import Environment
-from .records import merged_request, unusable, with_etag
+from ..registry import ToolRegistry
+from ..replies import Replies
+from .records import merged_request, states_etag, unusable, with_etag
 
+_CHANGED = (
+    "The record has changed since it was read, so this change was not made. "
+    "Read it again before you decide."
+)
+_WEAK = "If it has not changed, the service refuses its own weak ETag: tell the user."
 _LOCKS: WeakValueDictionary[tuple[str, str], asyncio.Lock] = WeakValueDictionary()
+
+
+class _Steps(Protocol):
+    """Those of a call's steps that a merge takes."""
+
+    @property
+    def registry(self) -> ToolRegistry: ...
+    @property
+    def environment(self) -> Environment: ...
+    @property
+    def dispatcher(self) -> Dispatcher: ...
+    @property
+    def replies(self) -> Replies: ...
+    async def admit(self, tool_call: ToolCall) -> AdmittedCall: ...
 
 
 @dataclass(frozen=True)
 class Merger:
-    """The functions are steps of a call."""
-
-    environment: Environment
-    allow: Callable[[ToolCall], Allowed]
-    admit: Callable[[ToolCall], Awaitable[AdmittedCall]]
-    dispatch: Callable[[AdmittedCall, LastCheck | None], Awaitable[Reply]]
-    read_reply: Callable[[AdmittedCall, Reply], Awaitable[Answered]]
+    steps: _Steps
 
     async def send(self, merge: Merge, write: AdmittedCall, check: LastCheck | None) -> Reply:
         try:
@@ -48,19 +64,43 @@ class Merger:
                 raise _unsent(error, merge) from None
             # An error may quote what was sent, so the masks must know these values.
             write.tool_call.quoted.append(record)
-            try:
-                return await self.dispatch(await _filled_in(write, merge, record, etag), check)
-            except ToolError as error:
-                if error.details.get("status") != 412:
-                    raise
-                message = "The record has changed since it was read, so this change was not made."
-                advice = "Read it again before you decide."
-                raise ToolError("conflict", f"{message} {advice}", **error.details) from None
+            return await self._write(write, merge, record, etag, check)
+
+    async def _write(
+        self,
+        write: AdmittedCall,
+        merge: Merge,
+        record: Arguments,
+        etag: str | None,
+        check: LastCheck | None,
+    ) -> Reply:
+        filled_in = await _filled_in(write, merge, record, etag)
+        try:
+            return await self.steps.dispatcher.send(filled_in, check)
+        except ToolError as error:
+            if error.details.get("status") != 412:
+                raise
+            details = error.details
+        request = write.tool.implementation.request(write.call.arguments)
+        if (
+            not (etag and etag.startswith("W/"))
+            or isinstance(request, Soap)
+            or states_etag(request)
+        ):
+            raise ToolError("conflict", _CHANGED, **details)
+        # OData wants a weak tag as it came, but RFC 9110 matches only strong ones, which proxies
+        # weaken as they compress. A 412 changed nothing, so the spent consent still covers this.
+        try:
+            return await self._write(replace(write, permit=None), merge, record, etag[2:], None)
+        except ToolError as error:
+            if error.details.get("status") == 412:
+                error.message += f" {_WEAK}"
+            raise
 
     async def _admitted_read(self, write: AdmittedCall, merge: Merge) -> AdmittedCall:
         tool_call = write.tool_call
         # As they were before `before_call`, which will see the read too.
-        given = validate(self.allow(tool_call), self.environment).arguments
+        given = validate(self.steps.registry.allow(tool_call), self.steps.environment).arguments
         arguments: Arguments = {}
         for link in merge.arguments:
             value = get_path(given, link.origin)
@@ -72,7 +112,7 @@ class Merger:
                 arguments = with_path(arguments, link.shown_path, str(value) if as_text else value)
         # The caller needs the read's own role, and the update's consent covers it.
         continues = Continuation(Admission(merge.read, "read", write.admission.policy))
-        read = await self.admit(tool_call.follow_up(merge.read, arguments, continues))
+        read = await self.steps.admit(tool_call.follow_up(merge.read, arguments, continues))
         for link in merge.arguments:
             own = get_path(write.call.arguments, link.origin)
             if own is not None and not _is_same(own, get_path(read.call.arguments, link.path)):
@@ -81,9 +121,9 @@ class Merger:
         return read
 
     async def _record(self, read: AdmittedCall, merge: Merge) -> tuple[Any, str | None]:
-        reply = await self.dispatch(read, None)
+        reply = await self.steps.dispatcher.send(read, None)
         raw, warnings = _raw(reply, read), reply.warnings
-        await self.read_reply(read, reply)  # error_when and after_call may still refuse it.
+        await self.steps.replies.read(read, reply)  # error_when and after_call may still refuse it.
         if warnings or reply.attachments:
             raise unusable("It could not be read whole.", warnings=list(warnings) or None)
         if not isinstance(record := get_path(raw, merge.reply_path), dict):

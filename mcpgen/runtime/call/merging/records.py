@@ -28,12 +28,14 @@ def merged_request(request: Http | Soap, record: Arguments, merge: Merge) -> Htt
 
 def with_etag(request: Http | Soap, etag: str | None) -> Http | Soap:
     """The caller's own If-Match wins."""
-    if not etag or isinstance(request, Soap):
-        return request
-    stated = {name: value for name, value in without_unset(request.headers).items() if value}
-    if "if-match" in map(str.lower, stated):
+    if not etag or isinstance(request, Soap) or states_etag(request):
         return request
     return replace(request, headers=request.headers | {"If-Match": etag})
+
+
+def states_etag(request: Http) -> bool:
+    headers = without_unset(request.headers)
+    return any(value and name.lower() == "if-match" for name, value in headers.items())
 
 
 def _body_fields(body: Any) -> Arguments:
