@@ -17,6 +17,7 @@ from ..runtime.common.field_names import MaskedNames
 from ..sources import load_spec
 from ..sources.context import SourceContext
 from ..sources.credentials import warn_of_unsent_credentials
+from .masked_identifiers import masked_identifiers
 
 
 def load_server(
@@ -42,6 +43,7 @@ def load_server(
     server = apply_overlay(sources, reporter, pins or {})
     diagnostics.raise_errors()
     diagnostics.add(*unmatched_masks(server, overlay.documents))
+    diagnostics.add(*masked_identifiers(server, overlay.documents))
     return server
 
 
