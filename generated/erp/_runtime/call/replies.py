@@ -32,7 +32,8 @@ class Replies:
         if admitted.tool.details.reply.parse and not reply.failure:
             from ..results.parsing import parsed
 
-            reply.data, warnings = await run_blocking(partial(parsed, reply.data))
+            parse = partial(parsed, reply.data, self.masker.covers_field)
+            reply.data, warnings = await run_blocking(parse)
             reply.warnings += warnings
         check_reported_failure(admitted.tool.details.reply, reply)
         if reply.failure:

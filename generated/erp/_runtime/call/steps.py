@@ -8,7 +8,6 @@ Every request to an upstream goes this way, also a next page, a job's and a poll
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 from ..common.errors import ToolError
 from ..guards.arguments import validate
@@ -50,13 +49,12 @@ class Steps:
         return await self.consent.admit(await self.prepare(tool_call))  # confirm, approve
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
-        dispatch = self.dispatcher.send  # rate, slot, breaker, backend
-        if merge := admitted.tool.details.merge:  # reads the record first
+        if merge := admitted.tool.details.merge:
             from .merging import Merger
 
-            steps = (self.registry.allow, self.admit, dispatch, self.replies.read)
-            dispatch = partial(Merger(self.environment, *steps).send, merge)
-        reply = await dispatch(admitted, check)
+            reply = await Merger(self).send(merge, admitted, check)  # the read, then as below
+        else:
+            reply = await self.dispatcher.send(admitted, check)  # rate, slot, breaker, backend
         return await self.replies.read(admitted, reply)  # parse, error_when, after_call
 
     async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:

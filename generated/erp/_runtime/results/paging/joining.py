@@ -1,5 +1,6 @@
 """`result_limit`: makes one page of several."""
 
+import re
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -13,6 +14,11 @@ from ...model.tool_call import ToolCall
 from .lists import Listed, likeliest_list, list_at
 
 _NAVIGATION = {"links", "_links", "link", "next", "prev", "previous", "paging", "pagination"}
+_PLACE = re.compile(
+    "next|prev|more|first|last|start|end$|page|offset|skip$|from|after|before|cursor|token|marker"
+    "|continu|link|index|^number$|^done$|remaining",
+    re.IGNORECASE,
+)
 
 
 async def gathered(
@@ -64,7 +70,8 @@ def _joined(page: Page, listed: Listed, following: Page) -> Page | None:
 def _shared(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any] | None:
     """What holds for both pages, so without a page's number or links.
 
-    None if they differ in more, as in the related records that some services send along.
+    None if they differ in more, as in the related records that some services send along,
+    or in a flag or a message that only one of them has, which may say that it lacks items.
     """
     shared = {}
     for key in one | other:
@@ -77,6 +84,12 @@ def _shared(one: dict[str, Any], other: dict[str, Any]) -> dict[str, Any] | None
             if (inner := _shared(*pair)) is None:
                 return None
             shared[key] = inner
-        elif any(each and isinstance(each, dict | list) for each in pair):
+        elif not _may_differ(key, pair):
             return None
     return shared
+
+
+def _may_differ(key: str, pair: list[Any]) -> bool:
+    if any(each and isinstance(each, dict | list) for each in pair):
+        return False
+    return all(pair) or not any(pair) or bool(_PLACE.search(key))
