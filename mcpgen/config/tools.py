@@ -1,5 +1,6 @@
 """What an overlay can say about one tool."""
 
+import re
 from typing import Annotated, Any, Literal, Self
 
 from limits import parse_many
@@ -8,6 +9,13 @@ from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt, model_va
 from ..runtime.contract.base import Policy, Risk
 from .base import JmesPath, LiteralValue, Mark, Section, Texts
 from .jobs import PolledJob
+
+HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
+# These say where a request goes and how it is framed, which no argument may decide.
+MANAGED_HEADERS = {
+    *("accept", "accept-encoding", "connection", "content-length", "content-type", "expect"),
+    *("host", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade"),
+}
 
 
 def _check_rate(rate: str) -> str:
@@ -42,6 +50,8 @@ class Limits(Section):
 
 
 class ParamConfig(Section):
+    add: Literal["query", "header", "cookie"] | None = None
+    """Where to send a parameter that an OpenAPI spec omits."""
     name: str | None = Field(None, pattern=r"^[A-Za-z0-9_-]{1,64}$")
     """The name that a model sees. The spec's name is still sent."""
     description: str | None = None
@@ -157,3 +167,12 @@ class ToolConfig(ReplyOptions):
     """Answers at once with a job. A section describes an upstream that is asynchronous itself."""
     summarize: bool = False
     """Has the host's model condense a result that is too large, where the host allows it."""
+
+    @model_validator(mode="after")
+    def _added_can_be_sent(self) -> Self:
+        for name, param in self.params.items():
+            if param.add in ("header", "cookie") and not HEADER_NAME.fullmatch(name):
+                raise ValueError(f"no {param.add} can be named {name!r}")
+            if param.add == "header" and name.lower() in MANAGED_HEADERS:
+                raise ValueError(f"no argument may set {name}; use the source's `headers`")
+        return self

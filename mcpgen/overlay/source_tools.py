@@ -14,6 +14,8 @@ from ..runtime.contract.base import Policy
 from ..runtime.contract.details import Paging, ReplyRules
 from ..runtime.contract.limits import Limits
 from .arguments import ArgumentBuilder
+from .arguments.added_parameters import with_added_parameters
+from .arguments.etags import with_etags
 from .arguments.results import result_arguments, with_result_arguments
 from .assets import Assets
 from .descriptions import describe, purpose, record_arguments
@@ -38,7 +40,10 @@ class ToolBuilder:
         self.source = source
         self.reporter = reporter.under("sources", source.name)
         known = known_keys(source.spec.operations)
-        self.operations = [match(each, source.config, known) for each in source.spec.operations]
+        matched = (match(each, source.config, known) for each in source.spec.operations)
+        self.operations = with_etags(
+            [with_added_parameters(each, self.reporter) for each in matched]
+        )
         self._overlay = reporter.overlay.config
         self._assets = assets
         self._describe_tool = describe_tool

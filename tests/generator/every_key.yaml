@@ -85,6 +85,7 @@ sources:
           c: {default: usual}
           d: {value: fixed}
           e: {caller: user}
+          f: {add: query}
         paging: {page: number, size: size, first: 0, items: rows, total: count, has_more: more, guessed: true}
       offsets:
         paging: {offset: skip}

@@ -57,8 +57,9 @@ from django.db import connection, models
 from django.http import HttpResponse
 from django.urls import include, path
 from django.utils.decorators import method_decorator
+from django.views.decorators.http import condition
 from drf_spectacular.views import SpectacularAPIView
-from rest_framework import filters, pagination, routers, serializers, viewsets
+from rest_framework import filters, generics, pagination, routers, serializers, viewsets
 from rest_framework.authtoken.views import obtain_auth_token
 
 
@@ -104,6 +105,16 @@ class BehindLoginPage(Products):
     pass
 
 
+def _version(request, pk):
+    return str(Product.objects.get(pk=pk).price)
+
+
+@method_decorator(condition(etag_func=_version), name="dispatch")
+class Versioned(generics.RetrieveUpdateAPIView):
+    queryset = Product.objects.all()
+    serializer_class = ProductSerializer
+
+
 def end_sessions(request):
     Session.objects.all().delete()
     return HttpResponse()
@@ -117,6 +128,7 @@ router.register("api/internal", BehindLoginPage, "internal")
 urlpatterns = [
     *router.urls,
     path("test/end-sessions/", end_sessions),
+    path("api/versioned/<int:pk>/", Versioned.as_view()),
     path("api/token/", obtain_auth_token),
     path("api/schema/", SpectacularAPIView.as_view()),
     path("accounts/", include("rest_framework.urls")),  # Django's own LoginView.

@@ -95,7 +95,9 @@ def test_a_bare_token_serves_without_the_login(url, tmp_path):
 def form_folder(url, tmp_path_factory):
     fields = {"username": "${SHOP_USERNAME}", "password": "${SHOP_PASSWORD}"}
     auth = {"type": "form", "page": "/accounts/login/", "fields": fields}
-    overlay = {"name": "shop", "sources": {"shop": {"openapi": "a.yaml", "url": url, "auth": auth}}}
+    tools = {"versioned_partial_update": {"params": {"If-Match": {"add": "header"}}}}
+    source = {"openapi": "a.yaml", "url": url, "auth": auth, "tools": tools}
+    overlay = {"name": "shop", "sources": {"shop": source}}
     with DIRECT.open(f"{url}/api/schema/") as reply:
         return build(tmp_path_factory.mktemp("form"), overlay, {"a.yaml": reply.read().decode()})
 
@@ -124,3 +126,14 @@ def test_a_wrong_password_is_posted_to_the_form_once(form_folder, log):
     assert all("showed its login form again" in error["message"] for error in errors)
     wait_until(refusals)
     assert refusals() == 1
+
+
+def test_an_etag_guards_a_write_although_django_compresses(form_folder):
+    with serve(form_folder, env=ACCOUNT, elicitation_callback=User()) as shop:
+        # Django compresses only a reply of some length.
+        shop.data("shop_versioned_partial_update", {"id": 9, "note": "long " * 200})
+        change = {"id": 9, "If-Match": shop.call("shop_versioned_retrieve", {"id": 9})["etag"]}
+        assert shop.data("shop_versioned_partial_update", change | {"price": "9.5"})
+        late = shop.error("shop_versioned_partial_update", change | {"price": "9.7"})
+        assert late["code"] == "conflict"
+        assert shop.data("shop_versioned_retrieve", {"id": 9})["price"] == "9.50"

@@ -22,7 +22,7 @@ from ...sources.detect import detect_kind, detect_recording
 from ..schema import overlay_schema
 from ..web import tls_context, web_address
 from .addresses import stated_url, variable
-from .login import session_auth
+from .login import session_auth, windows_auth
 from .masks import proposed_masks
 from .overlay_text import SCHEMA_FILE, overlay_text
 from .starting_point import InitOptions, RoutineEntry, StartingPoint
@@ -77,6 +77,9 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
                 keys |= _credentials(start, spec, service) | _tls(start.name, options)
             if options.login:
                 keys["auth"] = login or _refuse_login()
+            elif "auth" not in keys and (windows := windows_auth(start, spec)):
+                keys["auth"] = windows
+            if any(keys.get(key) != start.keys.get(key) for key in ("auth", "headers", "tls")):
                 server = _trial(start, keys)
                 spec = server.sources[0].spec
         files = {target: path.read_bytes() for path, target in kept.items()}
@@ -218,7 +221,7 @@ def _tls(name: str, options: InitOptions) -> dict[str, Any]:
 
 
 def _refuse_login() -> NoReturn:
-    message = "--login needs exactly one REST operation that trades a user and password for a token"
+    message = "--login needs exactly one REST operation that signs in by user name and password"
     fix = "leave it out, and give the source an `auth` of type session in the overlay"
     raise unusable("no-login", message, fix=fix)
 

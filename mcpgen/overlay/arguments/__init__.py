@@ -173,7 +173,8 @@ class ArgumentBuilder:
                 fix = did_you_mean(dotted, self._paths_near(dotted, schema), "name a parameter")
                 message = f"{entry.key} has no parameter {dotted!r}"
                 keys = ("tools", entry.key, "paging", key)
-                self._reporter.not_in_spec("unknown-parameter", message, fix, *keys)
+                report = self._reporter.warn if stated.guessed else self._reporter.not_in_spec
+                report("unknown-parameter", message, fix, *keys)
                 return None
             self._found.add((entry.key, dotted))
             root.at(path).config = root.at(path).config.model_copy(update={"required": False})

@@ -1,11 +1,11 @@
 """Path, query, header and cookie parameters."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import msgspec
 
+from ...config.tools import HEADER_NAME, MANAGED_HEADERS
 from ...runtime.common.web.media import is_json
 from ...runtime.contract.backends.rest import Style
 from ...runtime.contract.base import Schema
@@ -18,12 +18,6 @@ _PLACES = ("path", "query", "querystring", "header", "cookie", "formdata", "body
 _COLLECTION_STYLES = {"ssv": "spaceDelimited", "tsv": "tabDelimited", "pipes": "pipeDelimited"}
 _STYLES = {"matrix", "label", "deepObject", "cookie", *_COLLECTION_STYLES.values()}
 _LEAST = {"array": "minItems", "object": "minProperties"}
-_HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
-# These say where a request goes and how it is framed, which no argument may decide.
-_MANAGED_HEADERS = {
-    *("accept", "accept-encoding", "connection", "content-length", "content-type", "expect"),
-    *("host", "proxy-authorization", "te", "trailer", "transfer-encoding", "upgrade"),
-}
 # The connection's own, which are sent as it needs them.
 _AUTOMATIC_HEADERS = {"accept-encoding", "connection", "content-length", "transfer-encoding"}
 
@@ -50,7 +44,7 @@ class Parameter:
 
     @property
     def is_managed(self) -> bool:
-        return self.place == "header" and self.name.lower() in _MANAGED_HEADERS
+        return self.place == "header" and self.name.lower() in MANAGED_HEADERS
 
     @property
     def is_automatic(self) -> bool:
@@ -189,5 +183,5 @@ def _check(parameter: Parameter) -> None:
     name, place = parameter.name, parameter.place
     if place not in _PLACES:
         raise Unusable(f"the parameter {name!r} is in {place!r}, which is no place", parameter.node)
-    if place in ("header", "cookie") and not _HEADER_NAME.fullmatch(name):
+    if place in ("header", "cookie") and not HEADER_NAME.fullmatch(name):
         raise Unusable(f"HTTP allows no {place} named {name!r}", parameter.node)

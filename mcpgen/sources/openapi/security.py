@@ -1,6 +1,7 @@
 """A spec's security schemes as `auth` entries that read variables."""
 
 import re
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
@@ -29,6 +30,18 @@ def stated_security(operation: Node) -> Node:
     return (operation if "security" in operation else operation.files.root)["security"]
 
 
+def _schemes(root: Node) -> Iterator[tuple[str, Node]]:
+    yield from root["components"]["securitySchemes"].entries()
+    yield from root["securityDefinitions"].entries()
+
+
+def names_windows_login(root: Node) -> bool:
+    return any(
+        {scheme.text("scheme").lower(), scheme.text("type").lower()} & {"ntlm", "negotiate"}
+        for _, scheme in _schemes(root)
+    )
+
+
 class Security:
     def __init__(self, root: Node, source: str, diagnostics: Diagnostics, *, is_used: bool) -> None:
         self._root = root
@@ -38,12 +51,11 @@ class Security:
         self._used: set[str] = set()
         self._entries: dict[str, Auth] = {}
         self._unsupported: dict[str, Node] = {}
-        for holder in (root["components"]["securitySchemes"], root["securityDefinitions"]):
-            for name, scheme in holder.entries():
-                try:
-                    self._entries[name] = self._entry(name, scheme.follow())
-                except Unusable:
-                    self._unsupported[name] = scheme
+        for name, scheme in _schemes(root):
+            try:
+                self._entries[name] = self._entry(name, scheme.follow())
+            except Unusable:
+                self._unsupported[name] = scheme
         # Generators define schemes and forget to apply them. Those are sent if they are set.
         self._optional = [] if is_used else [[name] for name in self._entries]
 

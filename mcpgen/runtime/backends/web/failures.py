@@ -107,6 +107,11 @@ def _advice(response: WebResponse) -> str:
         return "the proxy wants credentials. Ask the user to put them in the proxy's address."
     if status == 408:
         return "it stopped waiting for the request. Try again."
+    if status == 428:
+        return (
+            "it wants If-Match, with the `etag` from a read of the item. If this tool has no such "
+            "argument, ask the user to add it: `params: {If-Match: {add: header}}`."
+        )
     if 400 <= status < 500:
         return "it refused the request. Read its reason and correct the arguments."
     return "it failed. Tell the user; if this call changes data, check whether it took effect."
