@@ -57,6 +57,27 @@ def test_a_word_is_an_id_if_a_reply_says_so():
     assert set(spec["paths"]) == {"/projects", "/menu", "/projects/{id}/board"}
 
 
+def test_an_id_that_one_reply_shows_is_one_on_every_route():
+    cards = entry("/boards/apollo/cards", [{"board": {"slug": "apollo"}}])
+    spec, _ = init(har(cards, entry("/boards/apollo/labels", body={"limit": 1})))
+    assert set(spec["paths"]) == {"/boards/{id}/cards", "/boards/{id}/labels"}
+    assert body_fields(spec["paths"]["/boards/{id}/labels"]["get"])[1] == {"limit": "integer"}
+
+
+def test_a_recorded_login_lets_the_server_sign_in(project):
+    account = {"username": "ann", "password": "old-pass"}
+    with Upstream(lambda request: {"token": "fresh-token"}) as service:
+        login = entry(f"{service.url}/login", {"token": "old-token"}, method="POST", body=account)
+        read = entry(f"{service.url}/orders", headers={"Authorization": "Token old-token"})
+        init(har(login, read), "--login")
+        succeed("build")
+        env = {"SHOP_USERNAME": "bo", "SHOP_PASSWORD": "new-pass"}
+        with serve(project / "generated" / "shop", env=env) as shop:
+            shop.data("shop_get_orders")
+    assert service.requests[0].json == {"username": "bo", "password": "new-pass"}
+    assert service.last.headers["Authorization"] == "Token fresh-token"
+
+
 def test_types_come_from_all_samples():
     query = "agent=007&n=1&ratio=2&open=true&tag=a&tag=b&big=12345678901234567890&zip=10115&_=17"
     rows = [{"id": 1, "code": "007", "note": None, "qty": 1}, {"id": 2, "note": "x", "qty": 1.5}]

@@ -103,7 +103,7 @@ class DocumentWriter:
 
     def _request_body(self, route: Route) -> dict[str, Any] | None:
         bodies = [call.body for call in route.calls if call.body and _has_content(call.body)]
-        if not bodies or route.method in ("GET", "HEAD"):
+        if not bodies:
             return None
         if parsed := [body for body in bodies if body.data is not None]:
             samples = [body.data for body in parsed]
@@ -121,7 +121,9 @@ class DocumentWriter:
             media_type = _media_type(bodies[0].media_type) or BINARY
             is_data = is_json(media_type) or media_type in (FORM, MULTIPART)
             schema = {} if is_data else {"type": "string"} if is_text(media_type) else dict(_FILE)
-        return {"required": True, "content": {media_type: {"schema": schema}}}
+        # Postman keeps the body of a request whose method was changed.
+        is_required = route.method not in ("GET", "HEAD")
+        return {"required": is_required, "content": {media_type: {"schema": schema}}}
 
     def _responses(self, calls: list[Call]) -> dict[str, Any]:
         replies = [call.reply for call in calls if call.reply and call.status != 204]

@@ -13,9 +13,7 @@ from .privacy import PEOPLE, SELECTORS, PrivateValues, looks_like_name
 _VERSION = re.compile(r"(?i)v\d{1,2}([._]\d{1,2}){0,2}((alpha|beta)\d?)?|\d{1,2}\.\d{1,2}")
 _VERSION_AT_ROOT = re.compile(r"\d|20\d\d-\d\d(-\d\d)?")
 _ROOT = re.compile(r"(?i)|api|rest|services?|v[\d.]+")
-_WORD_WITH_DIGIT = re.compile(
-    r"(?i)oauth[12]|2fa|[es]c?[23]|ipv[46]|k8s|i18n|[a-z]{1,4}2[a-z]{1,4}"
-)
+_WORD_WITH_DIGIT = re.compile(r"(?i)oauth[12]|2fa|[es]c?[23]|ipv[46]|k8s|i18n|[a-z]2[a-z]")
 _EXTENSION = re.compile(r"(?i)(\.(json|xml|csv|pdf|xlsx?|txt|zip|html?|php|as[hmp]x|do|action))?$")
 _KEY_IN_BRACKETS = re.compile(r"(?<=[(,=])(?:\w*'[^']*'|[^'(),=]+)(?=[,)])")
 _MARKED = re.compile(r"\{\{([^{}]+)\}\}|\$?\{(\w+)\}|^\$([A-Z_]+)$|^:(\w+)$")
@@ -97,16 +95,28 @@ def _parameter_names(shape: str, stated: list[str]) -> list[str]:
     return names
 
 
+def _echoed(calls: list[Call]) -> set[str]:
+    """The starts of paths whose last segment is an id or a name in a reply on that path."""
+    identifiers: dict[str, set[str]] = defaultdict(set)
+    for call in calls:
+        named = set(named_texts(call.received))
+        fields = {name for name in dict(named) if _IDENTIFIER.fullmatch(snake_case(name))}
+        identifiers[call.path.rstrip("/")] |= {value for name, value in named if name in fields}
+    found = set()
+    for path in list(identifiers):
+        segments = path.split("/")
+        for at, segment in enumerate(segments):
+            parent, own = "/".join(segments[:at]), "/".join(segments[: at + 1])
+            stem = _EXTENSION.sub("", unquote(segment), count=1)
+            if any(stem in identifiers.get(each, ()) for each in (parent, own, path)):
+                found.add(own)
+    return found
+
+
 class _Splitter:
     def __init__(self, calls: list[Call], private: PrivateValues) -> None:
         self._private = private
-        self._identifiers: dict[str, dict[str, str]] = defaultdict(dict)
-        """For each path, the ids and names in its replies, with their fields."""
-        for call in calls:
-            found = self._identifiers[call.path.rstrip("/")]
-            named = {(name, value) for name, value in named_texts(call.received)}
-            is_id = {name: _IDENTIFIER.fullmatch(snake_case(name)) for name in dict(named)}
-            found.update((value, name) for name, value in named if is_id[name])
+        self._echoed = _echoed(calls)
 
     def split(self, path: str) -> tuple[str, list[_Slot]]:
         """The path with `{}` for each id, and those ids."""
@@ -117,8 +127,7 @@ class _Splitter:
             # After a semicolon stands a Java session's id.
             segment = unquote(encoded.partition(";")[0])
             stem = _EXTENSION.sub("", segment, count=1)
-            around = ("/".join(raw[:end]) for end in (at, at + 1, len(raw)))
-            is_echoed = any(stem in self._identifiers.get(each.rstrip("/"), ()) for each in around)
+            is_echoed = "/".join(raw[: at + 1]) in self._echoed
             text, found = self._segment(stem, shape[-1] if shape else "", is_echoed)
             shape.append(text + segment[len(stem) :])
             slots += found
