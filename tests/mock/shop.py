@@ -37,6 +37,7 @@ PAGES = {
     "by_total": ({"page": "page", "total": "n"}, {"rows": ORDERS, "n": {"example": 900}}),
     "by_offset": ({"offset": "offset"}, {"rows": ORDERS, "hasMore": "boolean"}),
     "by_cursor": ({"cursor": "cursor", "next": "on"}, {"rows": ORDERS, "on": "string"}),
+    "by_size": (None, {"rows": ORDERS}),
     "by_link": (None, {"rows": ORDERS, "next": {"example": "/x?page=2"}, "count": {"example": 70}}),
 }
 POSITIONS = {"page": "integer", "offset": "integer", "cursor": "string"}
@@ -52,6 +53,9 @@ REST = rest_spec(
         "GET /orders/{orderId}": answering(operation("order"), schema=ref("Order")),
         "POST /orders": answering(
             operation("place", body={"state": "string"}), schema=ref("Order")
+        ),
+        "PUT /orders/{orderId}": answering(
+            operation("amend", body={"state": "string", "placed": "string"}), schema=ref("Order")
         ),
         "POST /refunds": answering(operation("refund"), schema=record(id="integer")),
         "GET /account": answering(operation("account"), example=ACCOUNT),
@@ -73,7 +77,7 @@ REST = rest_spec(
 )
 WSDL = small_wsdl(
     "GetParcels",
-    '<x:element name="city" type="x:string"/>',
+    '<x:element name="city" type="x:string" minOccurs="0"/>',
     """<x:element name="parcel" maxOccurs="unbounded"><x:complexType><x:sequence>
        <x:element name="city" type="x:string"/><x:element name="price" type="x:decimal"/>
        <x:element name="size"><x:simpleType><x:restriction base="x:string">
@@ -107,6 +111,8 @@ def build_shop(folder, url):
         **{name: {"paging": paging} for name, (paging, _) in PAGES.items() if paging},
         "coded": {"error_when": "code != `0`", "select": "data"},
         "report": {"job": poll},
+        "amend": {"merge": "order", "policy": "allow"},
+        "by_size": {"limits": {"max_items": 2}},
         "refund": {"policy": "approve"},
         "vague": {"params": {"tenant": {"value": "${UNSET_TENANT}"}}},
         "unused": {"enabled": False},
@@ -128,7 +134,17 @@ def build_shop(folder, url):
             "auth": {"type": "session", "login": "login", "token": "ok"},
             "tools": tools,
         },
-        "post": {"wsdl": "post.wsdl", "url": "${UNSET_URL}"},
+        "post": {
+            "wsdl": "post.wsdl",
+            "url": "${UNSET_URL}",
+            "tools": {
+                "GetParcels": {
+                    "params": {
+                        "city": {"name": "town", "pattern": "^[A-Z0-9]+$", "example": "OSL09"}
+                    }
+                }
+            },
+        },
         "db": {
             "sql": "db.sql",
             "dialect": "postgres",

@@ -1,6 +1,8 @@
 """`--mock`, on one server with a REST, a SOAP and a PostgreSQL source."""
 
+import contextlib
 import json
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -8,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.mock.shop import PAGES, SECRETS, build_shop
-from tests.support import Upstream, connect, mcpgen, serve, serve_http
+from tests.support import Upstream, build, connect, mcpgen, serve, serve_http
 from tests.support.serving import server_environment
 
 MOCK = ["--mock"]
@@ -48,10 +50,15 @@ def test_a_reply_follows_the_schema_the_call_and_the_masks(mock):
     assert mock.call("coded") == {"mock": True, "data": order}
     assert confirmed(mock, "place", {"state": "held"})["data"] == order | {"state": "held"}
     assert mock.data("order", {"orderId": "7"})["id"] == 7
-    assert mock.data("get_parcels", {"city": "Oslo"})[1] == {
-        "city": "Oslo",
+    assert mock.data("get_parcels", {"town": "RIO"})[1] == {
+        "city": "RIO",
         "price": "20.50",
         "size": "L",
+    }
+    assert [each["city"] for each in mock.data("get_parcels")] == ["OSL09", "OSL10", "OSL11"]
+    assert mock.data("amend", {"orderId": "7", "state": "held"}) == order | {
+        "id": 7,
+        "state": "held",
     }
     assert mock.data("both") == ["1", order | {"id": 5}]
     assert "no sample" in mock.call("vague")["warnings"][0]
@@ -67,7 +74,11 @@ def test_errors_dry_runs_and_jobs_say_mock(mock):
 @pytest.mark.parametrize("tool", PAGES)
 def test_a_list_ends_whole(mock, tool):
     pages = mock.pages(tool)
-    assert [row["id"] for page in pages for row in page["data"]["rows"]] == [40, 41, 42]
+    rows = [*pages[0]["data"]["rows"]]
+    for data in (page["data"] for page in pages[1:]):
+        rows += data["rows"] if isinstance(data, dict) else data
+    assert [row["id"] for row in rows] == [40, 41, 42]
+    assert tool != "by_size" or len(pages) == 2
     assert all(page["mock"] and "incomplete" not in page for page in pages)
 
 
@@ -128,3 +139,25 @@ def test_over_http_and_from_the_command_line(shop):
         assert session.call("tenants_get", {"id": 1}) == {"mock": True, "data": {"id": 1}}
     result = mcpgen("call", shop, "place", "--mock", "--yes", env=server_environment(shop))
     assert result.exit_code == 0 and json.loads(result.stdout)["mock"] is True
+
+
+def test_a_roles_rows_exist_and_the_real_file_is_left_alone(tmp_path):
+    script = "CREATE TABLE sites (id INTEGER PRIMARY KEY, region TEXT, cost REAL);"
+    with contextlib.closing(sqlite3.connect(tmp_path / "real.db")) as real:
+        real.executescript(f"{script} INSERT INTO sites VALUES (1, 'real', 1);")
+    before = (tmp_path / "real.db").read_bytes()
+    limits = {"db.sites": {"where": {"region": {"in": ["east", "north"]}}, "hide": ["cost"]}}
+    overlay = {
+        "name": "shop",
+        "prefix": "",
+        "roles": {"sales": {"tools": ["*"], "risks": ["read", "write"], "tables": limits}},
+        "sources": {"db": {"sql": "real.db", "tools": {"sites.create": {"enabled": True}}}},
+    }
+    with serve(build(tmp_path, overlay), env={"MCPGEN_ROLE": "sales"}, flags=MOCK) as session:
+        assert session.data("sites_list")[:2] == [
+            {"id": 1, "region": "east"},
+            {"id": 2, "region": "north"},
+        ]
+        assert "data" in confirmed(session, "sites_create", {"region": "east"})
+        assert session.data("sites_count") == {"count": 11}
+    assert (tmp_path / "real.db").read_bytes() == before

@@ -13,6 +13,7 @@ from .contract_files import catalog_of, settings_of
 from .encoders import json_file
 from .requirements import requirements_of
 from .runtime_files import runtime_files
+from .samples_file import samples_file
 from .templating import render_text
 from .tool_modules import group_tools, tool_files
 
@@ -50,7 +51,8 @@ def render(server: Server, target: Path) -> Rendered:
     for source in server.sources:
         files |= {f"sources/{source.name}/{path}": data for path, data in source.spec.files.items()}
         if samples := source.spec.samples:
-            used = (tool for module in modules for tool in module.functions.values())
-            keys = (t.operation.key for t in used if t.source == source.name and not t.is_login)
-            files[f"sources/{source.name}/{SAMPLES_FILE}"] = json_file(samples.only(keys), depth=2)
+            tools = [
+                t for each in modules for t in each.functions.values() if t.source == source.name
+            ]
+            files[f"sources/{source.name}/{SAMPLES_FILE}"] = samples_file(samples, tools)
     return Rendered(files, {"hooks.py": render_text("hooks.py.jinja").encode()}, catalog, settings)

@@ -42,6 +42,8 @@ class Sample(Record, frozen=True, kw_only=True):
 class Samples(Record, frozen=True, kw_only=True):
     operations: dict[str, Sample] = {}
     shapes: dict[str, Shape] = {}
+    texts: dict[str, str] = {}
+    """By folded name, an example of each argument with a pattern, which a later call must meet."""
 
     def only(self, keys: Iterable[str]) -> "Samples":
         """These operations, and the shapes that they reach."""

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from ...common.web.paging_names import folded
-from ...contract.samples import NAMED, Fields, Given, Items, Shape
+from ...contract.samples import NAMED, Fields, Given, Items, Samples, Shape
 
 _FIRST_DAY = date(2025, 1, 1)
 _ITEMS = 3
@@ -41,19 +41,19 @@ class _TooLarge(Exception):
     pass
 
 
-def value_of(shape: Shape, named: dict[str, Shape]) -> Any:
+def value_of(shape: Shape, samples: Samples) -> Any:
     """As deep as it can be while it stays small: some replies reach every other schema."""
     for levels in range(_DEEPEST, 2, -1):
         try:
-            return _Expansion(named, levels, _MOST_VALUES).value(shape, "", 1, ())
+            return _Expansion(samples, levels, _MOST_VALUES).value(shape, "", 1, ())
         except _TooLarge:
             continue
-    return _Expansion(named, 2, None).value(shape, "", 1, ())
+    return _Expansion(samples, 2, None).value(shape, "", 1, ())
 
 
 class _Expansion:
-    def __init__(self, named: dict[str, Shape], levels: int, room: int | None) -> None:
-        self._named, self._levels, self._room = named, levels, room
+    def __init__(self, samples: Samples, levels: int, room: int | None) -> None:
+        self._samples, self._levels, self._room = samples, levels, room
         self._depth = self._open_lists = 0
 
     def value(self, shape: Shape, name: str, number: int, within: tuple[str, ...]) -> Any:
@@ -61,11 +61,13 @@ class _Expansion:
         if isinstance(shape, str) and shape.startswith(NAMED):
             if shape in within:
                 return None
-            return self.value(self._named[shape[1:]], name, number, (*within, shape))
+            return self.value(self._samples.shapes[shape[1:]], name, number, (*within, shape))
         if self._room is not None:
             self._room -= 1
             if self._room < 0:
                 raise _TooLarge
+        if shape == "text" and (example := self._samples.texts.get(folded(name))):
+            return _counted_on(example, number)
         if isinstance(shape, str):
             return made_up(shape, name, number)
         if isinstance(shape, Given):
@@ -88,8 +90,10 @@ class _Expansion:
 def _given(values: list[Any], name: str, number: int) -> Any:
     """A list's items do not share the one example of their id."""
     value = values[(number - 1) % len(values)]
-    if len(values) > 1 or folded(name) != "id":
-        return value
+    return _counted_on(value, number) if len(values) == 1 and folded(name) == "id" else value
+
+
+def _counted_on(value: Any, number: int) -> Any:
     if isinstance(value, str):
         return _LAST_NUMBER.sub(lambda end: f"{int(end[0]) + number - 1:0{len(end[0])}}", value)
     return value + number - 1 if type(value) is int else value

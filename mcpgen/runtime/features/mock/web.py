@@ -62,7 +62,7 @@ class SampleBackend:
             }
             reply.attachments = (_FILE,)
         elif sample.shape is not None:
-            reply.data = _echoing(value_of(sample.shape, samples.shapes), _given_values(call))
+            reply.data = _echoing(value_of(sample.shape, samples), _given_values(call))
             reply.data = as_only_page(reply.data, rules.paging, call.arguments)
         elif sample.status not in _NO_CONTENT:
             reply.warnings = (_UNDESCRIBED,)
