@@ -1,14 +1,14 @@
 """One entry under `sources`."""
 
-import codecs
 from typing import Annotated, Any, Self
 
-from pydantic import AfterValidator, BeforeValidator, model_validator
+from pydantic import BeforeValidator, model_validator
 
 from ..runtime.contract.base import Risk
 from .base import Mark, Section
 from .guards import Breaker
 from .openapi import OpenApiOptions
+from .origin import Encoding, StatedOrigin
 from .sql import SqlOptions
 from .tools import Limits, ReplyOptions, ToolConfig
 from .upstream import UpstreamOptions
@@ -43,15 +43,6 @@ def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str | dict) else value
 
 
-def _check_encoding(name: str) -> str:
-    try:
-        "".encode(name)  # Unlike a look-up, this refuses codecs such as hex.
-        return codecs.lookup(name).name
-    except LookupError:
-        raise ValueError(f"{name!r} is no known encoding, such as gbk or cp1252") from None
-
-
-_Encoding = Annotated[str, AfterValidator(_check_encoding)]
 Selectors = Annotated[
     list[str | Selector],
     BeforeValidator(_listed, json_schema_input_type=list[str | Selector] | str | Selector),
@@ -61,7 +52,9 @@ Selectors = Annotated[
 class SourceConfig(OpenApiOptions, WsdlOptions, SqlOptions, UpstreamOptions, ReplyOptions):
     url: Annotated[str | None, Mark.DATABASE_URL] = None
     """Where the service or database is; by default the spec's own address."""
-    encoding: Annotated[_Encoding | None, Mark.BUILD_ONLY] = None
+    origin: Annotated[StatedOrigin, Mark.DATABASE_URL, Mark.REPLACED_WHOLE, Mark.BUILD_ONLY] = None
+    """The URL or database URL from which `mcpgen refresh` fetches the spec again."""
+    encoding: Annotated[Encoding | None, Mark.BUILD_ONLY] = None
     """The spec's text encoding, if it is neither UTF-8 nor marked by a BOM."""
     limits: Limits = Limits()
     """Defaults for its tools, and budgets for the source as a whole."""

@@ -81,8 +81,9 @@ def test_no_schema_refers_to_what_a_role_hides(tmp_path):
 def test_an_unknown_name_is_reported_at_its_line(tmp_path, written, mistake, code, advice):
     write_files(tmp_path, {"a.mcpgen.yaml": OVERLAY.replace(written, mistake), "shop.sql": SHOP})
     result = mcpgen("build", tmp_path / "a.mcpgen.yaml", "-o", tmp_path / "out")
-    assert result.exit_code == 2
-    assert f":12: error [{code}]" in result.output and advice in result.output
+    severity, exit_code = ("error", 2) if code == "bad-value" else ("warning", 0)
+    assert result.exit_code == exit_code
+    assert f":12: {severity} [{code}]" in result.output and advice in result.output
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,10 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import quote
+from typing import Any
+from urllib.parse import quote, unquote_plus
+
+from yarl import URL
 
 from ...diagnostics import unusable
 from ...naming import variable_name
@@ -58,6 +61,24 @@ def stated_url(name: str, kind: SourceKind, url: str, from_overlay: Callable[[Pa
         raise unusable("bad-url", "--url holds a user name or password", fix=fix)
     query = _query(name, list(address.query.items()))
     return overridable(name, f"{address.with_query(None)}{query}")
+
+
+def spec_url(name: str, url: URL) -> str:
+    """The query keeps its spelling, since `?wsdl=` is not `?wsdl` to every service."""
+
+    def stated(pair: str) -> str:
+        written, _, value = pair.partition("=")
+        key = unquote_plus(written)
+        is_secret = value and may_be_credential(key)
+        return f"{written}={variable(name, 'origin', key)}" if is_secret else pair
+
+    query = "&".join(map(stated, url.raw_query_string.split("&")))
+    return f"{url.with_user(None).with_query(None)}{'?' if query else ''}{query}"
+
+
+def stated_origin(url: str, **options: Any) -> str | dict[str, Any]:
+    given = {key: value for key, value in options.items() if value}
+    return {"url": url, **given} if given else url
 
 
 def _query(name: str, options: list[tuple[str, str]]) -> str:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 from yarl import URL
 
-from ...diagnostics import Diagnostics, InputError, unusable
+from ...diagnostics import Diagnostic, Diagnostics, InputError, unusable
 from ...documents import MAX_BYTES
 from ...naming import server_name, snake_case, unique
 from ...runtime.common.field_names import may_be_credential
@@ -19,7 +19,7 @@ from ...runtime.common.web.urls import origin
 from ...sources.detect import detect_kind
 from ...sources.kinds.base import SourceKind
 from ..web import Web, shown, web_address
-from .addresses import overridable, variable
+from .addresses import overridable, spec_url, stated_origin, variable
 from .starting_point import InitOptions, StartingPoint
 
 _MOST_REDIRECTS = 10
@@ -47,8 +47,11 @@ class Download:
         self._pending: list[tuple[URL, Path]] = []
         self._size = 0
         self.saved: dict[Path, str] = {}
+        self.missed: dict[str, tuple[Diagnostic, ...]] = {}
+        """Why each link that still points at the web was not fetched."""
 
-    def run(self) -> StartingPoint:
+    def run(self, main_name: str | None = None, secret: str | None = None) -> StartingPoint:
+        """`secret` names a query parameter that holds a credential, whatever it is called."""
         url, body = self._get(self._url)
         probe = self._scratch / "download"
         probe.write_bytes(body)
@@ -57,14 +60,22 @@ class Download:
         if kind is None:
             raise unusable("unknown-kind", f"{shown(url)} is an overlay", fix="name a spec")
         del self.saved[probe]
-        main = self._paths[self._url] = self._save(url, body, kind.download_name(body))
+        probe.unlink()
+        main = self._save(url, body, main_name or kind.download_name(body))
+        self._paths[self._url] = main
         if kind.has_links:
             self._follow_links(kind)
-        self._cut_echoed_credentials()
+        self._cut_echoed_credentials(secret)
         title = kind.title(main)
         stem = PurePosixPath(url.name).stem
         server = self._options.name or server_name(stem) or server_name(title) or "service"
-        keys: dict[str, Any] = {}
+        keys: dict[str, Any] = {
+            "origin": stated_origin(
+                spec_url(server, self._url),
+                allow_origins=[str(web_address(each).origin()) for each in self._options.origins],
+                encoding=kind.has_links and self._options.encoding,
+            )
+        }
         if self._options.encoding and not kind.has_links:
             keys["encoding"] = self._options.encoding
         if relative := kind.relative_address(main):
@@ -79,10 +90,10 @@ class Download:
             address=shown(url),
         )
 
-    def _cut_echoed_credentials(self) -> None:
+    def _cut_echoed_credentials(self, secret: str | None) -> None:
         """A generated WSDL may repeat the request's query in its address."""
         for name, value in self._url.query.items():
-            if may_be_credential(name) and value:
+            if (name == secret or may_be_credential(name)) and value:
                 spellings = "|".join(map(re.escape, {value, quote(value, safe="")}))
                 pair = rf"{re.escape(name)}=(?:{spellings})(?![\w%-])"
                 echo = re.compile(rf"(?<=[?&;]){pair}&(amp;)?|(\?|&|&amp;){pair}(?!&)".encode())
@@ -111,6 +122,7 @@ class Download:
                 # The spec may not need this file. If it does, reading the spec will say so.
                 for each in error.findings:
                     self._diagnostics.warn(each.code, each.message, fix=each.fix)
+                self.missed[shown(url)] = error.findings
                 return shown(url)
             path = PurePosixPath(url.name)
             known = path.suffix.lower() in _SPEC_SUFFIXES + _PROSE_SUFFIXES

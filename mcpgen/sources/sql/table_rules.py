@@ -12,7 +12,7 @@ from ...runtime.common.sql.lineage import Origin
 from ...runtime.common.sql.values import checked, conditions_of
 from ...runtime.contract.backends.sql import Catalog, Column, Relation
 from ..context import SourceContext
-from .column_meanings import Meaning, explain, table_key
+from .column_meanings import Meaning, Report, explain, table_key
 from .grants import hide_unreadable
 from .schema import Schema
 
@@ -37,7 +37,10 @@ def apply_table_rules(schema: Schema, context: SourceContext) -> TableRules:
                 rules.filters[key] = {**rules.filters.get(key, {}), **where}
         else:
             fix = did_you_mean(written, catalog, "name a table that the DDL creates")
-            _report_lost(context, (written,), "unknown-table", f"no table {written!r}", fix)
+            if config.model_fields_set == {"columns"}:
+                _report_meaning(context, (written,), "unknown-table", f"no table {written!r}", fix)
+            else:
+                _report_lost(context, (written,), "unknown-table", f"no table {written!r}", fix)
     for _ in range(2):  # A partition inherits computed columns, and a view may read a partition.
         for key in catalog:
             _inherit(key, schema, rules)
@@ -97,7 +100,7 @@ def _configure(
     """Marks the table's columns, and returns its row filter."""
 
     def column_at(name: str, section: str, place: str | int) -> Column | None:
-        return _column_at(table, name, context, written, section, place)
+        return _column_at(table, name, partial(_report_lost, context, (written, section, place)))
 
     def columns(section: str) -> list[Column]:
         names = enumerate(getattr(config, section))
@@ -128,17 +131,17 @@ def _meanings(
     meanings = []
     for name, stated in config.columns.items():
         keys = (written, "columns", name)
-        if column := _column_at(catalog[key], name, context, *keys):
-            report = partial(_report_lost, context, (*keys, "references"))
+        if column := _column_at(catalog[key], name, partial(_report_meaning, context, keys)):
+            report = partial(_report_meaning, context, (*keys, "references"))
             meanings.append(explain(column, stated, catalog, report))
     return meanings
 
 
-def _column_at(table: Relation, name: str, context: SourceContext, *keys: Any) -> Column | None:
+def _column_at(table: Relation, name: str, report: Report) -> Column | None:
     column = table.find(name)
     if column is None:
         fix = did_you_mean(name, (each.name for each in table.columns), "check the DDL")
-        _report_lost(context, keys, "unknown-column", f"{table.name} has no column {name!r}", fix)
+        report("unknown-column", f"{table.name} has no column {name!r}", fix)
     return column
 
 
@@ -147,6 +150,17 @@ def _report_lost(
 ) -> None:
     report = context.diagnostics.warn if context.lenient else context.diagnostics.error
     report(code, message, context.locate("tables", *keys), fix)
+
+
+def _report_meaning(
+    context: SourceContext, keys: tuple[Any, ...], code: str, message: str, fix: str
+) -> None:
+    """`columns` guards nothing, and `init` writes it for tables that may be dropped later."""
+    if code == "bad-value":
+        _report_lost(context, keys, code, message, fix)
+    else:
+        fix = f"remove the entry, or correct it: {fix}"
+        context.diagnostics.warn(code, message, context.locate("tables", *keys), fix)
 
 
 def check_constants(column: Column, condition: Any) -> None:

@@ -1,5 +1,6 @@
 """Saves a live database's schema as DDL. No row is read."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from ....runtime.common.sql.address import DRIVERS, Address
 from ....runtime.common.sql.connectors import CONNECTORS
 from ....sources.kinds import KINDS
 from ....sources.sql.sqlite_files import is_database, schema_script
-from ..addresses import database_address, database_url, overridable
+from ..addresses import database_address, database_url, overridable, stated_origin
 from ..starting_point import InitOptions, StartingPoint
 from .reflection import statements_of
 
@@ -23,21 +24,34 @@ def from_database(options: InitOptions, scratch: Path) -> StartingPoint:
     address = replace(address, user=user, password=password)
     database = Path(address.database or "")
     name = options.name or server_name(database.stem) or "database"
-    if address.dialect == "sqlite":
-        if not database.is_file() or not is_database(database):
-            fix = "write sqlite:///file.db for a relative path, sqlite:////dir/file.db otherwise"
-            raise unusable("missing-file", "there is no such database", Location(database), fix)
-        script = schema_script(database)
-        url = overridable(name, f"sqlite:///{options.from_overlay(database)}")
-    else:
-        script = "".join(_ended(each, address) for each in _read(address, options))
-        url = database_url(name, options.spec.strip().partition(":")[0], address)
     path = scratch / "schema.sql"
-    path.write_bytes(script.encode())
-    keys = {"dialect": address.dialect, "url": url}
+    path.write_bytes(database_script(address, options.schemas).encode())
+
+    def url(owner: str) -> str:
+        if address.dialect == "sqlite":
+            return overridable(owner, f"sqlite:///{options.from_overlay(database)}")
+        return database_url(owner, options.spec.strip().partition(":")[0], address)
+
+    # With --url, calls go to another database, whose variables must not serve this one.
+    origin = url(f"{name}_origin" if options.url else name)
+    keys = {
+        "dialect": address.dialect,
+        "url": url(name),
+        "origin": stated_origin(origin, schemas=list(options.schemas)),
+    }
     return StartingPoint(
         name=name, kind=KINDS["sql"], spec=path, saved={path: "the schema"}, keys=keys
     )
+
+
+def database_script(address: Address, schemas: Sequence[str]) -> str:
+    if address.dialect != "sqlite":
+        return "".join(_ended(each, address) for each in _read(address, schemas))
+    database = Path(address.database or "")
+    if not database.is_file() or not is_database(database):
+        fix = "write sqlite:///file.db for a relative path, sqlite:////dir/file.db otherwise"
+        raise unusable("missing-file", "there is no such database", Location(database), fix)
+    return schema_script(database)
 
 
 def _ended(statement: str, address: Address) -> str:
@@ -48,7 +62,7 @@ def _ended(statement: str, address: Address) -> str:
     return statement + ("\n;\n\n" if "--" in statement.rpartition("\n")[2] else ";\n\n")
 
 
-def _read(address: Address, options: InitOptions) -> list[str]:
+def _read(address: Address, schemas: Sequence[str]) -> list[str]:
     connector = CONNECTORS[address.dialect]
     try:
         _ = connector.driver
@@ -58,7 +72,7 @@ def _read(address: Address, options: InitOptions) -> list[str]:
     try:
         url, settings = connector.settings(address)
         with sa.create_engine(url, poolclass=sa.NullPool, **settings).connect() as connection:
-            statements = list(statements_of(connection, options.schemas))
+            statements = list(statements_of(connection, schemas))
     except Exception as wrapped:  # A driver has no one error for an option that it cannot use.
         error = getattr(wrapped, "orig", wrapped)
         cause = address.scrubbed(str(error))
