@@ -22,3 +22,15 @@ mcp-servers:
     when: always
     expose_as: MCP tool changes
     paths: [mcpgen-report.md, generated/]
+
+# Runs from a pipeline schedule. Give it the variables that your origins need.
+mcp-specs:
+  image: python:3.12
+  variables:
+    MCPGEN_SOURCE: git+https://git.example.com/your-org/mcpgen.git@main
+  rules:
+    - if: $CI_PIPELINE_SOURCE == "schedule"
+  before_script:
+    - pip install --quiet "$MCPGEN_SOURCE" # Add the driver of any database.
+  script:
+    - mcpgen refresh specs --check

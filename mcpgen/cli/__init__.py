@@ -19,6 +19,7 @@ from .eval import evaluate
 from .init import init
 from .lint import lint
 from .live.learn import learn
+from .live.refresh import refresh
 from .package import package
 from .printing import ReportingGroup
 from .register import register
@@ -35,6 +36,7 @@ app = typer.Typer(
 for command in (
     init,
     learn,
+    refresh,
     build,
     tools,
     call,

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support import ROOT, mcpgen, write_files
+from tests.support import ROOT, Upstream, mcpgen, write_files
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("git") and shutil.which("bash")), reason="needs git and bash"
@@ -92,9 +92,20 @@ def test_the_action_reports_and_regenerates_but_fails_until_the_change_is_accept
 
 
 def test_gitlab_publishes_the_report_though_the_overlay_tunes_a_lost_operation(base):
-    (job,) = yaml.safe_load((EXAMPLES / "gitlab.yml").read_bytes()).values()
+    job = yaml.safe_load((EXAMPLES / "gitlab.yml").read_bytes())["mcp-servers"]
     assert bash("\n".join(job["script"]), {"CI_MERGE_REQUEST_DIFF_BASE_SHA": base}) == 2
     assert "GET /B is gone" in Path(job["artifacts"]["paths"][0]).read_text()
+
+
+def test_the_nightly_jobs_fail_when_the_service_has_changed(base):
+    (gitlab,) = yaml.safe_load((EXAMPLES / "gitlab.yml").read_bytes())["mcp-specs"]["script"]
+    github = yaml.safe_load((EXAMPLES / "github-nightly.yml").read_bytes())["jobs"]["refresh"]
+    assert github["steps"][-1]["run"] == gitlab
+    with Upstream(lambda _: spec("A", "C")) as service:
+        overlay = UNTUNED.replace("api.json", f"api.json, origin: '{service.url}'")
+        write_files(Path(), {"specs/shop.mcpgen.yaml": overlay})
+        assert bash(f"{gitlab} > report", {}) == 1
+    assert "shop_get_c" in Path("report").read_text()
 
 
 def test_the_hooks(base):
@@ -134,6 +145,7 @@ def test_actionlint(tmp_path):
         (EXAMPLES / "github.yml").read_text().replace("uses: your-org/mcpgen@main", "uses: ./")
     )
     files = {"steps.yml": yaml.safe_dump(steps), "example.yml": example}
+    files["nightly.yml"] = (EXAMPLES / "github-nightly.yml").read_text()
     write_files(tmp_path / ".github" / "workflows", files)
     shutil.copy(ROOT / "action.yml", tmp_path)
     (tmp_path / ".git").mkdir()

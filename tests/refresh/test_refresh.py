@@ -75,7 +75,7 @@ def test_dropped_operations_are_reported_and_init_s_entries_still_build(service)
     assert saved() == before
     said = run("refresh")
     assert "Saved specs/shop/openapi.json" in said and "remove its entry" in said
-    assert "'searchOrders' is no longer in shop/openapi.json" in said
+    assert "'POST /find' is no longer in shop/openapi.json" in said
     assert saved().keys() == before.keys()
     assert run("build", "specs").count("warning [dropped-operation]") == 2
     assert run("refresh", "--check") == "No changes.\n"
@@ -86,7 +86,7 @@ def test_an_entry_that_guards_still_stops_the_build(service, guard):
     init(f"{service.url}/openapi.json")
     edit("risk: read #", guard)
     service.reset(lambda _: spec("GET /items"))
-    assert "error [unknown-operation] 'searchOrders'" in run("refresh", code=1)
+    assert "error [unknown-operation] 'POST /find'" in run("refresh", code=1)
     run("build", "specs", code=2)
 
 
@@ -161,7 +161,7 @@ def test_sqlite_is_found_from_the_overlay_and_never_overwritten():
         database.execute("CREATE TABLE a (id integer PRIMARY KEY)")
         init("sqlite:///shop.db")
         database.execute("CREATE TABLE b (id integer PRIMARY KEY)")
-    assert "shop_list_b" in run("refresh")
+    assert "shop_b_list" in run("refresh")
     edit("sql: shop/schema.sql", "sql: ../shop.db")
     assert "bad-origin" in run("refresh", code=2)
 

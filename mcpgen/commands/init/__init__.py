@@ -93,7 +93,8 @@ def initialise(options: InitOptions, diagnostics: Diagnostics) -> Started:
     text = overlay_text(server, keys, masks, routines, start.paging)
     _write({**files, overlay: text.encode()})
     # Under `tables` stand the schema's comments, in which `${...}` is just text.
-    named = variables_in([{"url": spec.url, "auth": spec.auth} | keys | {"tables": None}])
+    unread = {"tables": None, "origin": None}
+    named = variables_in([{"url": spec.url, "auth": spec.auth} | keys | unread])
     unused_login = login["login"] if login and not options.login else None
     return Started(
         server,
