@@ -44,6 +44,7 @@ sources:
   rest:
     openapi: a.json
     url: http://127.0.0.1:9/rest
+    origin: {url: http://127.0.0.1:9/spec, schemas: a, allow_origins: b, headers: {c: d}, encoding: gbk}
     limits: {timeout: 12, concurrency: 2}
     breaker: {failures: 2, cooldown: 3}
     error_when: failed
