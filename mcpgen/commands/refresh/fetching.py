@@ -33,7 +33,7 @@ _ADVICE = {
 
 def fetch(overlay: LoadedOverlay, source: Source, origin: Origin, scratch: Path) -> Path:
     """Gives the main file, which has the saved one's name."""
-    saved = overlay.folder / source.config.spec_file
+    saved = (overlay.folder / source.config.spec_file).resolve()
     fetched = scratch / saved.name
     try:
         variables = Variables(overlay.config.name)
@@ -99,7 +99,7 @@ def _download(
         encoding=origin.encoding,
     )
     download = Download(options, fetched.parent, Diagnostics())
-    saved = folder / config.spec_file
+    saved = (folder / config.spec_file).resolve()
     links = links_of(saved, kind)
     try:
         found = download.run(fetched.name, request.key_parameter).kind
