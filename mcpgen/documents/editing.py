@@ -76,7 +76,9 @@ class _Editor:
         self._newline = found[0] if (found := re.search("\r\n?|\n", text)) else "\n"
         self._is_json = text.lstrip().startswith("{")
         # Only PyYAML's parser in Python counts characters, and it takes no tab as a space.
-        self._root: yaml.Node = yaml.compose(text.replace("\t", " "), Loader=yaml.BaseLoader)
+        root = yaml.compose(text.replace("\t", " "), Loader=yaml.BaseLoader)
+        assert root is not None, "the file holds a mapping"
+        self._root: yaml.Node = root
 
     def set(self, keys: Sequence[str], value: Any) -> str:
         node, holder = self._root, self._root

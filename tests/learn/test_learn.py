@@ -63,7 +63,7 @@ OVERLAY = """
         headers: {X-Key: "${SHOP_KEY}"}
         tools:
           list_one:
-            paging: {page: page, size: pageSize, guessed: true} # From init.
+            paging: {page: page, size: pageSize, total: headers.n, guessed: true} # From init.
           GET /stated:
             paging: {page: page, first: 5}
 """
@@ -147,7 +147,7 @@ def learnt(tmp_path_factory):
 @pytest.mark.parametrize(
     ("entry", "paging"),
     [
-        ("list_one", {"page": "page", "size": "pageSize", "first": 1}),
+        ("list_one", {"page": "page", "size": "pageSize", "first": 1, "total": "headers.n"}),
         ("GET /zero", {"page": "page", "size": "pageSize", "first": 0}),
         ("GET /demanding", {"page": "page", "size": "pageSize", "first": 0}),
         ("GET /skip", {"offset": "offset", "size": "limit", "first": 0}),

@@ -17,6 +17,7 @@ from .shapes import Keys, expression, outside_lists
 _SMALL_PAGE = 2
 """The fewest items that tell an offset from a page number."""
 _MOST_CURSORS = 3
+_ABOUT_THE_REPLY = {"items", "total", "has_more"}
 
 
 class _Unverified(Exception):
@@ -59,6 +60,8 @@ async def learn_paging(session: Session, read: Read, sample: Answer, findings: F
         elif read.paging:
             keys, evidence = await probe.by_parameter(read.paging, first)
             named = {"items": expression(place)} if len(lists) > 1 else {}
+            if stated:  # `init` may have read these from a recording.
+                named |= stated.model_dump(include=_ABOUT_THE_REPLY, exclude_none=True)
             findings.propose(read.tool, "paging", keys | named, evidence)
         elif sample.warns("may not be whole"):
             raise _Unverified("the reply says that there is more, and no parameter is known for it")

@@ -169,7 +169,7 @@ def _paging(tool: Tool, spec: Spec) -> PagingGuess | None:
     keys: dict[str, Any] = {}
     if stated := tool.config.paging:
         keys = stated.model_dump(exclude_none=True)
-    elif stated is None and (proposal := proposed_paging(tool, spec)):
+    elif stated is None and (proposal := proposed_paging(tool, spec, {})):
         keys = proposal.keys
     style = next((key for key in ("page", "offset", "cursor") if key in keys), None)
     if style is None or not (position := _parameter(keys[style], tool, spec.definitions)):
