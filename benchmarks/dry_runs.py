@@ -80,6 +80,12 @@ async def _check_listing(client: Client, catalog: ToolCatalog, findings: Finding
     ]
 
 
+def _with_real_group(arguments: dict[str, Any], tool: BuiltTool) -> dict[str, Any]:
+    """The totals of `count` take names of columns, which their schemas leave open."""
+    column = next(iter(tool.schema["properties"]["where"]["properties"]))
+    return {"where": arguments["where"], "group_by": [column], "order_by": ["-count"]}
+
+
 async def _dry_run(
     client: Client, tool: BuiltTool, check_envelope: Checker | None, findings: Findings
 ) -> str | None:
@@ -92,6 +98,8 @@ async def _dry_run(
             return f"no value was found that fits its schema {label}"
         for consent in CONSENT_ARGUMENTS:
             arguments.pop(consent, None)
+        if tool.request_kind == "Table" and "group_by" in arguments:
+            arguments = _with_real_group(arguments, tool)
         result = await client.call_tool(tool.name, arguments, meta=META)
         answer: Any = result.structured_content
         if result.is_error:

@@ -183,7 +183,7 @@ def test_a_tool_answers(folders, name):
         if name == "soap":
             upstream.reset(lambda request: (200, reply, {"Content-Type": "text/xml"}))
         env = {"UPSTREAM": upstream.url, "TOKEN": "t" * 20, "DATABASE": "mysql://127.0.0.1:9/a"}
-        with serve(folders[name], env=env) as shop:
+        with serve(folders[name], env=env | {"MCPGEN_ROLE": "own"}) as shop:
             if name == "search":
                 shop.data("call_read_tool", {"tool": "ping"})
             elif "sql" in SERVERS[name][0]["source"]:
