@@ -1,7 +1,7 @@
 """The MCP tasks extension: a second view of the same jobs, for clients that declare it."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import mcp_types as types
 from mcp import Method
@@ -9,21 +9,20 @@ from mcp.server import Server
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from ...call.reporting import Reporter
-from ...features.jobs.queue import MOST_INTERRUPTIONS, Accepted, JobQueue, poll_seconds
+from ...contract.names import builtin_name
+from ...features.jobs.queue import MOST_INTERRUPTIONS, Accepted, poll_seconds
 from ...features.jobs.store import Job
 from ...features.jobs.tools import iso_time
 from ...model.context import CallContext, Result
-from ...model.tool_call import ToolCall
+from ..service import Service
 from .host import Context
+from .task_access import TaskAccess, TaskParams
+from .task_legacy import LegacyTasks, asks_for_task
 from .wire import tool_result
 
+T = TypeVar("T")
 EXTENSION = "io.modelcontextprotocol/tasks"
 _MISSING_CAPABILITY = -32021
-
-
-class _TaskParams(types.RequestParams):
-    task_id: str
 
 
 class _Task(types.Result):
@@ -41,73 +40,58 @@ class _Task(types.Result):
 
 class Tasks:
     def __init__(
-        self,
-        sdk: Server[Any],
-        queue: JobQueue,
-        reporter: Reporter,
-        call_context: Callable[[Context], CallContext],
+        self, sdk: Server[Any], service: Service, call_context: Callable[[Context], CallContext]
     ) -> None:
-        self._queue = queue
-        self._reporter = reporter
-        self._context_of = call_context
+        assert service.jobs
+        self._queue = service.jobs
+        self._access = TaskAccess(service.jobs, service.reporter, call_context)
+        export_tool = builtin_name(service.settings.prefix, "export_result")
+        self._legacy = LegacyTasks(self._access, service.registry, export_tool)
+        sdk.middleware.append(self._legacy.middleware)
         sdk.extensions[EXTENSION] = {}
-        sdk.add_method(Method("tasks/get", _TaskParams, _Task, name_param="taskId"), self._get)
+        sdk.add_method(Method("tasks/get", TaskParams, _Task, name_param="taskId"), self._get)
         for name, handler in (("tasks/cancel", self._cancel), ("tasks/update", self._update)):
-            sdk.add_method(Method(name, _TaskParams, types.Result, name_param="taskId"), handler)
+            sdk.add_method(Method(name, TaskParams, types.Result, name_param="taskId"), handler)
 
     def task_for(self, context: Context, result: Result) -> dict[str, Any] | None:
         """What a call answers in place of `result`, if that is a job and the client takes tasks."""
+        if asks_for_task(context):
+            return self._legacy.task_for(result)
         if not isinstance(result, Accepted) or not _declares_tasks(context):
             return None
         task = self._task(context, result.job).model_dump(by_alias=True, exclude_defaults=True)
         return task | {"resultType": "task"}
 
-    async def _get(self, context: Context, params: _TaskParams) -> _Task:
-        tasks: list[_Task] = []
-
-        async def look(job: Job) -> None:
+    async def _get(self, context: Context, params: TaskParams) -> _Task:
+        async def look(job: Job) -> _Task:
             outcome = await self._queue.outcome(job) if job.outcome else None
-            tasks.append(self._task(context, job, outcome))
+            return self._task(context, job, outcome)
 
-        await self._with_job(context, params, look)
-        return tasks[0]
+        return await self._with_job(context, params, look)
 
-    async def _cancel(self, context: Context, params: _TaskParams) -> types.Result:
+    async def _cancel(self, context: Context, params: TaskParams) -> types.Result:
         await self._with_job(context, params, self._queue.cancel)
         return types.Result()
 
-    async def _update(self, context: Context, params: _TaskParams) -> types.Result:
+    async def _update(self, context: Context, params: TaskParams) -> types.Result:
         await self._get(context, params)
         return types.Result()
 
     async def _with_job(
-        self, context: Context, params: _TaskParams, act: Callable[[Job], Awaitable[Any]]
-    ) -> None:
+        self, context: Context, params: TaskParams, act: Callable[[Job], Awaitable[T]]
+    ) -> T:
         if not _declares_tasks(context):
             needed: dict[str, Any] = {"requiredCapabilities": {"extensions": {EXTENSION: {}}}}
             raise MCPError(_MISSING_CAPABILITY, f"The client must declare {EXTENSION}.", needed)
-
-        async def step(tool_call: ToolCall) -> Result:
-            job = await self._queue.find(tool_call.context.caller, params.task_id)
-            await act(job)
-            return Result({"data": self._queue.status(job)})
-
-        tool_call = ToolCall(context.method, {"job_id": params.task_id}, self._context_of(context))
-        result = await self._reporter.answer(tool_call, step)
-        if error := result.value.get("error"):
-            is_unknown = error["code"] in ("not_found", "forbidden")
-            code = types.INVALID_PARAMS if is_unknown else types.INTERNAL_ERROR
-            raise MCPError(code, error["message"])
+        return await self._access.with_job(context, params.task_id, act)
 
     def _task(self, context: Context, job: Job, outcome: Result | None = None) -> _Task:
-        # A task's time counts from its creation, a job's from its end.
-        ttl = job.updated - job.created + self._queue.options.ttl
         task = _Task(
             task_id=job.id,
             status="working" if job.is_open else "cancelled",
             created_at=iso_time(job.created),
             last_updated_at=iso_time(job.updated),
-            ttl_ms=int(ttl * 1000),
+            ttl_ms=self._access.ttl_ms(job),
             status_message=job.progress,
             poll_interval_ms=poll_seconds(job) * 1000 if job.is_open else None,
         )
