@@ -14,7 +14,10 @@ PythonOption = Annotated[
     Path | None,
     typer.Option(metavar="FILE", help="The interpreter that runs the server. [default: this one]"),
 ]
-_CLIENTS = "cline, claude-desktop, claude-code, codex, cursor, vscode or semantic-kernel."
+_CLIENTS = (
+    "cline, claude-desktop, claude-code, codex, cursor, vscode, semantic-kernel "
+    "or semantic-kernel-dotnet."
+)
 
 
 def register(
@@ -42,7 +45,7 @@ def register(
     name, host = connection.server.name, HOSTS.get(client)
     if host is None:
         typer.echo(snippet(client, connection), nl=False)
-        _note("Semantic Kernel has no configuration file: save this module beside your code.")
+        _note("Semantic Kernel has no configuration file: save this snippet beside your code.")
     else:
         path = host.config_file(config)
         if write:

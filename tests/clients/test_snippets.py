@@ -1,5 +1,6 @@
 import ast
 import json
+import re
 import subprocess
 import sys
 import tomllib
@@ -110,3 +111,29 @@ def test_bad_options_are_named(shop, flags, message):
     assert (result.exit_code, result.stdout) == (2, "")
     assert message in result.stderr
     assert "s3cret" not in result.stderr
+
+
+def csharp_strings(code):
+    """The values of the string literals, and the code around them."""
+    literal = re.compile(r'"(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{4})*"')
+    return [json.loads(found) for found in literal.findall(code)], literal.sub("", code)
+
+
+def test_text_in_the_csharp_snippet_stays_text(build_shop, shop):
+    text = '"); Run(); // {name} \\u0022 \\\na\u2028订单 😀'
+    path = "clients/semantic_kernel_dotnet.cs"
+    _, plain = csharp_strings((shop / path).read_text("ascii"))
+    folder = build_shop(description=text)
+    strings, code = csharp_strings((folder / path).read_text("ascii"))
+    assert {text, sys.executable, str(folder / "server.py")} <= set(strings)
+    assert code.split("public static class")[0] == plain.split("public static class")[0]
+    assert "AddFromFunctions(, , functions);" in code
+    assert '"' not in code
+
+
+def test_the_remote_csharp_snippet_reads_the_token_from_its_variable(build_shop):
+    folder = build_shop(access={"tokens": [{"token": "${HELPDESK}", "user": "helpdesk"}]})
+    code = mcpgen("register", folder, "--client", "semantic-kernel-dotnet", "--url", URL).stdout
+    assert f'new Uri("{URL}")' in code
+    assert 'GetEnvironmentVariable("SHOP_MCP_TOKEN")' in code
+    assert "Stdio" not in code

@@ -6,15 +6,22 @@ from ...folder import ServerFolder
 from .connection import Connection
 from .hosts import HOSTS, Entry
 from .semantic_kernel import plugin_module
+from .semantic_kernel_dotnet import plugin_class
 
-SEMANTIC_KERNEL = "semantic-kernel"
-CLIENTS = (*HOSTS, SEMANTIC_KERNEL)
+# Clients whose snippet is code: how its file's name ends, and what writes it.
+_PLUGINS = {
+    # A module named semantic_kernel would hide the package that it imports.
+    "semantic-kernel": ("_plugin.py", plugin_module),
+    "semantic-kernel-dotnet": (".cs", plugin_class),
+}
+CLIENTS = (*HOSTS, *_PLUGINS)
 _DEFAULT_URL = "http://127.0.0.1:8000/mcp"
 
 
 def snippet(client: str, connection: Connection) -> str:
-    if client == SEMANTIC_KERNEL:
-        return plugin_module(connection)
+    if client in _PLUGINS:
+        _, write = _PLUGINS[client]
+        return write(connection)
     host = HOSTS[client]
     name, entry = connection.server.name, host.entry(connection)
     if host.suffix == ".toml":
@@ -47,8 +54,7 @@ def client_files(server: ServerFolder) -> dict[str, bytes]:
     files = {}
     for client in CLIENTS:
         stem = client.replace("-", "_")
-        # A module named semantic_kernel would hide the package that it imports.
-        name = stem + (HOSTS[client].suffix if client in HOSTS else "_plugin.py")
+        name = stem + (HOSTS[client].suffix if client in HOSTS else _PLUGINS[client][0])
         files[name], files[f"remote/{name}"] = snippet(client, local), snippet(client, remote)
         if approvals := approvals_snippet(client, local):
             files[f"{stem}.permissions.json"] = approvals
