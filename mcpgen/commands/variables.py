@@ -114,6 +114,10 @@ def _credential_texts(auth: Auth) -> Iterator[tuple[Any, str]]:
             form = ", as DOMAIN\\name or name@domain" if isinstance(auth, NtlmAuth) else ""
             yield auth.username, f"the account's user name{form}"
             yield auth.password, "the account's password, not encoded"
+            if isinstance(auth, WsseAuth):
+                yield auth.cert, "the path of the PEM certificate that signs requests"
+                yield auth.key, "the path of that certificate's private key"
+                yield auth.key_password, "the password of the signing key"
 
 
 def _key_meaning(auth: ApiKeyAuth) -> str:

@@ -63,13 +63,31 @@ class OAuth2Auth(Section):
 
 class WsseAuth(Section):
     type: Literal["wsse"]
-    """Adds a WS-Security UsernameToken. SOAP only."""
-    username: str
+    """Adds a WS-Security UsernameToken, an X.509 signature or both. SOAP only."""
+    username: str | None = None
     """The account's name."""
-    password: str
+    password: str | None = None
     """Its password, best given as ${VAR}."""
     digest: bool = False
     """Sends a digest of the password in place of its text."""
+    cert: Annotated[str | None, Mark.PATH] = Field(None, min_length=1)
+    """The PEM certificate with which to sign each request's body and timestamp."""
+    key: Annotated[str | None, Mark.PATH] = None
+    """Its private RSA key, if that is not in the same file."""
+    key_password: str | None = None
+    """The password of an encrypted key, best given as ${VAR}."""
+    algorithm: Literal["rsa-sha256", "rsa-sha1"] = "rsa-sha256"
+    """How to sign. Old services take only rsa-sha1."""
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if (self.username is None) != (self.password is None):
+            raise ValueError("`username` and `password` go together; a key's is `key_password`")
+        if (self.key or self.key_password) and not self.cert:
+            raise ValueError("a key or its password needs `cert`, the certificate")
+        if self.username is None and not self.cert:
+            raise ValueError("wsse needs `username` and `password`, or `cert` to sign with")
+        return self
 
 
 class NtlmAuth(Section):
@@ -222,6 +240,9 @@ class UpstreamOptions(Section):
     def supplied_arguments(self) -> list[str]:
         """The dotted path of each argument that takes a session's token."""
         return [auth.name for auth in self._sessions() if auth.place == "argument" and auth.name]
+
+    def signs(self) -> bool:
+        return any(isinstance(auth, WsseAuth) and auth.cert for auth in self.auth_entries())
 
     def auth_entries(self) -> list[Auth]:
         if isinstance(self.auth, list):

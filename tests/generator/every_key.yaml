@@ -119,7 +119,15 @@ sources:
     tools: {start: {risk: read}}
   soap:
     wsdl: a.wsdl
-    auth: {type: wsse, username: wsse-user, password: wsse-password, digest: true}
+    auth:
+      type: wsse
+      username: wsse-user
+      password: wsse-password
+      digest: true
+      cert: wsse-cert.pem
+      key: wsse-key.pem
+      key_password: wsse-key-password
+      algorithm: rsa-sha1
     reply_headers: GetFile
     reply_files: GetFile
     soap_headers: <Tenant>north</Tenant>

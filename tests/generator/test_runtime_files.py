@@ -41,6 +41,10 @@ ENGINES = "mysql.py oracle.py postgres.py sqlite.py tsql.py"
 SERVERS = {
     "rest": ({"source": REST}, "rest/ web/"),
     "soap": ({"source": SOAP}, "soap/ web/"),
+    "signing": (
+        {"source": SOAP | {"auth": {"type": "wsse", "cert": "client.pem"}}},
+        "soap/ web/ soap/signing.py",
+    ),
     "sqlite": ({"source": SQL}, "sql/ sqlite.py features/resources.py"),
     "postgres": (
         {"source": SQL | {"dialect": "postgres", "url": "postgresql://127.0.0.1:9/shop"}},
@@ -182,7 +186,8 @@ def test_each_module_loads(folders, name):
     subprocess.run([sys.executable, "-c", IMPORT_ALL], cwd=folders[name], check=True)
 
 
-@pytest.mark.parametrize("name", SERVERS)
+# That one needs a key, which tests/soap/test_signing.py makes.
+@pytest.mark.parametrize("name", [name for name in SERVERS if name != "signing"])
 def test_a_tool_answers(folders, name):
     reply = b'<Envelope xmlns="http://schemas.xmlsoap.org/soap/envelope/"><Body/></Envelope>'
     with Upstream(lambda request: {"ok": "yes", "access_token": "a"}) as upstream:

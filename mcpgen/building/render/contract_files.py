@@ -94,7 +94,8 @@ def settings_of(server: Server, target: Path) -> Settings:
     sources = {each.name: kind_of(each.config).settings(each) for each in server.sources}
     has_jobs = exports or any(tool.job for tool in server.offered)
     has_paths = (exports and exports.folder) or any(
-        source.spec.uses_overlay_folder or source.config.tls for source in server.sources
+        source.spec.uses_overlay_folder or source.config.tls or source.config.signs()
+        for source in server.sources
     )
     return Settings(
         format=FORMAT,

@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from ...model import Server, Tool
 from ...runtime.common.sql.address import reachable_dialects
 from ...runtime.contract.access import Access
-from ...runtime.contract.backends.auth import FormAuth, NtlmAuth, OAuth2Auth, SessionAuth
+from ...runtime.contract.backends.auth import FormAuth, NtlmAuth, OAuth2Auth, SessionAuth, WsseAuth
 from ...runtime.contract.backends.rest import RestBinding
 from ...runtime.contract.details import Paging
 from ...runtime.contract.settings import Settings
-from ...runtime.contract.sources import SqlSource, WebSource
+from ...runtime.contract.sources import SoapSource, SqlSource, WebSource
 from ...sources.kinds import kind_of
 
 
@@ -76,6 +76,12 @@ def _web(settings: Settings, tools: Sequence[Tool]) -> dict[str, bool]:
     paging_rules = [tool.reply_rules.paging for tool in tools]
     return {
         "backends.rest.xml": "xml" in body_kinds,
+        "backends.soap.signing": any(
+            isinstance(auth, WsseAuth) and auth.cert
+            for source in sources
+            if isinstance(source, SoapSource)
+            for auth in source.auth or ()
+        ),
         "backends.web.auth.csrf": any(source.csrf for source in sources),
         "backends.web.auth.form": FormAuth in auth_types,
         "backends.web.auth.ntlm": NtlmAuth in auth_types,

@@ -43,7 +43,9 @@ BY_IMPORT = {
     # uvicorn parses HTTP faster with httptools.
     "uvicorn": ("uvicorn>=0.31.1,<1", "httptools>=0.6,<1"),
     "uvloop": ("uvloop>=0.21,<1; sys_platform != 'win32'",),
+    "xmlsec": ("xmlsec>=1.3.18,<2",),
     "yarl": ("yarl>=1.25.1,<2",),
+    "zeep": ("zeep>=5,<6",),
 }
 """Database drivers are not here: a source asks for its own dialect's alone."""
 

@@ -11,7 +11,7 @@ from ...runtime.common.variables import VARIABLE
 from .subject import Subject
 
 Keys = tuple[str | int, ...]
-_SECRET_KEYS = ("token", "password", "value", "client_secret")
+_SECRET_KEYS = ("token", "password", "value", "client_secret", "key_password")
 _URL_PASSWORD = re.compile(r"://[^/:@]*:([^?]+|[^/]+)@")
 _LOOPBACK = re.compile(r"\w+://(localhost|127\.[0-9.]+|\[::1\])([:/]|$)")
 

@@ -15,6 +15,7 @@ from ...diagnostics import Diagnostics, Location, unusable
 from ...documents import read_bytes
 from ...folder import ServerFolder
 from ...runtime.common.variables import VARIABLE
+from ...runtime.contract.backends.auth import WsseAuth
 from ...runtime.contract.backends.sql import SEED_FILE
 from ...runtime.contract.settings import SETTINGS_FILE
 from ...runtime.contract.sources import SourceSettings, WebSource
@@ -97,5 +98,9 @@ def _warn_of_files_left_behind(
 def _paths_in(source: SourceSettings, *, is_seeded: bool) -> Iterator[str]:
     if isinstance(source, WebSource) and source.tls:
         yield from filter(None, (source.tls.ca, source.tls.cert, source.tls.key))
+    if isinstance(source, WebSource):
+        for auth in source.auth or ():
+            if isinstance(auth, WsseAuth):
+                yield from filter(None, (auth.cert, auth.key))
     if not is_seeded:
         yield (source.url or source.spec_url or "").partition("sqlite:///")[2]

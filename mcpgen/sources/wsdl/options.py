@@ -19,9 +19,13 @@ def apply_options(
         wire.shows_reply_headers = True
     for wire in _matching("reply_files", wires, context):
         wire.returns_files = True
-    stated, has_token = context.config.wsse_timestamp, _has_token(context)
+    stated, has_token, signs = (
+        context.config.wsse_timestamp,
+        _has_token(context),
+        context.config.signs(),
+    )
     for key, wire in wires.items():
-        is_asked = has_token and routes[key].port.policy.timestamp
+        is_asked = signs or (has_token and routes[key].port.policy.timestamp)
         wire.timestamp = is_asked if stated is None else stated
     try:
         added_headers(context.config.soap_headers or "", "1.1", lambda name, text: text)
@@ -35,7 +39,20 @@ def warn_of_policies(ports: list[Port], library: Library, context: SourceContext
     may_send_token = _has_token(context) or context.config.soap_headers
     for port in dict.fromkeys(ports):
         location = library.locate(port.binding)
-        if needs := " and ".join(port.policy.unsupported):
+        needs = " and ".join(port.policy.unsupported)
+        if port.policy.asks_only_for_signature:
+            context.diagnostics.warn(
+                "unsupported-policy",
+                f"port {port.name} asks for {needs}; mcpgen can sign the body and timestamp, "
+                "but signs no other header, encrypts nothing and verifies no reply",
+                location,
+                (
+                    "ask the service's owner whether that is enough"
+                    if context.config.signs()
+                    else "if that is enough, give `auth: {type: wsse, cert: ..., key: ...}`"
+                ),
+            )
+        elif needs:
             context.diagnostics.warn(
                 "unsupported-policy",
                 f"port {port.name} asks for {needs}, which mcpgen does not support",
@@ -53,7 +70,8 @@ def warn_of_policies(ports: list[Port], library: Library, context: SourceContext
 
 
 def _has_token(context: SourceContext) -> bool:
-    return any(isinstance(each, WsseAuth) for each in context.config.auth_entries())
+    entries = context.config.auth_entries()
+    return any(isinstance(each, WsseAuth) and each.username is not None for each in entries)
 
 
 def _matching(

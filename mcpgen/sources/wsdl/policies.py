@@ -42,6 +42,8 @@ class Policy:
     username_token: bool
     unsupported: tuple[str, ...]
     """In words, what it requires and mcpgen cannot do."""
+    asks_only_for_signature: bool
+    """Whether signing with a certificate may meet all of `unsupported`."""
 
 
 def read_policy(library: Library, port: Node, binding: Node) -> Policy:
@@ -51,11 +53,13 @@ def read_policy(library: Library, port: Node, binding: Node) -> Policy:
         for node in _attached(library, subject):
             found |= _required(library, node, seen)
     namespace = found.get("UsingAddressing") or found.get("Addressing")
+    beyond = found.keys() & _UNSUPPORTED.keys()
     return Policy(
         addressing=namespace and (ADDRESSING_2004 if "/2004/08/" in namespace else ADDRESSING),
         timestamp="IncludeTimestamp" in found,
         username_token="UsernameToken" in found,
         unsupported=_unsupported(found),
+        asks_only_for_signature=bool(beyond) and beyond <= {"AsymmetricBinding", "X509Token"},
     )
 
 

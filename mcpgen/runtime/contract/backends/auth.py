@@ -40,9 +40,13 @@ class OAuth2Auth(_Auth, tag="oauth2", frozen=True, kw_only=True):
 
 
 class WsseAuth(_Auth, tag="wsse", frozen=True, kw_only=True):
-    username: str
-    password: str
+    username: str | None = None
+    password: str | None = None
     digest: bool = False
+    cert: str | None = None
+    key: str | None = None
+    key_password: str | None = None
+    algorithm: Literal["rsa-sha256", "rsa-sha1"] = "rsa-sha256"
 
 
 class NtlmAuth(_Auth, tag="ntlm", frozen=True, kw_only=True):
