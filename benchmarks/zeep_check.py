@@ -42,11 +42,11 @@ class Judge:
         except Exception as error:  # zeep raises all kinds.
             raise NoVerdict(repr(error)) from error
 
-    def differences(self, name: str, arguments: dict[str, Any], preview: Any) -> list[str]:
-        """`preview` is a dry run's data, with `headers` and `body`."""
+    def differences(self, key: str, arguments: dict[str, Any], preview: Any) -> list[str]:
+        """`key` is the operation's in an overlay. `preview` is a dry run's data."""
         is_older = "SOAPAction" in preview["headers"]
         try:
-            envelope, headers = self._request(name, dict(arguments), is_older)
+            envelope, headers = self._request(key, dict(arguments), is_older)
         except Exception as error:
             raise NoVerdict(repr(error)) from error
         is_encoded = ":encodingStyle=" in preview["body"]
@@ -56,10 +56,19 @@ class Judge:
         pairs = [(preview["headers"][header], headers[header]), *zip_longest(ours, theirs)]
         return [f"ours {one}, zeep's {other}" for one, other in pairs if one != other]
 
-    def _request(self, name: str, arguments: dict[str, Any], is_older: bool) -> Any:
+    def _request(self, key: str, arguments: dict[str, Any], is_older: bool) -> Any:
+        # An imported file's bindings are reached only through the ports.
+        document = self._client.wsdl
+        owner, _, name = key.rpartition(".")
+        used = [
+            port.binding
+            for service in document.services.values()
+            for port in service.ports.values()
+            if owner in ("", service.name, port.name)
+        ]
         bindings = [
             binding
-            for binding in self._client.wsdl.bindings.values()
+            for binding in (*used, *document.bindings.values())
             if isinstance(binding, Soap11Binding if is_older else Soap12Binding)
             and name in binding.all()
         ]

@@ -37,7 +37,7 @@ async def compare(wsdl: Path, folder: Path, most: int | None) -> Counter[str]:
     command = StdioServerParameters(command=sys.executable, args=[str(server.script)], env=env)
     async with Client(command) as client:
         for tool in offered_tools(server)[:most]:
-            name = tool.entry.operation.rpartition(".")[2]
+            name = tool.entry.operation
             for optional in (False, True):
                 try:
                     arguments = sample(tool.schema, tool.definitions, optional=optional)

@@ -131,7 +131,7 @@ sources:
     reply_headers: GetFile
     reply_files: GetFile
     soap_headers: <Tenant>north</Tenant>
-    wsse_timestamp: true
+    wsse_timestamp: false
   db:
     sql: a.sql
     seed: rows.sql
