@@ -6,6 +6,8 @@ import pytest
 from tests.support import mcpgen
 from tests.support.browser import PHONE, chromium, fits_the_width
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = '</script><img src=x onerror="alert(1)"><script>alert(2)</script>&amp;'
 STOCK = {"shop_get_stock", "depot_get_stock"}
 SEARCHES = {

@@ -9,6 +9,8 @@ from tests.server.test_consent import SOAP_REPLY, approvals, outcome
 from tests.support import ROOT, Upstream, build, operation, rest_spec, serve
 from tests.support.serving import wait_until
 
+pytestmark = pytest.mark.slow
+
 WSDL = (ROOT / "specs" / "erp" / "orders.wsdl").read_text(encoding="utf-8")
 DDL = "CREATE TABLE acts (key TEXT PRIMARY KEY, zone TEXT); CREATE TABLE others (key TEXT);"
 

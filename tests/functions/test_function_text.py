@@ -19,6 +19,8 @@ from mcpgen.model import NamedArguments, RequestCode
 from mcpgen.runtime.model.functions import ToolFunction
 from tests.support import CORPUS, ROOT, build, mcpgen, needs_corpus, operation, rest_spec
 
+pytestmark = pytest.mark.slow
+
 ODD = [
     *('"""', "'''", '"', "'", "\\", "\n", "\n\n", "\r", "\t", "  ", "\x00", "\x0c", "\u2028"),
     *("{{ 1 }}", "#", "库存" * 9, "e\u0301", "ﬁ", "fi", "from", "2fa", "X-Trace", "UNSET", "Http"),

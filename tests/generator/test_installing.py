@@ -12,6 +12,8 @@ from uv import find_uv_bin
 
 from tests.support import ROOT, Upstream, connect, mcpgen
 
+pytestmark = pytest.mark.slow
+
 # uv, since pip would take a minute for each environment. It must trust what pip trusts.
 ENV = {key: value for key, value in os.environ.items() if key not in ("PYTHONPATH", "VIRTUAL_ENV")}
 ENV |= {

@@ -23,6 +23,8 @@ from mcpgen.runtime.common.values import json_text
 from mcpgen.runtime.results.trimming import Layout, Position
 from tests.support import build, operation, rest_spec
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [
     '"""',
     "'''",

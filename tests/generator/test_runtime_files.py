@@ -13,6 +13,8 @@ from tests.support import ROOT, Upstream, build, connect, operation, rest_spec, 
 from tests.support.serving import server_environment
 from tests.support.small_wsdl import small_wsdl
 
+pytestmark = pytest.mark.slow
+
 NOTE = {"type": "object", "xml": {"name": "note"}, "properties": {"text": {"type": "string"}}}
 XML_BODY = {"content": {"application/xml": {"schema": NOTE}}}
 SEND = operation("send", requestBody=XML_BODY)

@@ -13,6 +13,8 @@ from mcpgen.runtime.features.exports.names import folder_name
 from tests.jobs.depot import SPEC, ended, overlay, replica, status, until
 from tests.support import build
 
+pytestmark = pytest.mark.slow
+
 TABLES = """
     CREATE TABLE people (id INTEGER PRIMARY KEY, name TEXT, phone TEXT, balance DECIMAL(9, 2));
     CREATE TABLE events (note TEXT);

@@ -199,7 +199,8 @@ def test_a_server_neither_lists_nor_imports_features_that_it_lacks(tmp_path, dep
         [sys.executable, "-c", script], cwd=folder, env=server_environment(folder), text=True
     )
     assert "list_items" in names
-    unused = ["job", "export", "tasks", "summaries", "features", "search", "resources", "numbering"]
+    unused = ["job", "export", "tasks", "summaries", "features", "resources", "numbering"]
+    unused += [".search", "search_tools"]
     assert not [word for word in unused if word in names]
 
 

@@ -9,6 +9,8 @@ from tests.jobs.depot import BUILD, SPEC, ended, overlay, replica, status, until
 from tests.support import build
 from tests.support.serving import audit_lines
 
+pytestmark = pytest.mark.slow
+
 TOOLS = {
     "scan": {"job": True},
     "rare": {"job": True},

@@ -114,7 +114,7 @@ def test_other_placeholders_stay_one_segment(send, tool):
 
 
 def test_a_single_star_of_grpc_is_one_segment(server, send):
-    (argument,) = server.tools()["one"].input_schema["properties"]
+    (argument,) = server.tools()["one"].input_schema["required"]
     assert send("one", {argument: "a/b"}).target == "/one/a%2Fb"
 
 

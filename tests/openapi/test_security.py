@@ -40,7 +40,9 @@ def test_each_operation_sends_what_it_needs(tmp_path, upstream):
     names = ("TOKEN", "API_KEY", "APP_API_KEY", "CLIENT_ID", "CLIENT_SECRET")
     upstream.reset(lambda request: {"access_token": "issued-token", "token_type": "Bearer"})
     with serve(folder, env={f"SHOP_{name}": f"my-{name}" for name in names}) as server:
-        assert not any(server.tools()[name].input_schema["properties"] for name in OPERATIONS)
+        for name in OPERATIONS:
+            arguments = server.tools()[name].input_schema["properties"]
+            assert arguments.keys() <= {"result_fields", "result_limit"}
         for name in ("inherited", "either", "both", "public", "client"):
             server.data(name)
         error = server.error("unset")

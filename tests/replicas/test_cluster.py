@@ -18,6 +18,8 @@ from tests.support.serving import log_file, wait_until
 
 from .cluster import CAP, running_cluster
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shop():

@@ -18,6 +18,8 @@ from mcp.shared._httpx_utils import create_mcp_http_client
 from tests.support import ERAS, ROOT, build, connect, operation, rest_spec, serve, serve_http
 from tests.support.serving import audit_lines, server_environment
 
+pytestmark = pytest.mark.slow
+
 RISKS = ("read", "write", "danger")
 POLICIES = ("allow", "confirm", "approve", "deny")
 BACKENDS = ("rest", "soap", "sql")

@@ -15,6 +15,8 @@ from tests.support import ERAS, build, operation, rest_spec
 from tests.support.building import mcpgen
 from tests.support.serving import serve_http, server_environment, wait_until
 
+pytestmark = pytest.mark.slow
+
 AMOUNT = Decimal("99999999999999.99")
 GIVEN = f'{{"amount": {AMOUNT}}}'
 FIELDS = {"amount": "number", "count": "integer", "note": "string", "any": {}}

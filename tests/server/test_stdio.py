@@ -87,7 +87,9 @@ def test_semantic_kernel_gets_arguments_that_it_can_read(tmp_path, upstream):
         tmp_path, overlay, {"a.json": rest_spec({"GET /a": operation("a", query=query)})}
     )
     with serve(folder, "legacy", {"MCPGEN_HOST": "semantic_kernel"}) as shop:
-        assert shop.tools()["shop_a"].input_schema["properties"] == {
+        arguments = shop.tools()["shop_a"].input_schema["properties"]
+        del arguments["result_fields"], arguments["result_limit"]
+        assert arguments == {
             "service_": {"type": "string"},
             "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
         }

@@ -9,6 +9,8 @@ from mcpgen import runtime
 from tests.server.test_paging import SPEC, overlay, page, scripted
 from tests.support import build, serve
 
+pytestmark = pytest.mark.slow
+
 RUNTIME = Path(runtime.__file__).parent
 
 

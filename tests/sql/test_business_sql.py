@@ -9,6 +9,8 @@ import pytest
 from tests.sql.programs import DIALECTS, only, pytest_generate_tests  # noqa: F401
 from tests.support import build, databases, mcpgen, serve, write_files
 
+pytestmark = pytest.mark.slow
+
 DDL = """
 CREATE TABLE customers (id INT PRIMARY KEY, name VARCHAR(20), city VARCHAR(20), pin INT, gone INT);
 CREATE TABLE orders (

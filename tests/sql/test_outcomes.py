@@ -11,6 +11,8 @@ from tests.sql.programs import DIALECTS, only, pytest_generate_tests  # noqa: F4
 from tests.support import build, databases, serve
 from tests.support.serving import wait_until
 
+pytestmark = pytest.mark.slow
+
 TABLES = f"""
 CREATE TABLE memos (id INTEGER PRIMARY KEY, body TEXT, pin VARCHAR(20));
 CREATE TABLE marks (id INTEGER PRIMARY KEY, n INTEGER);

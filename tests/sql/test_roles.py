@@ -16,6 +16,8 @@ from tests.sql.programs import DIALECTS, only, pytest_generate_tests  # noqa: F4
 from tests.support import build, databases, mcpgen, serve, write_files
 from tests.support.serving import connect, serve_http
 
+pytestmark = pytest.mark.slow
+
 DDL = """
 CREATE TABLE customers (
     id INT PRIMARY KEY, name VARCHAR(20), region VARCHAR(9) NOT NULL, credit_limit INT,

@@ -27,7 +27,7 @@ def main(folder: Path) -> None:
 
             # Whatever hooks.py prints as it loads must stay off the protocol's stream.
             with contextlib.redirect_stdout(sys.stderr):
-                service = Service(folder)
+                service = Service(folder, mock=options.mock)
             start_logging(service.masker, service.environment)
             work = _work(service, options)
         with contextlib.suppress(KeyboardInterrupt):
@@ -62,6 +62,9 @@ def _work(service: "Service", options: argparse.Namespace) -> Coroutine[Any, Any
 def argument_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description="An MCP server; on stdio unless --http is given.")
     parser.add_argument("--http", action="store_true", help="serve Streamable HTTP at /mcp")
+    parser.add_argument(
+        "--mock", action="store_true", help="answer with made-up data, and contact no upstream"
+    )
     parser.add_argument("--host", default="127.0.0.1", help="the address to listen on")
     parser.add_argument("--port", type=_port, default=8000, help="the port to listen on")
     parser.add_argument(

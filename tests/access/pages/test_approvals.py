@@ -8,6 +8,8 @@ from tests.access.team import TOKENS
 from tests.support.browser import fits_the_width, sign_in
 from tests.support.serving import audit_lines
 
+pytestmark = pytest.mark.slow
+
 
 def button(page, name):
     return page.get_by_role("button", name=name, exact=True)

@@ -6,6 +6,8 @@ from tests.access.office import PASSWORDS, answer
 from tests.access.team import TOKENS
 from tests.support.browser import sign_in
 
+pytestmark = pytest.mark.slow
+
 OLD, NEW = PASSWORDS
 OUTAGES = {
     "503": (503, {"error": "maintenance"}),

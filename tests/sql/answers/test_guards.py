@@ -10,6 +10,8 @@ from tests.sql.direct import Direct
 from tests.support import build, databases, serve
 from tests.support.serving import connect, serve_http
 
+pytestmark = pytest.mark.slow
+
 TOTALS = {"group_by", "sum", "avg", "min", "max", "order_by", "limit"}
 GUARDS = {
     "withheld": {"list": {"enabled": False}},

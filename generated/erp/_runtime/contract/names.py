@@ -23,7 +23,11 @@ RISK = "mcpgen/risk"
 
 ARGUMENTS_TEXT = "mcpgen/arguments"
 """A key in the `_meta` of a call on stdio: its arguments as JSON text, which the SDK passes on."""
+MOCK_TRIAL = "mcpgen/trial"
+"""A key in the `_meta` of a call to a mock on stdio, as `LANE/NAME`. A lane holds one trial."""
 
+MOCK_VARIABLE = "MCPGEN_MOCK"
+"""A mock sets it, for hooks.py to read."""
 KEY_VARIABLE = "MCPGEN_SECRET_KEY"
 LOG_VARIABLE = "MCPGEN_LOG"
 ROLE_VARIABLE = "MCPGEN_ROLE"

@@ -25,6 +25,11 @@ class Tls(Record, frozen=True, kw_only=True):
     legacy: bool = False
 
 
+class Csrf(Record, frozen=True, kw_only=True):
+    fetch: str
+    header: str
+
+
 class _EarlierWebOptions(Record, frozen=True):
     """Where the first folders of format 1 keep the encoding. No build writes it."""
 
@@ -37,6 +42,7 @@ class WebSource(_Source, frozen=True, kw_only=True):
     spec_auth: dict[str, Auth] | None = None
     """The spec's security schemes, by name."""
     headers: dict[str, str] = {}
+    csrf: Csrf | None = None
     tls: Tls | None = None
     proxy: str | None = None
     reply_encoding: str | None = None

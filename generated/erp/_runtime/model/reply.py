@@ -52,5 +52,7 @@ class Reply:
     """The one among `warnings` that says rows are left out."""
     json_text: str | None = None
     """The JSON that `data` was read from, for `merge`, which sends numbers back as they came."""
+    etag: str | None = None
+    """What the result shows beside `data`, for a later write's If-Match."""
     change: RowChange | None = None
     """What a write did to a table's row."""

@@ -104,6 +104,7 @@ class Page:
     incomplete: str | None = None
     """Why there is no next page, though the list may go on."""
     headers: Mapping[str, str] = field(default_factory=dict)
+    etag: str | None = None
 
 
 class Fetched(Struct, frozen=True):

@@ -12,6 +12,8 @@ _AS_DATA = "The spec calls this reply a file. It is given as data, not byte for 
 
 
 def with_extras(page: Page, reply: Reply, masker: Masker, max_chars: int) -> Page:
+    if reply.etag:
+        page = replace(page, etag=masker.message(reply.etag, reply.data))
     if reply.shown_headers:
         headers = {
             name: MASK if masker.covers_field(name.lower().removeprefix("x-")) else value

@@ -113,6 +113,8 @@ class Results:
         notes = abbreviate(notes, limits.max_chars // 5) if notes else notes
         if page.headers:
             notes["headers"] = abbreviate(dict(page.headers), limits.max_chars // 10)
+        if page.etag and len(page.etag) <= limits.max_chars // 5:
+            notes["etag"] = page.etag
         incomplete = page.incomplete and excerpt(page.incomplete, limits.max_chars // 5, 60)
         ending = {"incomplete": incomplete} if incomplete else {}
         # A result in one part need not say it twice.

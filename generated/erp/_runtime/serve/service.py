@@ -49,16 +49,27 @@ _DRAIN_SECONDS = 20
 
 
 class Service:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, *, mock: bool = False, state: Path | None = None) -> None:
+        """`state` takes the place of a mock's own state folder."""
         settings = msgspec.json.decode((folder / SETTINGS_FILE).read_bytes(), type=Settings)
-        self.folder, self.settings, self.name = folder, settings, settings.name
+        self.folder, self.name, self.is_mock = folder, settings.name, mock
         self.state_folder = state_folder(self.name)
-        self.environment = Environment(self.name)
+        self.environment = self._call_environment = Environment(self.name)
+        self._upstreams_type = Upstreams
+        if mock:
+            from ..features.mock.setup import MockEnvironment, MockUpstreams, mock_settings
+
+            # Apart, so that nothing agreed to here can admit a real call.
+            self.state_folder = state or self.state_folder / "mock"
+            settings = mock_settings(settings, self.state_folder)
+            self._call_environment, self._upstreams_type = MockEnvironment(self.name), MockUpstreams
+        self.settings = settings
         self.masker = Masker(settings.mask, self.environment.secrets)
         state_url = self.environment.expand(settings.state)
         self.store = open_store(state_url, self.name, self.state_folder)
         self.sealer = Sealer(self.store, self.environment)
         self.telemetry = Telemetry(self.name, self.environment)
+        self.telemetry.enabled &= not mock
         observe = self.telemetry.observe if self.telemetry.enabled else None
         self.audit = Audit(settings, self.state_folder, self.environment, self.masker, observe)
         self.reporter = Reporter(self.audit, self.masker, settings.tool_limits)
@@ -100,11 +111,11 @@ class Service:
         masker = self.masker
         has_patterns = bool(self.settings.mask.patterns)
         masks_value = (lambda value: masker.data(value) != value) if has_patterns else None
-        return ToolRegistry(self.settings, tools), Upstreams(
+        return ToolRegistry(self.settings, tools), self._upstreams_type(
             self.folder,
             self.settings,
             tools,
-            self.environment,
+            self._call_environment,
             masker.covers_field,
             masks_value,
             own_backends,
@@ -142,7 +153,7 @@ class Service:
         reviewer = Reviewer(self.masker, self._present_row)
         return Steps(
             registry=self.registry,
-            environment=self.environment,
+            environment=self._call_environment,
             preparer=preparer,
             consent=Consent(settings.policy, self.store, destinations, reviewer, self._approver()),
             dispatcher=Dispatcher(settings, self.store, self.audit.sending, self.credentials),

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 from ...common.errors import ToolError
+from ...common.values import json_safe
 from ...common.web.media import JSON
 from ...contract.backends.rest import BodyFormat, DeclaredReply, RestBinding
 from ...contract.requests import Http
@@ -21,6 +22,10 @@ from .replies import read_reply
 
 # Below this, parsing takes less time than handing it to a thread.
 _LARGE_REPLY = 128 * 1024
+_CONFLICT = (
+    "The record has changed since it was read, so this change was not made. "
+    "Read it again before you decide."
+)
 _JSON_BODY = BodyFormat(kind="json", media_type=JSON)
 
 
@@ -69,6 +74,9 @@ class HttpBackend:
             query = linked_query(query, fixed, call.next_link, binding)
         if binding.accept is not None:
             headers["Accept"] = binding.accept
+        if binding.gives_etag:
+            # Web servers change the ETag of what they compress, and If-Match then never holds.
+            headers["Accept-Encoding"] = "identity"
         body = build_body(binding.body or _JSON_BODY, request.body, call, charset)
         if body:
             headers["Content-Type"] = body.media_type
@@ -83,7 +91,15 @@ class HttpBackend:
         response = await self._transport.send(prepared.request, call, prepared.binding)
         method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()
         read = partial(read_reply, response, method, declared, self._transport.settings, call)
-        reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        try:
+            reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+        except ToolError as error:
+            is_conditional = "If-Match" in prepared.request.headers or "If-Match" in call.headers
+            if response.status == 412 and is_conditional and call.risk != "read":
+                raise ToolError("conflict", _CONFLICT, **error.details) from None
+            raise
+        if prepared.binding.gives_etag:
+            reply.etag = json_safe(response.headers.get("ETag"))
         reply.url = prepared.request.url
         return reply
 

@@ -1,6 +1,7 @@
 """Sends SOAP requests over HTTP."""
 
 import asyncio
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -70,9 +71,10 @@ class SoapBackend:
         self._header_xml = settings.soap_headers
         self._charset = settings.request_encoding or "utf-8"
         self._decoder = Decoder(settings)
-        self._wsse = next(
-            (auth for auth in settings.auth or () if isinstance(auth, WsseAuth)), None
-        )
+        wsse = [auth for auth in settings.auth or () if isinstance(auth, WsseAuth)]
+        self._account = next((auth for auth in wsse if auth.username is not None), None)
+        self._certificate = next((auth for auth in wsse if auth.cert), None)
+        self._sign: Callable[[str, str], str] | None = None
 
     async def prepare(self, request: Soap, binding: WebBinding, call: Call) -> _Prepared:
         request = call.completed(request, call) if call.completed else request
@@ -97,6 +99,8 @@ class SoapBackend:
         except ValueError:
             message = "A value for the SOAP headers holds a control character."
             raise ToolError("not_configured", f"{message} Ask the user to fix it.") from None
+        if sign := await self._signer():
+            text = await run_blocking(partial(sign, text, charset))
         # What the charset lacks still arrives exactly, as character references.
         body = text.encode(charset, "xmlcharrefreplace")
         request = WebRequest(
@@ -111,6 +115,7 @@ class SoapBackend:
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
         await self._loaded()
+        await self._signer()
         return await self._transport.check(probe)
 
     async def close(self) -> None:
@@ -130,6 +135,20 @@ class SoapBackend:
             message = f"Cannot read {path}: {error}. Ask the user to build the server again."
             raise ToolError("not_configured", message) from error
 
+    async def _signer(self) -> Callable[[str, str], str] | None:
+        if self._certificate and self._sign is None:
+            self._sign = await run_blocking(partial(self._load_signer, self._certificate))
+        return self._sign
+
+    def _load_signer(self, auth: WsseAuth) -> Callable[[str, str], str]:
+        try:
+            from .signing import Signer
+        except ImportError as error:
+            message = f"Signing needs zeep and xmlsec ({error})."
+            fix = "Ask the user to install the server's requirements.txt."
+            raise ToolError("not_configured", f"{message} {fix}") from None
+        return Signer(self._source, auth).sign
+
     def _url(self, operation: Operation) -> str:
         """Where ports have different addresses, a bare origin as `url` moves them all."""
         url = self._transport.base_url(operation.url)
@@ -142,13 +161,13 @@ class SoapBackend:
         return given._replace(path=own.path, query=own.query).geturl()
 
     def _token(self, call: Call) -> UsernameToken | None:
-        if self._wsse is None:
+        if self._account is None:
             return None
         secrets = self._transport.secrets
         return UsernameToken(
-            secrets.text(self._wsse.username, call.variables),
-            secrets.secret(self._wsse.password, call.variables),
-            self._wsse.digest,
+            secrets.text(self._account.username or "", call.variables),
+            secrets.secret(self._account.password or "", call.variables),
+            self._account.digest,
         )
 
 

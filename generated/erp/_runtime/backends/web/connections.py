@@ -1,9 +1,10 @@
 """One request and its reply, with aiohttp's resending, cookies and redirects turned off."""
 
 import ssl
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from contextvars import ContextVar
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import aiohttp
@@ -33,7 +34,7 @@ IDLE_SECONDS = 4.0
 
 # A shorter body is decompressed in less time than a thread takes to wake.
 _INLINE_BYTES = 16 * 1024
-_on_connect: ContextVar[Callable[[], None]] = ContextVar("on_connect")
+_on_connect: ContextVar[Callable[[Connection], None]] = ContextVar("on_connect")
 
 
 class _Connector(aiohttp.TCPConnector):
@@ -44,7 +45,7 @@ class _Connector(aiohttp.TCPConnector):
 
     async def connect(self, *arguments: Any, **options: Any) -> Connection:
         connection = await super().connect(*arguments, **options)
-        _on_connect.get()()
+        _on_connect.get()(connection)
         return connection
 
 
@@ -63,6 +64,29 @@ async def _send_once(
         raise _Dropped(str(error)) from error
 
 
+class Channel:
+    """One connection at a time, which no other call shares."""
+
+    def __init__(self, session: aiohttp.ClientSession) -> None:
+        self.session = session
+        self.certificate: bytes | None = None
+        """The service's, as DER."""
+        self._protocol: ResponseHandler | None = None
+        self._is_pinned = False
+
+    def pin(self) -> None:
+        """Further requests fail unsent, rather than take a new connection."""
+        self._is_pinned = True
+
+    def note(self, connection: Connection) -> None:
+        if self._is_pinned and connection.protocol is not self._protocol:
+            connection.close()
+            raise _Dropped("it closed the connection during the login, which needs keep-alive")
+        self._protocol = connection.protocol
+        tls = connection.transport and connection.transport.get_extra_info("ssl_object")
+        self.certificate = tls.getpeercert(binary_form=True) if tls else None
+
+
 class Connections:
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -70,7 +94,9 @@ class Connections:
         self._sessions: dict[bool, aiohttp.ClientSession] = {}
         self._proxies: dict[Any, URL | None] = {}
 
-    async def exchange(self, request: WebRequest, call: Call | None) -> WebResponse:
+    async def exchange(
+        self, request: WebRequest, call: Call | None, channel: Channel | None = None
+    ) -> WebResponse:
         """`call` is None for a token request, which does not count as sending the call."""
         for name, value in request.headers.items():
             if CONTROL_CHARACTER.search(name + value):
@@ -84,15 +110,18 @@ class Connections:
         pooled = call is not None and call.risk == "read"
         connected = False
 
-        def note_connection() -> None:
+        def note_connection(connection: Connection) -> None:
             nonlocal connected
+            if channel:
+                channel.note(connection)
             connected = True
             if call:
                 call.sent = True
 
         _on_connect.set(note_connection)
+        session = channel.session if channel else self._session(pooled)
         try:
-            async with self._session(pooled).request(
+            async with session.request(
                 request.method,
                 url,
                 headers=request.headers,
@@ -113,6 +142,11 @@ class Connections:
             log.response(received)
         return received
 
+    @asynccontextmanager
+    async def channel(self) -> AsyncIterator[Channel]:
+        async with self._new_session(limit=1) as session:
+            yield Channel(session)
+
     async def close(self) -> None:
         while self._sessions:
             await self._sessions.popitem()[1].close()
@@ -120,18 +154,25 @@ class Connections:
     def _session(self, pooled: bool) -> aiohttp.ClientSession:
         if pooled not in self._sessions:
             reuse: Any = {"keepalive_timeout": IDLE_SECONDS} if pooled else {"force_close": True}
-            self._sessions[pooled] = aiohttp.ClientSession(
-                connector=_Connector(limit=0, ssl=tls_context(self._source), **reuse),
-                cookie_jar=aiohttp.DummyCookieJar(),
-                timeout=aiohttp.ClientTimeout(),
-                middlewares=(_send_once,),
-                headers={"Accept-Encoding": ACCEPT_ENCODING},
-                auto_decompress=False,
-                skip_auto_headers=("Content-Type",),
-                max_line_size=MAX_HEADER_BYTES,
-                max_field_size=MAX_HEADER_BYTES,
-            )
+            self._sessions[pooled] = self._new_session(limit=0, **reuse)
         return self._sessions[pooled]
+
+    @cached_property
+    def _tls(self) -> ssl.SSLContext | bool:
+        return tls_context(self._source)
+
+    def _new_session(self, **pooling: Any) -> aiohttp.ClientSession:
+        return aiohttp.ClientSession(
+            connector=_Connector(ssl=self._tls, **pooling),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            timeout=aiohttp.ClientTimeout(),
+            middlewares=(_send_once,),
+            headers={"Accept-Encoding": ACCEPT_ENCODING},
+            auto_decompress=False,
+            skip_auto_headers=("Content-Type",),
+            max_line_size=MAX_HEADER_BYTES,
+            max_field_size=MAX_HEADER_BYTES,
+        )
 
     def _proxy(self, url: URL) -> URL | None:
         key = origin(url)

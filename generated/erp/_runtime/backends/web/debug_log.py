@@ -18,6 +18,8 @@ from ...system import debug_log
 from .messages import WebRequest, WebResponse
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;]+)=[^&;#]*")
+# A page's hidden fields hold its CSRF token.
+_HIDDEN_INPUT = re.compile(r"""<input\b[^<>]*\btype=["']?hidden\b[^<>]*>""", re.I)
 _SHOWN_FOR_LOGIN = ("content-type", "content-length", "accept", "soapaction", "date")
 _PLAIN_TEXT = ("text/plain", "text/html")
 
@@ -31,6 +33,8 @@ class ExchangeLog:
         # A login's reply holds a token that is not yet known as a secret, under any name.
         self._is_login = call is None or call.operation in logins
         self._source = source
+        csrf = source.settings.csrf if isinstance(source.settings, WebSource) else None
+        self._csrf_header = csrf.header.lower() if csrf else None
         self._arguments = call.arguments if call else {}
 
     def request(self, request: WebRequest) -> None:
@@ -61,7 +65,8 @@ class ExchangeLog:
         return _PARAMETER.sub(masked, text)
 
     def _hides(self, name: str) -> bool:
-        return self._is_login or mentions_credential(name) or self._source.masks_field(name)
+        is_secret = name.lower() == self._csrf_header or mentions_credential(name)
+        return self._is_login or is_secret or self._source.masks_field(name)
 
 
 def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -> Any:
@@ -76,7 +81,7 @@ def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -
         if media.is_text(media_type) and text.lstrip().startswith(("{", "[")):
             return parse_json(text)
         if media.is_json(media_type) or media.bare(media_type) in _PLAIN_TEXT:
-            return text
+            return _HIDDEN_INPUT.sub(f"<input {MASK}>", text)
     return f"({len(content)} bytes, not shown)"
 
 

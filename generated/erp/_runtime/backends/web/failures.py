@@ -3,10 +3,18 @@
 import math
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from email.utils import mktime_tz, parsedate_tz
 from typing import Any
 
-from ...common.errors import AnswerLost, CredentialsRejected, ToolError, outcome_unknown
+from ...common.errors import (
+    AnswerLost,
+    CredentialsRejected,
+    ToolError,
+    UpstreamDown,
+    outcome_unknown,
+)
 from ...common.values import json_text
 from .messages import WebResponse
 
@@ -16,10 +24,20 @@ CHECK_CREDENTIALS = "It refused the server's credentials. Ask the user to check 
 _UNFINISHED = re.compile(r"[!#-&(-;=?-~]*(?: [0-9()+-]+){0,5}")
 
 
-def token_outdated() -> ToolError:
-    """For a write that met a 401 with an old token. Even so it is not sent a second time."""
+def token_outdated(status: int = 401) -> ToolError:
+    """For a write that was refused for an old token. Even so it is not sent a second time."""
     message = "The service no longer accepts the server's token, and did not make the change."
-    return ToolError("unavailable", f"{message} Call again, which signs in anew.", status=401)
+    return ToolError("unavailable", f"{message} Call again, which signs in anew.", status=status)
+
+
+@contextmanager
+def before_sending(step: str) -> Iterator[None]:
+    """Around a request of the server's own, whose lost answer says nothing of the call's."""
+    try:
+        yield
+    except UpstreamDown as error:
+        message = f"{step} failed, so the call was not sent. {error.message}"
+        raise UpstreamDown(error.code, message, **error.details) from None
 
 
 def failure(response: WebResponse, body: Any) -> ToolError:
@@ -89,6 +107,11 @@ def _advice(response: WebResponse) -> str:
         return "the proxy wants credentials. Ask the user to put them in the proxy's address."
     if status == 408:
         return "it stopped waiting for the request. Try again."
+    if status == 428:
+        return (
+            "it wants If-Match, with the `etag` from a read of the item. If this tool has no such "
+            "argument, ask the user to add it: `params: {If-Match: {add: header}}`."
+        )
     if 400 <= status < 500:
         return "it refused the request. Read its reason and correct the arguments."
     return "it failed. Tell the user; if this call changes data, check whether it took effect."

@@ -9,6 +9,8 @@ from ...common.errors import CredentialsRejected, ToolError, outcome_unknown
 from ...common.web.urls import REDIRECT_STATUSES, origin
 from .messages import WebRequest, WebResponse
 
+MAX_REDIRECTS = 5
+
 _CONDITIONS = ("If-None-Match", "If-Modified-Since")
 _LOGIN_PATH = re.compile(
     r"(?:(?<![a-z])|user|admin)(?:(?:log|sign)[-_]?(?:in|on)(?:[-_]?(?:form|page))?|sso"

@@ -13,6 +13,12 @@ from ...system import caller_secrets
 from ...system.environment import Environment
 
 MAX_SECRETS = 256
+# Scrubbing a user or company name would change the data in which it also stands.
+_PUBLIC_NAME = re.compile(
+    "user|login|name|mail|account|tenant|company|domain|client|org|database|db$|lang|locale"
+    "|host|server|site|version",
+    re.I,
+)
 
 
 @lru_cache(maxsize=256)
@@ -45,6 +51,14 @@ class Secrets:
         """Expands the value of a header or field, which is a secret if a name says so."""
         is_credential = mentions_credential(name) or _has_secret_variable(template)
         return (self.secret if is_credential else self.text)(template, variables)
+
+    def login_field(self, name: str, template: str, variables: Mapping[str, str]) -> str:
+        """As `named`, but a variable is also a secret unless a name says that it is public."""
+        names = [name, *(match[1] for match in VARIABLE.finditer(template))]
+        is_private = any(map(mentions_credential, names)) or (
+            len(names) > 1 and not any(map(_PUBLIC_NAME.search, names))
+        )
+        return (self.secret if is_private else self.text)(template, variables)
 
     def basic(self, username: str, password: str) -> str:
         """The value of a Basic authorization header."""

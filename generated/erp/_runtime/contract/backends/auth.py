@@ -40,9 +40,23 @@ class OAuth2Auth(_Auth, tag="oauth2", frozen=True, kw_only=True):
 
 
 class WsseAuth(_Auth, tag="wsse", frozen=True, kw_only=True):
+    username: str | None = None
+    password: str | None = None
+    digest: bool = False
+    cert: str | None = None
+    key: str | None = None
+    key_password: str | None = None
+    algorithm: Literal["rsa-sha256", "rsa-sha1"] = "rsa-sha256"
+
+
+class NtlmAuth(_Auth, tag="ntlm", frozen=True, kw_only=True):
     username: str
     password: str
-    digest: bool = False
+
+
+class FormAuth(_Auth, tag="form", frozen=True, kw_only=True):
+    page: str
+    fields: dict[str, str]
 
 
 class SessionAuth(_Auth, tag="session", frozen=True, kw_only=True):
@@ -62,4 +76,6 @@ class SessionAuth(_Auth, tag="session", frozen=True, kw_only=True):
     withhold: tuple[str, ...] = ()
 
 
-Auth = BearerAuth | BasicAuth | ApiKeyAuth | OAuth2Auth | WsseAuth | SessionAuth
+Auth = (
+    BearerAuth | BasicAuth | ApiKeyAuth | OAuth2Auth | WsseAuth | NtlmAuth | FormAuth | SessionAuth
+)

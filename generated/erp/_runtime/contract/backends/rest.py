@@ -102,6 +102,8 @@ class RestBinding(WebBinding, frozen=True, kw_only=True):
     body: BodyFormat | None = None
     accept: str | None = None
     reply: DeclaredReply | None = None
+    gives_etag: bool = False
+    """Whether the result has the reply's ETag, for a write's If-Match."""
 
     def style_of(self, place: Place, name: str) -> Style:
         return self.styles.get(place, {}).get(name, USUAL_STYLES[place])

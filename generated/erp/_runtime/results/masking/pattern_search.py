@@ -4,9 +4,9 @@ from bisect import bisect_right
 from typing import TYPE_CHECKING
 
 from ...common.field_names import MaskedNames
+from ...common.masks.patterns import NAMED
 from ...contract.settings import Mask
 from .embedded import FieldFinder
-from .patterns import NAMED
 from .spans import Find, Span, merged
 
 if TYPE_CHECKING:

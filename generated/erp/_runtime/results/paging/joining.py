@@ -64,6 +64,7 @@ def _joined(page: Page, listed: Listed, following: Page) -> Page | None:
         data=data,
         warnings=tuple(dict.fromkeys(page.warnings + following.warnings)),
         headers={k: v for k, v in page.headers.items() if following.headers.get(k) == v},
+        etag=None,
     )
 
 

@@ -47,10 +47,6 @@ class McpServer:
             serve_resources(self.sdk, service, self.context_of)
         self._tasks: Tasks | None = None
         self._summaries: Summaries | None = None
-        if service.jobs:
-            from . import tasks
-
-            self._tasks = tasks.Tasks(self.sdk, service.jobs, service.reporter, self.context_of)
         if any(tool.entry.summarize for tool in service.registry.tools.values()):
             from . import summaries
 
@@ -58,6 +54,15 @@ class McpServer:
         if not service.telemetry.enabled:
             # The SDK's only default middleware makes spans, which nothing would export.
             self.sdk.middleware.clear()
+        if service.is_mock:
+            from .mock_results import mark_results
+
+            self.sdk.middleware.append(mark_results)
+        if service.jobs:
+            from . import tasks
+
+            # Last, since its middleware answers some requests itself, and the others must see them.
+            self._tasks = tasks.Tasks(self.sdk, service, self.context_of)
 
     def context_of(self, context: Context) -> CallContext:
         request = context.request

@@ -1,7 +1,7 @@
 """Chooses the credentials for an operation and puts them on its request."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from urllib.parse import quote
 
 from multidict import CIMultiDict
@@ -20,6 +20,8 @@ from ..messages import WebRequest, WebResponse
 from ..secrets import Secrets
 from ..settings import web_settings
 from .tokens import Token, Tokens
+
+Send = Callable[[WebRequest, Call, WebBinding], Awaitable[WebResponse]]
 
 # Looking for an unset variable reads the env file, which is too slow for every call.
 _REREAD_SECONDS = 1.0

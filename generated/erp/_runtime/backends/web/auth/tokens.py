@@ -6,10 +6,26 @@ from collections import OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 
+from ....common.errors import CredentialsRejected
+
 MAX_HOLDERS = 256
+REFUSAL_SECONDS = 900
 
 
-@dataclass(frozen=True, slots=True)
+class LoginRefused(CredentialsRejected):
+    """The service judged a password wrong. Trying it again and again could lock the account."""
+
+    @classmethod
+    def because(cls, cause: str) -> "LoginRefused":
+        return cls(
+            "not_configured",
+            f"The login failed, so the call was not sent. {cause} Ask the user to check the "
+            "credentials and to restart the server. To keep the account from being locked, the "
+            f"same ones are not tried again for {REFUSAL_SECONDS // 60} minutes.",
+        )
+
+
+@dataclass(frozen=True, slots=True, weakref_slot=True)
 class Token:
     value: str
     lifetime: float | None
@@ -32,6 +48,7 @@ class Token:
 class _Holder:
     token: Token | None = None
     failure: Exception | None = None
+    failed_at: float = 0.0
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
@@ -54,13 +71,18 @@ class Tokens:
         async with holder.lock:
             if holder.token and holder.token is not known:
                 return holder.token
+            is_recent = time.time() - holder.failed_at < REFUSAL_SECONDS
+            if is_recent and isinstance(holder.failure, LoginRefused):
+                raise LoginRefused(holder.failure.code, holder.failure.message)
             if holder.failure and holder.failure is not earlier_failure:
                 # Repeating a wrong password for each waiting call could lock the account.
                 raise holder.failure
             try:
                 holder.token = await fetch()
             except Exception as error:
-                holder.failure = error
+                holder.failure, holder.failed_at = error, time.time()
+                if isinstance(error, LoginRefused):  # Later steps add to an error's message.
+                    holder.failure = LoginRefused(error.code, error.message)
                 raise
             return holder.token
 

@@ -1,0 +1,1 @@
+"""`--mock`: a server whose guards are real, and whose upstreams are stand-ins."""
