@@ -127,6 +127,7 @@ def test_tools_that_a_verb_tells_apart_raise_no_alarm(tmp_path):
 
 
 SESSION = {"type": "session", "login": "GET /one", "token": "data.token"}
+FORM = {"type": "form", "page": "/login"}
 
 
 @pytest.mark.parametrize(
@@ -140,6 +141,9 @@ SESSION = {"type": "session", "login": "GET /one", "token": "data.token"}
         ({"url": "http://127.0.0.1:1", "auth": {"type": "bearer", "token": "${T:-demo}"}}, 0),
         ({"auth": SESSION | {"arguments": {"user": "me", "password": "${PW}"}}}, 0),
         ({"auth": SESSION | {"arguments": {"login": {"password": 1234}}}}, 1),
+        ({"auth": FORM | {"fields": {"j_username": "me", "j_password": "${PW}"}}}, 0),
+        ({"auth": FORM | {"fields": {"j_username": "me", "j_password": "pw"}}}, 1),
+        ({"auth": [FORM | {"fields": {"user[pass]": "pw", "pwd": "${PW:-pw}"}}]}, 2),
     ],
 )
 def test_literal_credentials(tmp_path, keys, count):

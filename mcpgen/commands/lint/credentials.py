@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ...diagnostics import Diagnostic
-from ...runtime.common.field_names import is_secret, may_be_credential
+from ...runtime.common.field_names import is_secret, may_be_credential, mentions_credential
 from ...runtime.common.variables import VARIABLE
 from .subject import Subject
 
@@ -61,6 +61,9 @@ def _takes_secret(keys: Keys, holder: Any) -> bool:
             return may_be_credential(str(name))
         case ("sources", _, "auth", *path, name) if "arguments" in path or "params" in path:
             return may_be_credential(str(name))
+        case ("sources", _, "auth", *_, "fields", name):
+            # A login page names its own fields, as in `j_password` or `user[pass]`.
+            return mentions_credential(str(name).rstrip("]"))
         case ("sources", _, "auth" | "tls", *_, name):
             # A session's `token` says where the reply holds one.
             is_session = isinstance(holder, dict) and holder.get("type") == "session"
