@@ -31,7 +31,7 @@ def masked_identifiers(server: Server, documents: Sequence[Document]) -> Iterato
             "note",
             "masked-identifier",
             f"{name!r} is masked in replies, as a secret's name, but {taker} takes such a value",
-            documents[0].locate(["mask"]),
+            documents[0].locate(["mask"]) if documents else None,
             f"if the model must pass it from one call to the next, add {name} to `mask.reveal`",
         )
 

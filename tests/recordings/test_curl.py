@@ -60,3 +60,8 @@ curl http://127.0.0.1:9/logo -H 'Accept: image/avif,*/*'
         ("multipart/form-data", {"n": "integer", "f": "string"}),
         ("application/x-www-form-urlencoded", {"agent": "string", "n": "integer"}),
     ]
+
+
+def test_a_required_argument_with_a_secret_s_name(project):
+    spec, _ = init("curl http://127.0.0.1:9/invitations/:token")
+    assert routes(spec) == {"GET /invitations/{token}"}
