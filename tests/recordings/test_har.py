@@ -176,6 +176,7 @@ def test_no_recorded_value_is_written():
         entry("/feed/plainsecretword", headers=headers | {"Authorization": "rawsecret tail"}),
         entry("http://rupert:urlsecret@127.0.0.1:9/x?action=zelda", headers=headers),
         entry("/login", method="POST", body={"password": "bodysecret"}, headers=headers),
+        entry("/pool", headers=headers | {"Cookie": "Idp.LastAuthUser=zelda; Idp.zelda.idToken=1"}),
     ]
     spec, output = init(har(*calls))
     values = (
@@ -241,6 +242,7 @@ def test_a_file_as_windows_saves_it_with_a_base64_reply(encoding):
         ('{"item": [\n{"request": 7}]}', (), ("bad.txt:2", "item[0].request")),
         ('{"item": []}', ("--environment", "bad.txt"), ("bad.txt:1", "not a Postman environment")),
         ("curl http://127.0.0.1:9/a\n\ncurl 'http://127", (), ("bad.txt:3", "never closed")),
+        ("curl 'http://ann:hunter#2@127.0.0.1:9/a'", (), ("bad.txt:1", "lacks a URL")),
         ("curl -H 'A: b'", (), ("bad.txt:1", "lacks a URL")),
         ("curl http://127.0.0.1:9/a\n -H 'A: b'", (), ("bad.txt:2", "no curl command")),
     ],

@@ -87,3 +87,21 @@ def test_without_its_environment_the_address_is_a_variable():
     assert "GET /v1/stock" in routes(spec)
     assert "url: ${SHOP_URL}" in written()
     assert "SHOP_URL" in output
+
+
+def test_a_variable_s_private_value_is_in_no_name_path_or_description():
+    values = {"apiKey": "sk9f8e7d6c5b4a3", "token": "opens/esame"}
+    values |= {"username": "zelda.lee", "realName": "张三"}
+    request = {
+        "url": "http://127.0.0.1:9/feed/{{token}}",
+        "description": "As zelda.lee: 张三的订单",
+    }
+    document = {
+        "item": [{"name": "Feed", "request": request}],
+        "auth": {"type": "apikey", "apikey": {"key": "{{apiKey}}"}},
+        "variable": [{"key": key, "value": value} for key, value in values.items()],
+    }
+    spec, output = init(json.dumps(document))
+    assert spec["paths"]["/feed/{token}"]["get"]["description"] == "As …: …的订单"
+    assert "looks like a secret" in output
+    assert [each for each in values.values() if each in (written() + output).lower()] == []

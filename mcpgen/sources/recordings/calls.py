@@ -112,6 +112,9 @@ def split_address(url: str) -> Address:
     """Raises ValueError if it is none."""
     parts = urlsplit(url.strip())
     host = parts.netloc.rpartition("@")[2].lower()
+    # An unescaped `/` or `#` in a password leaves its start where the port should be.
+    if not set("${%") & set(host):
+        _ = parts.port
     origin = f"{parts.scheme}://{host.removesuffix(_DEFAULT_PORTS.get(parts.scheme, ''))}"
     login = [each for each in (parts.username, parts.password) if each]
     return Address(origin, parts.path or "/", query_pairs(parts.query), login)

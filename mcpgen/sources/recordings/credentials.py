@@ -73,7 +73,10 @@ def _in_cookies(call: Call) -> list[Credential]:
     names = [name for name in names if not _BROWSER_COOKIE.match(name)]
     known = [name for name in names if _SESSION_COOKIE.search(name)]
     has_session = not all(map(_FORGERY.search, known))
-    if not has_session and len(names) > _MOST_COOKIES:
+    # Cognito's cookies have the user's name, which is another cookie's value, in their names.
+    values = {value for _, value in cookies_of(call)}
+    names_user = any(part in values for name in known for part in name.split(".")[1:])
+    if names_user or (not has_session and len(names) > _MOST_COOKIES):
         return [Credential("header", "Cookie")]
     # A CSRF cookie matters only to a call that changes something.
     is_read = call.method in ("GET", "HEAD")

@@ -29,6 +29,7 @@ _EMAIL = re.compile(r"[\w.+-]+(?:@|%40)[\w-]+\.[\w.-]+")
 _ANNOTATION = re.compile(r".*@odata\.[A-Za-z]+")
 _STANDARD = re.compile(r"(?i)sha(1|256|512)|md5|base64|iso_?\d{3,4}|x509|utf_?8|[il]1[08]n")
 _RANDOM = re.compile(r"\d{3}|\d[A-Za-z]+\d+[A-Za-z]+\d|[a-z]{30}|(?i:^[0-9a-f]{8,}$)")
+_WORD = re.compile(r"[A-Za-z0-9_-]+")
 _LONGEST_NAME = 80
 _SHORTEST_SECRET = 6
 _SAMPLE_IN_PROSE = re.compile(
@@ -80,7 +81,7 @@ class PrivateValues:
             for each in secrets
             if len(each) >= _SHORTEST_SECRET and each.casefold() in self._whole
         }
-        self._phrases = [each for each in self._whole if " " in each.strip()]
+        self._phrases = [each for each in self._whole if _is_phrase(each)]
         self._verdicts: dict[str, bool] = {}
 
     @property
@@ -122,7 +123,12 @@ class PrivateValues:
             if value in prose.casefold():
                 prose = re.sub(re.escape(value), "…", prose, flags=re.IGNORECASE)
         prose = _SAMPLE_IN_PROSE.sub("…", _EMAIL.sub("…", prose))
-        return re.sub(r"[A-Za-z0-9_-]+", word, prose).strip()
+        return _WORD.sub(word, prose).strip()
+
+
+def _is_phrase(value: str) -> bool:
+    """Whether a search word by word would miss it, as it would `ann.lee` or a Chinese name."""
+    return any(map(str.isalnum, value)) and not _WORD.fullmatch(value.strip())
 
 
 def _is_placeholder(value: str) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 
 from ....diagnostics import Diagnostics, Location, unusable
 from ....documents import Document
+from ....runtime.common.field_names import is_secret, mentions_credential
 from ....runtime.common.web.media import BINARY, FORM, JSON, MULTIPART
 from ..calls import (
     Address,
@@ -19,6 +20,7 @@ from ..calls import (
     query_pairs,
     split_address,
 )
+from ..privacy import looks_like_name
 from .postman_file import Collection, Description, Entry, Environment, Item, Payload, Request, Url
 from .structure import structured
 
@@ -28,6 +30,7 @@ _URL = re.compile(r"((?:[^/?]*://)?[^/?]*)([^?#]*)\??([^#]*)")
 _PART_OF_ROUTE = re.compile(r"(?i)version|path|prefix|base|url|endpoint|root|context")
 _JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")|\{\{[^{}"]+\}\}|(//[^\n]*|/\*.*?\*/)', re.S)
 _LANGUAGES = {"json": JSON, "xml": "application/xml"}
+_USUAL_KEY = "X-API-Key"
 _BEARER = ("bearer", "oauth2", "jwt")
 
 
@@ -130,7 +133,8 @@ class _Reader:
         def in_path(found: re.Match[str]) -> str:
             """A variable is a parameter, unless it holds a part of the route."""
             value = self._filled(found[0])
-            return value if "/" in value or _PART_OF_ROUTE.search(found[1]) else found[0]
+            is_route = "/" in value or _PART_OF_ROUTE.search(found[1])
+            return value if is_route and not is_secret(found[1]) else found[0]
 
         host, path, _ = _url_parts(url)
         base = re.sub(r"^\w+://(?=\w+://)", "", self._filled(host))
@@ -184,7 +188,7 @@ class _Reader:
         if kind == "apikey":
             self.secrets.append(settings.get("value", ""))
             place = "query" if settings.get("in") == "query" else "header"
-            return (Credential(place, settings.get("key") or "X-API-Key"),)
+            return (Credential(place, self._key_name(settings.get("key") or _USUAL_KEY)),)
         if kind == "basic" or kind in _BEARER:
             return (Credential("basic" if kind == "basic" else "bearer"),)
         if kind != "noauth":
@@ -192,6 +196,16 @@ class _Reader:
             fix = "give the source `auth` in the overlay, or sign requests in hooks.py"
             self._diagnostics.warn("unusable-security", message, self._location, fix)
         return ()
+
+    def _key_name(self, name: str) -> str:
+        """Postman labels the name's field "Key", so people paste the secret there."""
+        if looks_like_name(name) or mentions_credential(name):
+            return name
+        self.secrets.append(name)
+        message = f"the API key's name looks like a secret, so {_USUAL_KEY} stands in for it"
+        fix = "correct the name under `securitySchemes` in the spec"
+        self._diagnostics.warn("unusable-security", message, self._location, fix)
+        return _USUAL_KEY
 
 
 def _request(request: Request | str) -> Request:
