@@ -1,5 +1,6 @@
 """`init`, a change at the origin, `refresh` and `build`, with no edit in between."""
 
+import base64
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -128,6 +129,21 @@ def test_credentials_are_variables_and_go_only_to_the_service(service):
     assert service.last.headers["Authorization"] == "Bearer new"
     run("refresh", **env, SHOP_URL="http://127.0.0.1:9")
     assert "Authorization" not in service.last.headers
+
+
+def test_a_session_or_an_oddly_named_key_stays_out_of_the_origin(service):
+    query = f"v=2&code={'s3cret' * 4}&accesskey=s3cret&pw=s3cret&PHPSESSID=s3cret"
+    init(f"{service.url}/spec.json;jsessionid=s3cret?{query}")
+    assert not any(b"s3cret" in data for data in saved().values())
+    assert b"/spec.json?v=2&code=${SHOP_ORIGIN_CODE}&" in saved()[OVERLAY]
+
+
+def test_a_password_in_the_origin_cannot_change_its_host(service):
+    init(f"{service.url}/spec")
+    edit("origin: http://", "origin: http://${LOGIN}:${SECRET}@")
+    run("refresh", LOGIN="127.0.0.1", SECRET="9/a#b")
+    login = base64.b64encode(b"127.0.0.1:9/a#b").decode()
+    assert service.last.headers["Authorization"] == f"Basic {login}"
 
 
 def test_a_key_in_the_query_is_sent_and_never_shown(service):

@@ -1,5 +1,6 @@
 """Addresses as an overlay holds them: each credential is a variable."""
 
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,11 +11,14 @@ from yarl import URL
 from ...diagnostics import unusable
 from ...naming import variable_name
 from ...runtime.common.errors import ToolError
-from ...runtime.common.field_names import may_be_credential
+from ...runtime.common.field_names import may_be_credential, mentions_credential
 from ...runtime.common.sql.address import Address, parse_address, url_dialect
 from ...runtime.common.variables import VARIABLE
 from ...sources.kinds.base import SourceKind
 from ..web import web_address
+
+_JAVA_SESSION = re.compile(r"(?i);jsessionid=[^/;]*")
+_SHORTEST_CODE = 20
 
 
 def variable(*parts: str) -> str:
@@ -63,17 +67,25 @@ def stated_url(name: str, kind: SourceKind, url: str, from_overlay: Callable[[Pa
     return overridable(name, f"{address.with_query(None)}{query}")
 
 
+def is_secret_parameter(name: str, value: str) -> bool:
+    """Of a spec's URL, where a wrong guess costs only a variable. Azure calls its key `code`."""
+    is_long_code = name.lower() == "code" and len(value) >= _SHORTEST_CODE
+    is_session = name.lower() == "sid" or name.lower().endswith("sessid")
+    return bool(value) and (mentions_credential(name) or is_session or is_long_code)
+
+
 def spec_url(name: str, url: URL) -> str:
     """The query keeps its spelling, since `?wsdl=` is not `?wsdl` to every service."""
 
     def stated(pair: str) -> str:
         written, _, value = pair.partition("=")
         key = unquote_plus(written)
-        is_secret = value and may_be_credential(key)
+        is_secret = is_secret_parameter(key, value)
         return f"{written}={variable(name, 'origin', key)}" if is_secret else pair
 
     query = "&".join(map(stated, url.raw_query_string.split("&")))
-    return f"{url.with_user(None).with_query(None)}{'?' if query else ''}{query}"
+    address = _JAVA_SESSION.sub("", str(url.with_user(None).with_query(None)))
+    return f"{address}{'?' if query else ''}{query}"
 
 
 def stated_origin(url: str, **options: Any) -> str | dict[str, Any]:

@@ -13,13 +13,12 @@ from yarl import URL
 from ...diagnostics import Diagnostic, Diagnostics, InputError, unusable
 from ...documents import MAX_BYTES
 from ...naming import server_name, snake_case, unique
-from ...runtime.common.field_names import may_be_credential
 from ...runtime.common.web.media import is_html_document
 from ...runtime.common.web.urls import origin
 from ...sources.detect import detect_kind
 from ...sources.kinds.base import SourceKind
 from ..web import Web, shown, web_address
-from .addresses import overridable, spec_url, stated_origin, variable
+from .addresses import is_secret_parameter, overridable, spec_url, stated_origin, variable
 from .starting_point import InitOptions, StartingPoint
 
 _MOST_REDIRECTS = 10
@@ -93,7 +92,7 @@ class Download:
     def _cut_echoed_credentials(self, secret: str | None) -> None:
         """A generated WSDL may repeat the request's query in its address."""
         for name, value in self._url.query.items():
-            if (name == secret or may_be_credential(name)) and value:
+            if (name == secret and value) or is_secret_parameter(name, value):
                 spellings = "|".join(map(re.escape, {value, quote(value, safe="")}))
                 pair = rf"{re.escape(name)}=(?:{spellings})(?![\w%-])"
                 echo = re.compile(rf"(?<=[?&;]){pair}&(amp;)?|(\?|&|&amp;){pair}(?!&)".encode())

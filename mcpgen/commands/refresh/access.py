@@ -41,12 +41,14 @@ class Variables:
         return VARIABLE.sub(self._value, template)
 
     def address(self, template: str) -> URL:
-        """A value in the query is taken as it is, whatever characters it holds."""
-        query = VARIABLE.sub(lambda match: " " * len(match[0]), template).find("?")
+        """A value in the login or the query is taken as it is, whatever characters it holds."""
+        blanked = VARIABLE.sub(lambda match: " " * len(match[0]), template)
+        query, login = blanked.find("?"), re.match(r"[^/?]*//([^/?]*)@", blanked)
 
         def fill(match: re.Match[str]) -> str:
             value = self._value(match)
-            return quote(value, safe="") if 0 <= query < match.start() else value
+            is_login = login and login.start(1) <= match.start() < login.end(1)
+            return quote(value, safe="") if is_login or 0 <= query < match.start() else value
 
         return web_address(VARIABLE.sub(fill, template))
 
