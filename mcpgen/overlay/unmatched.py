@@ -14,7 +14,7 @@ from .reporting import Reporter
 
 # The comments with which `init` ends an entry's first line and the line of a risk that it proposes.
 _LISTED = re.compile(r": +# (read|write|danger): ")
-_PROPOSED = re.compile(r"risk: (\w+) +# Proposed ")
+PROPOSED_RISK = re.compile(r"risk: (\w+) +# Proposed ")
 
 
 def report_unmatched(
@@ -66,7 +66,7 @@ def report_unmatched(
 
 def _is_as_init_wrote(entry: ToolConfig, first_line: str, risk_line: str) -> bool:
     """Any other entry may be misspelt, or may guard an operation that was only renamed."""
-    listed, proposed = _LISTED.search(first_line), _PROPOSED.search(risk_line)
+    listed, proposed = _LISTED.search(first_line), PROPOSED_RISK.search(risk_line)
     if not listed:
         return False
     from_init = {

@@ -237,6 +237,18 @@ def test_yes_sends_the_stated_reads_at_the_sources_rate_and_writes_nothing(tmp_p
     assert overlay.read_bytes() == before
 
 
+def test_yes_does_not_send_what_init_only_proposed_as_a_read(tmp_path):
+    write_files(tmp_path, {"shop.json": rest_spec({"POST /find": "searchOrders"})})
+    overlay = tmp_path / "shop.mcpgen.yaml"
+    with Upstream(lambda _: []) as upstream:
+        mcpgen("init", tmp_path / "shop.json", "-o", overlay, "--url", upstream.url)
+        assert "only proposed" in learn(overlay, "--yes").output
+        assert upstream.requests == []
+        overlay.write_text(re.sub(" # Proposed .*", "", overlay.read_text("utf-8")), "utf-8")
+        learn(overlay, "--yes")
+    assert [each.path for each in upstream.requests] == ["/find"]
+
+
 def test_a_refused_credential_is_sent_once(tmp_path):
     with Upstream(lambda _: (401, {})) as upstream:
         result = learn(overlay_in(tmp_path, upstream), answer="y\n")

@@ -35,7 +35,7 @@ def learn(
     from ...commands.learn.writing import write_proposals
 
     loaded, server = open_overlay(overlay)
-    reads, skipped = plan_reads(server, only or [], stated_only=yes)
+    reads, skipped = plan_reads(loaded, server, only or [], stated_only=yes)
     _print_remarks("Skipped", skipped)
     if not reads:
         typer.echo("There is no read to send.")

@@ -7,7 +7,9 @@ from typing import Any
 from ...diagnostics import did_you_mean, unusable
 from ...model import Server, Spec, Tool
 from ...overlay.arguments.overrides import fields_of, find_path, schemas_at
+from ...overlay.loading import LoadedOverlay
 from ...overlay.matching import keys_of
+from ...overlay.unmatched import PROPOSED_RISK
 from ...runtime.common.schemas import Definitions, branches, types_of
 from ...runtime.common.values import json_text
 from ..init.paging import proposed_paging
@@ -67,7 +69,7 @@ class _NoExample(Exception):
 
 
 def plan_reads(
-    server: Server, only: Sequence[str], *, stated_only: bool
+    overlay: LoadedOverlay, server: Server, only: Sequence[str], *, stated_only: bool
 ) -> tuple[list[Read], list[Remark]]:
     """With `stated_only`, a read must be named in `only` or have its risk from the overlay."""
     specs = {source.name: source.spec for source in server.sources}
@@ -75,8 +77,8 @@ def plan_reads(
     tools = {tool.name: tool for name in only for tool in _named(name, server)}
     for tool in tools.values() if only else filter(_gives_records, server.offered):
         label, obstacle = label_of(tool, server), _obstacle(tool)
-        if not obstacle and stated_only and not only and tool.config.risk != "read":
-            obstacle = "its risk is only inferred: state `risk: read`, or name it with --only"
+        if not obstacle and stated_only and not only:
+            obstacle = _unstated(tool, overlay)
         if obstacle:
             skipped.append(Remark(label, obstacle))
             continue
@@ -120,6 +122,17 @@ def _obstacle(tool: Tool) -> str | None:
     if tool.policy != "allow":
         return f"its policy is {tool.policy}"
     return "it starts a job" if tool.job else None
+
+
+def _unstated(tool: Tool, overlay: LoadedOverlay) -> str | None:
+    if tool.config.risk != "read":
+        return "its risk is only inferred: state `risk: read`, or name it with --only"
+    texts = {document.path: document.text for document in overlay.documents}
+    for key in keys_of(tool.operation):
+        place = overlay.locate("sources", tool.source, "tools", key, "risk")
+        if place.line and PROPOSED_RISK.search(texts[place.file].split("\n")[place.line - 1]):
+            return "its risk is only proposed: remove that comment, or name it with --only"
+    return None
 
 
 def _read(tool: Tool, label: str, spec: Spec) -> Read:
