@@ -73,6 +73,8 @@ class Pager:
             cursor = answered.reply.cursor if tool.risk == "read" else None
             return Paged(admitted, answered, Step(), cursor)
         page, look = _contents(answered), partial(_look, send, admitted)
+        if not (request.options or request.cursor or page.speaks_of_pages):
+            return Paged(admitted, answered, Step())  # Most reads, which need no digests.
         if request.options and request.assumes_first:
             from .numbering import first_page_number
 

@@ -64,6 +64,10 @@ class Contents:
             self.signs.flag = f"{options.has_more} is true"
 
     @property
+    def speaks_of_pages(self) -> bool:
+        return self.has_link or self.link_query is not None or self.signs != Signs()
+
+    @property
     def outcome(self) -> str:
         return outcome_in(self._reply.data)
 
