@@ -12,6 +12,7 @@ import msgspec
 from ...common.errors import ToolError
 from ...common.values import json_safe, json_text
 from ...common.web.paging_names import POSITIONS, SIZES, folded
+from ...contract.backends.rest import RestBinding
 from ...contract.catalog import PolledJob
 from ...contract.samples import SAMPLES_FILE, Sample, Samples
 from ...contract.sources import SoapSource
@@ -25,6 +26,7 @@ from .lists import as_only_page
 from .values import value_of
 
 _FILE = Attachment("text/plain", b"This file is from a mock.\n", "mock.txt")
+_ETAG = '"1"'
 _NO_CONTENT = (202, 204, 205)
 _UNDESCRIBED = "The spec does not say what this reply holds, so the mock has no sample of it."
 _LAST_PARAMETER = re.compile(r"\{([^{}]+)\}/?$")
@@ -76,6 +78,9 @@ class SampleBackend:
         reply.data = msgspec.json.decode(reply.json_text)
         if call.tool in self._polled:
             reply.headers = {"location": "/1"}
+        binding = admitted.prepared.binding
+        if isinstance(binding, RestBinding) and binding.gives_etag:
+            reply.etag = _ETAG
         call.sent = True
         return reply
 
