@@ -87,6 +87,7 @@ def test_check_names_each_kind_of_drift_and_writes_nothing(folder):
     assert found == {
         **dict.fromkeys(["README.md", "catalog.json", "mcpgen.lock"], "stale"),
         **dict.fromkeys(["tools/second.py", "tools/second.json", "tools/stray.py"], "orphaned"),
+        "sources/api/samples.json": "stale",
         "server.py": "missing",
         "pyproject.toml": "edited",
     }

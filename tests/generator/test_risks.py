@@ -213,3 +213,13 @@ def test_a_build_warns_of_a_carrier_that_nobody_reviewed(tmp_path, entries, warn
     write_files(tmp_path, {"a.json": spec, "shop.mcpgen.yaml": json.dumps(overlay)})
     built = mcpgen("build", tmp_path / "shop.mcpgen.yaml", "-o", tmp_path)
     assert ("[carries-requests] POST /batch" in built.stderr) == warns
+
+
+def test_init_withholds_a_get_whose_method_a_header_overrides(tmp_path):
+    spec = rest([("GET /items", "listItems", ""), ("GET /jobs", "", "")])
+    header = {"name": "X-HTTP-Method-Override", "in": "header", "schema": {"type": "string"}}
+    spec["paths"]["/items"]["get"]["parameters"] = [header]
+    write_files(tmp_path, {"a.json": spec})
+    assert mcpgen("init", tmp_path / "a.json", "-o", tmp_path / "a.mcpgen.yaml").exit_code == 0
+    text = (tmp_path / "a.mcpgen.yaml").read_text("utf-8")
+    assert "GET /items: # danger: 'X-HTTP-Method-Override' carries other requests" in text

@@ -15,6 +15,7 @@ _NAMES = re.compile(
 )
 _ABOUT_ONE = re.compile(r"\b(?:get|list|find|describe|cancel|stop)\b")
 _SOAP_NAMES = {"execute", "exec", "invoke", "call", "batch"}
+_METHOD_OVERRIDE = re.compile(r"(?i)x-(?:http-)?method(?:-override)?")
 _ROOT = re.compile(r"(?i)api|rest|services|v?[0-9.]+")
 
 
@@ -26,6 +27,8 @@ def carrier_word(operation: Operation, name: str, segments: list[str], *, has_ve
     is_get = operation.method in ("GET", "HEAD")
     if operation.method in ("DELETE", "OPTIONS") or (is_get and not operation.schema["properties"]):
         return ""
+    if header := next(filter(_METHOD_OVERRIDE.fullmatch, operation.schema["properties"]), None):
+        return str(header)
     last = segments[-1] if segments and not (operation.path or "").endswith("}") else ""
     if last.lower() in _ENDPOINTS and not (is_get and has_verb):
         return last
