@@ -10,7 +10,7 @@ import yaml
 from typer.testing import CliRunner
 
 from mcpgen.cli import app
-from tests.live.test_django import ACCOUNT, url  # noqa: F401
+from tests.live.test_django import ACCOUNT, log, url  # noqa: F401
 from tests.live.test_gitea import gitea, read  # noqa: F401
 from tests.live.test_mono import addresses  # noqa: F401
 from tests.support import mcpgen, serve
