@@ -1,6 +1,7 @@
 """What the audit file says of results and changes, and finding calls in it."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import pytest
@@ -111,3 +112,11 @@ def test_the_report_filters(tmp_path, flags, tools):
 def test_a_time_that_cannot_be_read_is_named(tmp_path):
     result = mcpgen("report", tmp_path / "audit.jsonl", "--since", "01/02/2024")
     assert result.exit_code == 2 and "'01/02/2024' is no time" in result.output
+
+
+def test_writers_at_the_same_time_leave_only_whole_lines(folder):
+    calls = [("people_create", {"name": "名" * 5000}), ("people_count", {})] * 20
+    with serve(folder) as one, serve(folder) as other, ThreadPoolExecutor() as pool:
+        list(pool.map(lambda shop: shop.parallel(calls), (one, other)))
+    lines = (folder.parents[1] / "state" / "audit.jsonl").read_bytes().splitlines()
+    assert sum(json.loads(line)["status"] != "sending" for line in lines) == 80

@@ -24,6 +24,9 @@ from ..results.masking import Masker
 from ..system.environment import Environment
 from .audit_summary import change_summary, result_summary
 
+if sys.platform != "win32":
+    import fcntl
+
 FORMAT = 1
 _MAX_ARGUMENT_CHARS = 16_000
 _MAX_SUMMARY_CHARS = 1000
@@ -145,16 +148,25 @@ def _write(path: Path, data: bytes, *, sync: bool) -> int:
     try:
         with _alone_with(path):
             file = os.open(path, _APPEND, 0o600)
+            _flock(file, held=True)
             if _ends_torn(file):
                 data = b"\n" + data
             while data:
                 data = data[os.write(file, data) :]
+            _flock(file, held=False)
         if sync:
             os.fsync(file)
         return os.lseek(file, 0, os.SEEK_CUR)
     finally:
         if file is not None:
             os.close(file)
+
+
+def _flock(file: int, *, held: bool) -> None:
+    """Without it, a line that another writer has half written would look torn."""
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):  # Some network file systems have no locks.
+            fcntl.flock(file, fcntl.LOCK_EX if held else fcntl.LOCK_UN)
 
 
 def _ends_torn(file: int) -> bool:
