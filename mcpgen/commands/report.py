@@ -13,7 +13,7 @@ from pathlib import Path
 import msgspec
 
 from ..diagnostics import Diagnostics, Location, unusable
-from ..runtime.contract.audit import AuditLine
+from ..runtime.contract.audit import AuditLine, audit_time
 
 # Lines that are an earlier step of a call, or no real call.
 _NOT_OUTCOMES = {"input_required", "dry_run", "approved", "rejected"}
@@ -40,8 +40,8 @@ class Filter:
             (not self.users or line.user in self.users)
             and (not self.tools or any(fnmatchcase(line.tool, glob) for glob in self.tools))
             and (not self.statuses or line.status in self.statuses)
-            and (self.since is None or line.time >= _audit_time(self.since))
-            and (self.until is None or line.time < _audit_time(self.until))
+            and (self.since is None or line.time >= audit_time(self.since))
+            and (self.until is None or line.time < audit_time(self.until))
         )
 
 
@@ -55,11 +55,6 @@ def moment(text: str, *, end_of_day: bool = False) -> datetime:
     except (ValueError, OverflowError, OSError):
         forms = "2026-03-01, 2026-03-01T09:00+08:00, or an age such as 12h or 7d"
         raise ValueError(f"{text!r} is no time; write {forms}") from None
-
-
-def _audit_time(time: datetime) -> str:
-    """In this form, times sort as text."""
-    return time.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,8 +1,14 @@
 """A line of the audit file, which a server writes and `mcpgen report` reads."""
 
+from datetime import datetime
 from typing import Any
 
 import msgspec
+
+
+def audit_time(utc: datetime) -> str:
+    """In this form, times sort as text."""
+    return utc.isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 class AuditLine(msgspec.Struct, frozen=True, kw_only=True):

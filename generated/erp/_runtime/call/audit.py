@@ -16,7 +16,7 @@ import msgspec
 from ..common.abbreviation import abbreviate
 from ..common.errors import ToolError
 from ..common.values import encode_json
-from ..contract.audit import AuditLine
+from ..contract.audit import AuditLine, audit_time
 from ..contract.settings import Settings
 from ..model.context import Result
 from ..model.tool_call import ToolCall
@@ -101,7 +101,7 @@ class Audit:
         parent = call_context.trace_headers.get("traceparent")
         return AuditLine(
             format=FORMAT,
-            time=datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            time=audit_time(datetime.now(UTC)),
             server=self._server,
             tool=tool_call.name[:128],
             risk=tool_call.tool.risk if tool_call.tool else None,
