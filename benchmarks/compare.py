@@ -3,7 +3,8 @@
     python benchmarks/compare.py CORPUS [--only NAME ...] [--runs 5]
 
 CORPUS holds openapi/swagger-petstore-3.0.yaml, github.json and stripe.yaml. Peers are installed
-into the user's cache folder. `sql` needs PostgreSQL, and Node.js 22 on PATH.
+into the user's cache folder. `sql` stands for `postgres mysql sqlite`. They need PostgreSQL,
+the MySQL that .ci/programs/mysql installs, and Node.js 22 on PATH.
 """
 
 import argparse
@@ -15,20 +16,22 @@ import sys
 import tempfile
 from pathlib import Path
 
-# For the test suite's PostgreSQL.
+# For the test suite's databases.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from speed import calls, scale
+from speed import calls, scale, sql
 from speed.bench import HERE, ROOT, Bench
 from speed.client import free_port, wait_for_port
 
 MEASURES = {
     measure.__name__: measure
     for measure in (
-        *(calls.stdio, calls.http, calls.soap, calls.sql, calls.memory),
+        *(calls.stdio, calls.http, calls.soap, calls.memory),
+        *(sql.postgres, sql.mysql, sql.sqlite),
         *(scale.github, scale.stripe, scale.build, scale.pages),
     )
 }
+GROUPS = {"sql": ["postgres", "mysql", "sqlite"]}
 
 
 async def main() -> None:
@@ -36,7 +39,7 @@ async def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--only", nargs="+", choices=MEASURES, default=list(MEASURES))
+    parser.add_argument("--only", nargs="+", choices=[*MEASURES, *GROUPS], default=list(MEASURES))
     parser.add_argument("--runs", type=int, default=5)
     options = parser.parse_args()
     machine = f"{platform.machine()}, {os.cpu_count()} cores"
@@ -53,7 +56,8 @@ async def main() -> None:
                 options.corpus.resolve(), Path(scratch), f"http://127.0.0.1:{port}", options.runs
             )
             for name in options.only:
-                await MEASURES[name](bench)
+                for each in GROUPS.get(name, [name]):
+                    await MEASURES[each](bench)
         finally:
             upstream.kill()
 

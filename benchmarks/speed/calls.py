@@ -1,17 +1,12 @@
 """Calls a second, with sixteen in flight."""
 
-import shutil
-import subprocess
 from collections.abc import Sequence
 from functools import partial
 
-from tests.support.databases import postgres
-
-from .bench import ROOT, Bench, floor, peers_folder, python_with, report
+from .bench import ROOT, Bench, floor, python_with, report
 from .client import Contender, connected
 
 _WARM_UP, _SECONDS = 300, 3
-_DBHUB = "@bytebase/dbhub@2.1.0"
 
 
 async def _throughput(contender: Contender, *, era: str, http: bool) -> list[float]:
@@ -66,31 +61,6 @@ async def soap(bench: Bench) -> None:
         "spec2openapi", command, "QueryOrder", arguments, {"FASTMCP_CHECK_FOR_UPDATES": "off"}
     )
     await _compare(bench, "SOAP over stdio", [ours, peer])
-
-
-async def sql(bench: Bench) -> None:
-    ddl = "CREATE TABLE pets (id integer PRIMARY KEY, name text, price numeric(8, 2), born date);"
-    (bench.scratch / "pets.sql").write_text(ddl)
-    subprocess.run(
-        [shutil.which("npm") or "npm", "install", "--silent", "--prefix", peers_folder(), _DBHUB],
-        check=True,
-    )
-    with postgres() as database:
-        rows = "SELECT n, '旺财', 19.90, '2024-01-31' FROM generate_series(1, 10000) n"
-        database.run(f"{ddl} INSERT INTO pets {rows}")
-        url = f"postgresql://admin@127.0.0.1:{database.port}/shop"
-        source = {"sql": "pets.sql", "dialect": "postgres", "url": url, "free_query": True}
-        by_key = bench.mcpgen("db", source, "pets_get", id=7)
-        query = {"sql": "SELECT * FROM pets WHERE id = 7"}
-        free = Contender("mcpgen, free_query", by_key.command, "free_query", query, by_key.env)
-        program = peers_folder() / "node_modules" / ".bin" / "dbhub"
-        peer = Contender(
-            "DBHub",
-            [program, "--transport", "stdio", "--dsn", f"{url}?sslmode=disable"],
-            "execute_sql",
-            query,
-        )
-        await _compare(bench, "One PostgreSQL row over stdio", [by_key, peer, free])
 
 
 async def memory(bench: Bench) -> None:
