@@ -110,7 +110,11 @@ def _as_utf8(data: bytes, charset: str) -> bytes:
 
 
 def document_to_json(data: bytes, charset: str | None, warn: Warn) -> Any:
-    """The root's content. Raises ValueError."""
+    return read_document(data, charset, warn)[1]
+
+
+def read_document(data: bytes, charset: str | None, warn: Warn) -> tuple[str, Any]:
+    """The root's name and its content. Raises ValueError."""
     root = parse_xml(data, charset, warn)
     content = xml_to_json(root, warn)
     name = root.tag.rpartition("}")[2]
@@ -120,7 +124,7 @@ def document_to_json(data: bytes, charset: str | None, warn: Warn) -> Any:
         _CDATA.sub(b"", data)
     ):
         warn("The reply's XML comments and processing instructions are left out.")
-    return content
+    return name, content
 
 
 def xml_to_json(element: etree._Element, warn: Warn = lambda text: None) -> Any:
