@@ -5,6 +5,7 @@
 
 Every request to an upstream goes this way, also a next page, a job's and a poll.
 `Reporter.answer` runs around it all, to mask errors and write the audit line.
+Huge replies take turns from `Answered` on, so each way out of the steps ends the call's turn.
 """
 
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from ..model.tool_call import ToolCall
 from ..results.paging.pager import Pager
 from ..results.stored import Results
 from ..results.wanted import wanted_by
+from ..system.big_replies import end_turn
 from ..system.environment import Environment
 from .preparing import Preparer
 from .registry import ToolRegistry
@@ -49,6 +51,36 @@ class Steps:
         return await self.consent.admit(await self.prepare(tool_call))  # confirm, approve
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
+        """The request that starts a polled job ends here."""
+        try:
+            return await self._send(admitted, check)
+        finally:
+            end_turn()
+
+    async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
+        """Exports, resources and the calls of extra tools end here, untrimmed."""
+        try:
+            return await self._fetch(admitted, check)
+        finally:
+            end_turn()
+
+    async def gather(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
+        """A job ends here."""
+        try:
+            return await self._gather(admitted, check)
+        finally:
+            end_turn()
+
+    async def finish(self, admitted: AdmittedCall, start: int = 0) -> Result:
+        try:
+            fetched = await self._gather(admitted, None)
+            fetched.reply.data = fetched.reply.file = None  # Storing needs the memory.
+            return await self.results.present(fetched, start)  # trim, store
+        finally:
+            end_turn()
+
+    async def _send(self, admitted: AdmittedCall, check: LastCheck | None) -> Answered:
+        end_turn()  # No huge reply should wait for another call's upstream.
         if merge := admitted.tool.details.merge:
             from .merging import Merger
 
@@ -57,29 +89,25 @@ class Steps:
             reply = await self.dispatcher.send(admitted, check)  # rate, slot, breaker, backend
         return await self.replies.read(admitted, reply)  # parse, error_when, after_call
 
-    async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
-        """Exports, resources and the calls of extra tools end here, untrimmed."""
+    async def _fetch(self, admitted: AdmittedCall, check: LastCheck | None) -> Fetched:
         try:
-            answered = await self.send(admitted, check)
+            answered = await self._send(admitted, check)
         except ToolError as error:
             paged = await self.pager.end_at(admitted, error, self._other_page)
         else:
             paged = await self.pager.find_next(answered, self._other_page)  # where `more` leads
-        return self.replies.mask(paged)  # select, masks, result_fields
+        return await self.replies.mask(paged)  # select, masks, result_fields
 
-    async def gather(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
-        fetched = await self.fetch(admitted, check)
+    async def _gather(self, admitted: AdmittedCall, check: LastCheck | None) -> Fetched:
+        fetched = await self._fetch(admitted, check)
         if max_items := wanted_by(admitted.tool_call).max_items:  # result_limit
             from ..results.paging.joining import gathered
 
             return await gathered(fetched, max_items, self._next_page)
         return fetched
 
-    async def finish(self, admitted: AdmittedCall, start: int = 0) -> Result:
-        return await self.results.present(await self.gather(admitted), start)  # trim, store
-
     async def _other_page(self, tool_call: ToolCall) -> Answered:
-        return await self.send(await self.admit(tool_call))
+        return await self._send(await self.admit(tool_call), None)
 
     async def _next_page(self, tool_call: ToolCall) -> Fetched:
-        return await self.fetch(await self.admit(tool_call))
+        return await self._fetch(await self.admit(tool_call), None)

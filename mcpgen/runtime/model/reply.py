@@ -1,6 +1,6 @@
 """What a backend makes of an upstream's answer."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,3 +56,7 @@ class Reply:
     """What the result shows beside `data`, for a later write's If-Match."""
     change: RowChange | None = None
     """What a write did to a table's row."""
+    size: int = 0
+    """About how many bytes `data` is. Where a backend leaves it out, a later step measures it."""
+    unread: "Callable[[], Reply] | None" = None
+    """Gives the real reply. A huge one waits for its turn as bytes, and holds no slot meanwhile."""

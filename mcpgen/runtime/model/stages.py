@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ..common.errors import Code, ToolError
 from ..contract.requests import Arguments
+from ..system.big_replies import HUGE
 from .backend import Admitted, Backend, Call, Prepared
 from .page_request import PageRequest, Step
 from .reply import Attachment, Reply
@@ -76,6 +77,11 @@ class AdmittedCall(Admitted[Any]):
         return self.tool_call.follow_up(self.tool.name, self.tool_call.arguments, continues)
 
 
+def may_stay_unread(admitted: Admitted[Any], size: int) -> bool:
+    """Whether a backend may give `Reply.unread`. A session must look into the replies it gets."""
+    return size > HUGE and isinstance(admitted, AdmittedCall)
+
+
 class Answered(Struct, frozen=True):
     admitted: AdmittedCall
     reply: Reply
@@ -105,6 +111,8 @@ class Page:
     """Why there is no next page, though the list may go on."""
     headers: Mapping[str, str] = field(default_factory=dict)
     etag: str | None = None
+    size: int = 0
+    """About how many bytes its reply was, for `off_loop_if_big`."""
 
 
 class Fetched(Struct, frozen=True):

@@ -1,0 +1,75 @@
+"""Keeps big replies from holding up other calls, and from filling the memory together.
+
+Work on a big reply runs in a thread. That frees the event loop only between Python's instructions,
+so no single call into C, such as a regex search, should go through a whole reply.
+"""
+
+import asyncio
+import gc
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar, copy_context
+from functools import cache, partial
+from typing import Any, TypeVar, TypeVarTuple
+
+from ..common.values import encode_json
+from .threads import run_blocking
+
+BIG = 64 * 1024
+"""Bytes up to which the work on a reply takes a few milliseconds, and so stays on the loop."""
+HUGE = 2 * 1024 * 1024
+"""Bytes above which replies take turns. As Python's objects, a reply is up to ten times as big."""
+
+T = TypeVar("T")
+Ts = TypeVarTuple("Ts")
+
+
+def size_of(data: Any) -> int:
+    return len(encode_json(data))
+
+
+async def off_loop_if_big(size: int, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
+    """`work(*arguments)`, which takes time in proportion to `size` bytes."""
+    if size <= BIG:
+        return work(*arguments)
+    # Masks find the caller's own secrets in the context.
+    in_context = partial(copy_context().run, partial(work, *arguments))
+    return await run_blocking(in_context, executor=_threads())
+
+
+@cache
+def _threads() -> ThreadPoolExecutor:
+    """One for the reply whose turn it is, and one for all others. More would only slow the loop."""
+    # The loop waits this long for the interpreter after each of its system calls.
+    sys.setswitchinterval(0.001)
+    return ThreadPoolExecutor(2, "big-reply")
+
+
+class _Turn:
+    is_over = False
+
+    def end(self) -> None:
+        if not self.is_over:
+            self.is_over = True
+            gc.enable()
+            _one_at_a_time.release()
+
+
+_one_at_a_time = asyncio.Lock()
+_turn: ContextVar[_Turn | None] = ContextVar("turn", default=None)
+
+
+async def take_turn() -> None:
+    """Waits until no other call works on a huge reply. `end_turn` must follow."""
+    if (turn := _turn.get()) is None or turn.is_over:
+        await _one_at_a_time.acquire()
+        _turn.set(_Turn())
+        # A collection would stop every thread to look through the reply, which holds no cycles.
+        gc.disable()
+
+
+def end_turn() -> None:
+    """Does nothing if this call has no turn."""
+    if turn := _turn.get():
+        turn.end()
