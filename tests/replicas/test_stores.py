@@ -53,6 +53,15 @@ async def test_a_record_comes_back_unchanged(one, other, bulky):
     assert await one.keys("kind") == []
 
 
+async def test_many_records_are_put_and_deleted_together(one, other):
+    for start in (0, 100):
+        await one.put_many("chunk", {str(at): [at] for at in range(start, start + 100)}, 60)
+    await one.put_many("chunk", {}, 60)
+    assert await other.get("chunk", "150") == [150]
+    await other.delete("chunk", [str(at) for at in range(1, 250)])
+    assert await one.keys("chunk") == ["0"]
+
+
 async def test_servers_share_nothing(one, opened):
     await one.put("kind", "key", 1, 60)
     stranger = opened("stranger")

@@ -6,7 +6,7 @@ import os
 import secrets
 import sqlite3
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
@@ -38,6 +38,7 @@ _EVICT = """
     )
 """
 _PUT = "INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?, ?)"
+_DELETE = "DELETE FROM records WHERE kind = ? AND key = ?"
 
 
 class EmbeddedStore:
@@ -61,13 +62,30 @@ class EmbeddedStore:
 
         await self._transaction(write, durable=not bulky)
 
+    async def put_many(self, kind: str, records: Mapping[str, Any], ttl: float) -> None:
+        def write(database: sqlite3.Connection) -> None:
+            expires = time.time() + ttl
+            encoded = {key: encode_json(value) for key, value in records.items()}
+            rows = [(kind, key, expires, len(data), data) for key, data in encoded.items()]
+            # One statement, since each must win the GIL back from any busy thread.
+            statement = _PUT + ", (?, ?, ?, ?, ?)" * (len(rows) - 1)
+            database.execute(statement, [cell for row in rows for cell in row])
+            self._sweep(database, sum(map(len, encoded.values())))
+
+        if records:
+            await self._transaction(write, durable=False)
+
+    async def delete(self, kind: str, keys: Sequence[str]) -> None:
+        rows = [(kind, key) for key in keys]
+        await self._transaction(lambda database: database.executemany(_DELETE, rows))
+
     async def get(self, kind: str, key: str) -> Any:
         return await self._run(lambda database: _read(database, kind, key))
 
     async def take(self, kind: str, key: str) -> Any:
         def read_and_delete(database: sqlite3.Connection) -> Any:
             value = _read(database, kind, key)
-            database.execute("DELETE FROM records WHERE kind = ? AND key = ?", (kind, key))
+            database.execute(_DELETE, (kind, key))
             return value
 
         return await self._transaction(read_and_delete)

@@ -18,6 +18,8 @@ from ..common.errors import ToolError
 from .redis_address import bad_url, connection_options, place_of
 
 T = TypeVar("T")
+ScriptCall = tuple[Sequence[str], Sequence[Any]]
+_BATCH = 100
 _TIMEOUT = 2
 _PROBE_SECONDS = 0.2
 _CONNECTIONS = 16
@@ -25,6 +27,26 @@ _YOUNG_SECONDS = 2
 _UNREACHABLE = (exceptions.ConnectionError, exceptions.TimeoutError, OSError)
 _DURABLE = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
 _log = logging.getLogger("mcpgen")
+
+
+class Script:
+    """A Lua file of this folder, as a function of its keys and arguments."""
+
+    def __init__(self, link: "Link", name: str) -> None:
+        self._link = link
+        code = Path(__file__).with_name(f"{name}.lua").read_bytes()
+        self._script = link.client.register_script(code)
+
+    async def __call__(self, keys: Sequence[str], arguments: Sequence[Any]) -> Any:
+        return await self._link.run(lambda: self._script(keys, arguments))
+
+    async def for_each(self, calls: Sequence[ScriptCall]) -> None:
+        """Sends the calls in batches, on one connection at a time."""
+        for start in range(0, len(calls), _BATCH):
+            pipeline = self._link.client.pipeline(transaction=False)
+            for keys, arguments in calls[start : start + _BATCH]:
+                await self._script(keys, arguments, client=pipeline)
+            await self._link.run(pipeline.execute)
 
 
 class Link:
@@ -58,11 +80,6 @@ class Link:
         self._commands.add(command)
         command.add_done_callback(self._forget)
         return await asyncio.shield(command)
-
-    def script(self, name: str) -> Callable[[Sequence[str], Sequence[Any]], Awaitable[Any]]:
-        """A Lua file of this folder, as a function of its keys and arguments."""
-        script = self.client.register_script(Path(__file__).with_name(f"{name}.lua").read_bytes())
-        return lambda keys, arguments: self.run(lambda: script(keys, arguments))
 
     async def close(self) -> None:
         if self._commands:

@@ -1,12 +1,13 @@
 """Records in Redis: a string for each, and an index for each kind."""
 
 import math
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import msgspec
 
 from ..common.values import encode_json
-from .redis_link import Link
+from .redis_link import Link, Script, ScriptCall
 from .store import FORMAT, MAX_BULKY_BYTES, LaterFormat
 
 _ANY = b"*"
@@ -19,15 +20,21 @@ class RedisRecords:
     def __init__(self, link: Link, prefix: str) -> None:
         self._link = link
         self._prefix = prefix
-        self._write_script = link.script("write_record")
-        self._keys_script = link.script("list_keys")
+        self._write_script = Script(link, "write_record")
+        self._keys_script = Script(link, "list_keys")
 
     async def put(
         self, kind: str, key: str, value: Any, ttl: float, *, bulky: bool = False
     ) -> None:
-        # Half of Redis's memory stays free for what must not be lost.
-        room = min(MAX_BULKY_BYTES, self._link.max_memory // 2 or MAX_BULKY_BYTES) if bulky else 0
-        await self._write(kind, key, _ANY, _encode(value), ttl, room)
+        await self._write_script(*self._change(kind, key, _ANY, _encode(value), ttl, bulky))
+
+    async def put_many(self, kind: str, records: Mapping[str, Any], ttl: float) -> None:
+        await self._write_script.for_each(
+            [self._change(kind, key, _ANY, _encode(records[key]), ttl, True) for key in records]
+        )
+
+    async def delete(self, kind: str, keys: Sequence[str]) -> None:
+        await self._write_script.for_each([self._change(kind, key, _ANY, _NONE) for key in keys])
 
     async def get(self, kind: str, key: str) -> Any:
         return _decode(await self._read(kind, key))
@@ -53,12 +60,19 @@ class RedisRecords:
         return await self._link.run(lambda: self._link.client.get(name)) or _NONE
 
     async def _write(
-        self, kind: str, key: str, expected: bytes, new: bytes, ttl: float = 0, room: int = 0
+        self, kind: str, key: str, expected: bytes, new: bytes, ttl: float = 0
     ) -> bool:
+        return bool(await self._write_script(*self._change(kind, key, expected, new, ttl)))
+
+    def _change(
+        self, kind: str, key: str, expected: bytes, new: bytes, ttl: float = 0, bulky: bool = False
+    ) -> ScriptCall:
+        # Half of Redis's memory stays free for what must not be lost.
+        room = min(MAX_BULKY_BYTES, self._link.max_memory // 2 or MAX_BULKY_BYTES) if bulky else 0
         names = (f"record:{kind}:{key}", f"index:{kind}", "bulk", "bulk-sizes")
         keys = [self._prefix + name for name in names]
         arguments = (self._prefix, kind, key, expected, new, max(math.ceil(ttl * 1000), 1), room)
-        return bool(await self._write_script(keys, arguments))
+        return keys, arguments
 
 
 def _encode(value: Any) -> bytes:

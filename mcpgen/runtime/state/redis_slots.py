@@ -11,7 +11,7 @@ import time
 from collections.abc import AsyncIterator
 
 from ..common.errors import ToolError
-from .redis_link import Link
+from .redis_link import Link, Script
 
 LEASE_SECONDS = 5.0
 PATIENCE_SECONDS = 3.0
@@ -29,7 +29,7 @@ class SharedSlots:
         self._link = link
         self._key = key
         self._size = size
-        self._claim = link.script("claim_slots")
+        self._claim = Script(link, "claim_slots")
         self._process = secrets.token_hex(8)
         self._held = 0
         self._waiters: dict[asyncio.Future[None], bool] = {}

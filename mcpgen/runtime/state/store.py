@@ -1,6 +1,6 @@
 """The interface that both stores offer."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
 
@@ -32,6 +32,11 @@ class Store(Protocol):
         self, kind: str, key: str, value: Any, ttl: float, *, bulky: bool = False
     ) -> None:
         """A bulky record may be lost in a crash, and the oldest go when space runs out."""
+
+    async def put_many(self, kind: str, records: Mapping[str, Any], ttl: float) -> None:
+        """Bulky records, at most 100. After an error some of them may be stored."""
+
+    async def delete(self, kind: str, keys: Sequence[str]) -> None: ...
 
     async def get(self, kind: str, key: str) -> Any:
         """None if there is no such record."""
