@@ -1,6 +1,7 @@
 """Seeded properties of naming, the encoders, trimming and listed schemas."""
 
 import ast
+import asyncio
 import json
 import re
 import tomllib
@@ -20,7 +21,7 @@ from mcpgen.overlay.tool_names import NameRequest, assign_names
 from mcpgen.runtime.common.abbreviation import abbreviate
 from mcpgen.runtime.common.listed_schema import list_schema
 from mcpgen.runtime.common.values import json_text
-from mcpgen.runtime.results.trimming import Layout, Position
+from mcpgen.runtime.results.trimming import Layout, Position, split
 from tests.support import build, operation, rest_spec
 
 pytestmark = pytest.mark.slow
@@ -127,13 +128,13 @@ def test_trimming_gives_every_item_once_within_the_limits(items, path, max_items
     for key in reversed(path):
         data = {key: data, "total": len(items)}
     layout, position, found, text = (
-        Layout(data, max_items=max_items, room=room),
+        Layout(*split(data, max_items, room), max_items=max_items, room=room),
         Position(0),
         [],
         "",
     )
     while position is not None:
-        part = layout.part(position)
+        part = asyncio.run(layout.part(position))
         assert len(json_text(part.fields)) <= room
         page, position = part.fields["data"], part.next
         if span := part.fields.get("text"):
@@ -152,8 +153,8 @@ def test_trimming_gives_every_item_once_within_the_limits(items, path, max_items
 
 def test_several_long_lists_in_one_wrapper_are_all_paged():
     data = {"a": list(range(25)), "b": {"c": list(range(30))}, "n": 1}
-    layout = Layout(data, max_items=20, room=5000)
-    first, second, third = (layout.part(Position(offset)) for offset in (0, 20, 40))
+    layout = Layout(*split(data, 20, 5000), max_items=20, room=5000)
+    first, second, third = (asyncio.run(layout.part(Position(at))) for at in (0, 20, 40))
     assert joined(joined(first.fields, second.fields), third.fields) == {"data": data}
     assert third.next is None
 

@@ -12,6 +12,7 @@ from ...contract.settings import ExportSettings, Settings
 from ...model.context import Result
 from ...model.tool_call import Admission, ToolCall
 from ...results.masking import Masker
+from ...results.records import ResultRecords
 from ...state import Store
 from ..jobs.queue import JobQueue, Work
 from ..jobs.run import Run
@@ -28,7 +29,7 @@ class Exports:
         self._settings = settings
         self._options = options
         self._steps = steps
-        self._store = store
+        self._records = ResultRecords(store)
         state = state_folder(settings.name)
         # A package has no overlay beside it, and its own folder is no place for lasting files.
         start = folder / settings.overlay_folder if settings.overlay_folder else state
@@ -44,7 +45,7 @@ class Exports:
             from .reports import report_tool
 
             tools.append(report_tool(settings, folder, masker))
-        return [*tools, clean_up_tool(settings, folder, self._store, queue.job_store)]
+        return [*tools, clean_up_tool(settings, folder, self._records, queue.job_store)]
 
     def sweeping(self) -> AbstractAsyncContextManager[None]:
         return sweeping(self._folder, self._options.ttl)

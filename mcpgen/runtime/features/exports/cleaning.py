@@ -13,8 +13,7 @@ from ...contract.requests import Arguments
 from ...contract.settings import Settings
 from ...model.context import Result
 from ...model.tool_call import ToolCall
-from ...results import stored as results
-from ...state import Store
+from ...results.records import ResultRecords
 from ..jobs.store import JobStore, id_in, keys_of
 from .folder import Entry, ExportFolder, on_disk
 from .names import checked_name
@@ -33,7 +32,7 @@ _log = logging.getLogger("mcpgen")
 
 
 def clean_up_tool(
-    settings: Settings, export_folder: ExportFolder, store: Store, job_store: JobStore
+    settings: Settings, export_folder: ExportFolder, records: ResultRecords, job_store: JobStore
 ) -> Builtin:
     def removable(user: str, name: str | None, open_jobs: list[str]) -> list[Entry]:
         return [
@@ -45,7 +44,7 @@ def clean_up_tool(
     async def clean_up(arguments: Arguments, tool_call: ToolCall) -> Result:
         user, what = tool_call.context.caller.user, arguments["what"]
         name = checked_name(arguments["name"]) if arguments.get("name") else None
-        keys = keys_of(user, await store.keys(results.KIND)) if what != "files" else []
+        results = await records.count(user) if what != "files" else 0
         entries: list[Entry] = []
         if what != "results":
             open_jobs = list(map(id_in, keys_of(user, await job_store.open_keys())))
@@ -55,10 +54,10 @@ def clean_up_tool(
                 raise ToolError("not_found", message)
         kept: list[str] = []
         if not tool_call.context.dry_run:
-            for key in keys:
-                await store.take(results.KIND, key)
+            if what != "files":
+                await records.remove(user)
             kept = await on_disk(partial(_remove, entries))
-        data = {"results_removed": len(keys), "files_removed": len(entries) - len(kept)}
+        data = {"results_removed": results, "files_removed": len(entries) - len(kept)}
         warning = f"Not removed, perhaps because another program has them open: {', '.join(kept)}"
         room = settings.tool_limits.max_chars // 2
         return Result({"data": data} | (abbreviate({"warnings": [warning]}, room) if kept else {}))
