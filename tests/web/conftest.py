@@ -87,7 +87,7 @@ def client(upstream, tmp_path, monkeypatch):
             environment=Environment("shop"),
             concurrency=4,
             request_for=None,
-            masks_field=None,
+            masks_field=lambda name: False,
         )
         clients.append(Client(runner.run, source))
         return clients[-1]

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -100,11 +101,12 @@ class Replies:
     def _selected(self, answered: Answered, keeps_items: bool, token: Any) -> Any:
         """Masked first, since `select` can rename a field, and again, since it can make one."""
         select = answered.admitted.tool.details.reply.select
-        data = self.masker.data(answered.data, token)
+        mask = partial(self.masker.data, cursor=token, is_huge=answered.reply.size > HUGE)
+        data = mask(answered.reply.named(answered.data))
         if not select or (isinstance(data, str) and not keeps_items):
             return data
         try:
-            return self.masker.data(evaluate(select, data), token)
+            return mask(evaluate(select, data))
         except ToolError as error:
             _note_change(answered.admitted, error)
             raise

@@ -60,3 +60,9 @@ class Reply:
     """About how many bytes `data` is. Where a backend leaves it out, a later step measures it."""
     unread: "Callable[[], Reply] | None" = None
     """Gives the real reply. A huge one waits for its turn as bytes, and holds no slot meanwhile."""
+    masked_name: str | None = None
+    """What the reply called `data`, if that name is masked. Hooks and rules see no name."""
+
+    def named(self, data: Any) -> Any:
+        """As the masks must see it."""
+        return {self.masked_name: data} if self.masked_name else data

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..common.values import MAX_NESTING, nests_too_deep, parse_json
 from ..common.web.media import is_html_document
-from ..common.web.xml import document_to_json, parse_xml
+from ..common.web.xml import read_document
 
 
 def parsed(data: Any, is_masked: Callable[[str], bool]) -> tuple[Any, tuple[str, ...]]:
@@ -41,11 +41,9 @@ def _document(text: str, warnings: list[str], is_masked: Callable[[str], bool]) 
         return text
     losses: list[str] = []
     # It is text by now, whatever encoding it declares.
-    content = document_to_json(trimmed.encode(), "utf-8", losses.append)
+    name, content = read_document(trimmed.encode(), "utf-8", losses.append)
     # Data leaves out the root's name, which is all that labels such a value, also for masks.
-    if not isinstance(content, dict) or "#text" in content:
-        return text
-    if is_masked(parse_xml(trimmed.encode(), "utf-8", losses.append).tag.rpartition("}")[2]):
+    if not isinstance(content, dict) or "#text" in content or is_masked(name):
         return text
     warnings += losses
     return content

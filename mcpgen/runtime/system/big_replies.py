@@ -29,6 +29,17 @@ def size_of(data: Any) -> int:
     return len(encode_json(data))
 
 
+def size_up_to(most: int, value: Any) -> int:
+    """A rough size of any Python value. Counting ends once it is above `most`."""
+    size, waiting = 0, [value]
+    while waiting and size <= most:
+        node = waiting.pop()
+        size += len(node) if isinstance(node, str | bytes | dict | list) else 1
+        if isinstance(node, dict | list) and size <= most:
+            waiting += [*node, *node.values()] if isinstance(node, dict) else node
+    return size
+
+
 async def off_loop_if_big(size: int, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
     """`work(*arguments)`, which takes time in proportion to `size` bytes."""
     if size <= BIG:

@@ -50,6 +50,7 @@ class HttpBackend:
 
     def __init__(self, source: Source) -> None:
         self._transport = Transport(source)
+        self._masks_field = source.masks_field
 
     async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
         request = call.completed(request, call) if call.completed else request
@@ -96,7 +97,9 @@ class HttpBackend:
     def _read(self, response: WebResponse, prepared: PreparedHttp, call: Call) -> Reply:
         method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()
         try:
-            reply = read_reply(response, method, declared, self._transport.settings, call)
+            reply = read_reply(
+                response, method, declared, self._transport.settings, self._masks_field, call
+            )
         except ToolError as error:
             is_conditional = "If-Match" in prepared.request.headers or "If-Match" in call.headers
             if response.status == 412 and is_conditional and call.risk != "read":

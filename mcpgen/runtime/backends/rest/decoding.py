@@ -22,6 +22,7 @@ class Decoder:
         self.is_binary = False
         self.lost_characters = False
         self.json_text: str | None = None
+        self.root_name: str | None = None
 
     def data(self) -> Any:
         """Sets `is_binary` if the body is no text."""
@@ -95,16 +96,17 @@ class Decoder:
         return data
 
     def _xml(self) -> Any:
-        from ...common.web.xml import document_to_json
+        from ...common.web.xml import read_document
 
         body = self._response.body
         declares_encoding = b"encoding" in body[:100].partition(b"?>")[0]
         charset = self._stated if declares_encoding else self._charset
         try:
-            return document_to_json(body, charset, self._warn)
+            self.root_name, content = read_document(body, charset, self._warn)
         except ValueError as error:
             self._warn(f"The reply is given as text, because {error}.")
             return self.text
+        return content
 
     def _is_readable(self) -> bool:
         try:
