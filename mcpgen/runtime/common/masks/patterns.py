@@ -11,8 +11,17 @@ from typing import NamedTuple
 class Pattern(NamedTuple):
     regex: re.Pattern[str]
     accepts: Callable[[str], bool] = bool
+    clues: tuple[str, ...] = ()
+    """If there are any, each match holds one, which is far quicker to look for."""
 
 
+# An escape such as \n, %20 or \u53f7 ends in letters or digits that belong to no word or number.
+_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-fA-F]{4})"
+_AT_SIGNS = ("@", "%40", "%2540", "&#64;", "&#064;", "&#x40;", "\\u0040")
+_ESCAPED = "(?:[nrt]|u[0-9a-fA-F]{4})"
+_WORD = r"\w-"
+_AT = "|".join(map(re.escape, _AT_SIGNS))
+_PLUS = r"\+|(?<=%2[Bb])|(?<=\\u002[Bb])|(?<=&#43;)|(?<=&#x2[Bb];)"
 # The numbers with which each issuer's cards start, and their lengths.
 _ISSUERS = (
     ("4", (13, 16, 19)),  # Visa
@@ -52,10 +61,13 @@ def _passes_taiwan_check(text: str) -> bool:
     return sum(int(digit) * weight for digit, weight in zip(digits, weights, strict=True)) % 10 == 0
 
 
+def _not_after(characters: str) -> str:
+    return f"(?:(?<![{characters}])|{_AFTER_ESCAPE})"
+
+
 def _number(*forms: str, accepts: Callable[[str], bool]) -> Pattern:
     """Forms that are no part of a longer number, nor the digits after a decimal point."""
-    # An escape such as %20 or \u53f7 ends in digits that belong to no number.
-    start = r"(?=[0-9A-Z+(（])(?:(?<![0-9])(?<![0-9]\.)|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-fA-F]{4}))"
+    start = rf"(?=[0-9A-Z+(（])(?:(?<![0-9])(?<![0-9]\.)|{_AFTER_ESCAPE})"
     # The digits in a UUID or a hash can look like anything. Each is found back from its end.
     in_uuid = r"[-0-9a-f]{0,35}(?<=[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
     in_hash = r"[0-9a-f]{0,23}(?<=[0-9a-f]{24})"
@@ -68,23 +80,30 @@ _DISTRICT = r"(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])\d{4}"
 _BIRTHDAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 NAMED = {
     "email": Pattern(
-        re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.)+[A-Za-z]{2,24}", re.A),
+        re.compile(
+            rf"(?:(?<![\w.%+\\-])|(?<=\\)(?!{_ESCAPED}[\w.%+-])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{{4}}))"
+            rf"[\w.%+-]{{1,64}}(?:{_AT})"
+            r"(?:[\w-]{1,63}\.){1,127}[A-Za-z]{2,24}",
+            re.ASCII,
+        ),
         lambda text: not re.search(r"(@|%40)\dx\.\w+$", text),  # Such as logo@2x.png.
+        ("@", "40", "64;"),
     ),
     "phone": _number(
         r"(?:(?:\+|00)?86[- ]?)?1[3-9]\d[- ]?\d{4}[- ]?\d{4}",  # Chinese mobile
         r"(?:[(（]0\d{2,3}[)）] ?|0\d{2,3}[- ])\d{3,4}[- ]?\d{4}",  # with an area code
-        r"\+[1-9]\d{0,2}(?:[-. ]?\(\d{1,4}\))?(?:[-. ]?\d){6,13}",  # international
+        rf"(?:{_PLUS})" r"[1-9]\d{0,2}(?:[-. ]?\(\d{1,4}\))?(?:[-. ]?\d){6,13}",  # international
         r"(?:\([2-9]\d\d\) ?|[2-9]\d\d[-. ])\d{3}[-. ]\d{4}",  # North American
         accepts=_has_phone_length,
     ),
     "id_card": _number(
         rf"{_DISTRICT} ?(?:18|19|20){_BIRTHDAY} ?\d{{3}}[\dXx]",  # Chinese resident
         rf"{_DISTRICT}{_BIRTHDAY}\d{{3}}",  # its older form
-        r"(?<![A-Za-z])[A-Z]{1,2}\d{6}[(（][\dA][)）]",  # Hong Kong
-        r"(?<![A-Za-z])[A-Z][12]\d{8}",  # Taiwan
-        r"(?<![-\w])\d{3}-\d{2}-\d{4}",  # US social security
-        r"(?<![A-Za-z])[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])",  # UK national insurance
+        _not_after("A-Za-z") + r"[A-Z]{1,2}\d{6}[(（][\dA][)）]",  # Hong Kong
+        _not_after("A-Za-z") + r"[A-Z][12]\d{8}",  # Taiwan
+        _not_after(r"-\w") + r"\d{3}-\d{2}-\d{4}",  # US social security
+        _not_after("A-Za-z")
+        + r"[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])",  # UK national insurance
         accepts=_passes_taiwan_check,
     ),
     "card": _number(
@@ -95,11 +114,13 @@ NAMED = {
     ),
     "secret": Pattern(
         re.compile(
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)"
-            r"|(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+            r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
+            r"(?:[^-]++|-(?!----END [A-Z ]{0,60}-----))*+(?:-----END [A-Z ]*-----)?"
+            rf"|(?=[esrgxALB]){_not_after(_WORD)}"
+            r"(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"
             r"|(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,}"
             r"|(?:AKIA|ASIA|LTAI)[A-Za-z0-9]{12,}"
-            r"|Bearer [\w.~+/-]{16,}=*)",
+            r"|Bearer(?: |%20)(?:[\w.~+/-]|\\+/|%2[BF]){16}(?:[\w.~+/-]++|\\+/|%2[BF])*+=*)",
             re.ASCII,
         )
     ),

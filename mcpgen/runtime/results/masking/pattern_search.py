@@ -4,9 +4,10 @@ from bisect import bisect_right
 from typing import TYPE_CHECKING
 
 from ...common.field_names import MaskedNames
-from ...common.masks.patterns import NAMED
+from ...common.masks.patterns import NAMED, Pattern
 from ...contract.settings import Mask
 from .embedded import FieldFinder
+from .scanning import matches
 from .spans import Find, Span, merged
 
 if TYPE_CHECKING:
@@ -31,17 +32,21 @@ class Patterns:
         suspects = None
         # JSON's escapes can hide a match.
         if whole is not None and "\\" not in whole:
-            found = [{match[0] for match in each.regex.finditer(whole)} for each in named]
-            named = [each for each, matches in zip(named, found, strict=True) if matches]
-            suspects = set().union(*found) if sum(map(len, found)) <= _FEW else None
+            found = [_first_matches(each, whole) for each in named]
+            named = [each for each, texts in zip(named, found, strict=True) if texts]
+            suspects = set().union(*found)
+            # A match that runs past the end of its string stands in no one text.
+            if len(suspects) > _FEW or any('"' in each for each in suspects):
+                suspects = None
 
         def find(text: str) -> list[Span]:
             spans = list(own(text)) if own else []
             if named and (suspects is None or any(map(text.__contains__, suspects))):
-                for regex, accepts in named:
-                    for match in regex.finditer(text):
-                        if accepts(match[0]):
-                            spans.append(Span(*match.span()))
+                for regex, accepts, clues in named:
+                    if not clues or any(map(text.__contains__, clues)):
+                        for match in matches(regex, text):
+                            if accepts(match[0]):
+                                spans.append(Span(*match.span()))
             return self._not_exempt(text, spans) if spans else spans
 
         return find if named or own else None
@@ -55,3 +60,13 @@ class Patterns:
             for span in spans
             if not (index := bisect_right(starts, span.start)) or exempt[index - 1].end < span.end
         ]
+
+
+def _first_matches(pattern: Pattern, text: str) -> set[str]:
+    found: set[str] = set()
+    if not pattern.clues or any(map(text.__contains__, pattern.clues)):
+        for match in matches(pattern.regex, text):
+            found.add(match[0])
+            if len(found) > _FEW:
+                break
+    return found

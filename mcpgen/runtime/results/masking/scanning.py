@@ -43,6 +43,7 @@ class Run:
         self._match = re.compile(f"(?:{parts}){{0,{_RUN_STEP}}}+", re.S).match
 
     def end(self, text: str, start: int) -> int:
+        # A step that ends for its bounds alone has at least this length.
         while (step := self._match(text, start)) and step.end() - start >= _RUN_STEP:
             start = step.end()
-        return max(start, step.end()) if step else start
+        return step.end() if step else start

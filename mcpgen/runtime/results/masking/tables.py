@@ -6,6 +6,7 @@ The headings are the first row, or stand beside the rows, as in `{"columns": [..
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, Protocol
 
 from ...common.field_names import MASK
@@ -19,7 +20,9 @@ _HEADINGS = re.compile(
 )
 _NAME_KEY = re.compile(r"((col(umn)?|field)_?)?name|field|key|id|title|label|text", re.I)
 _CELLS_KEYS = ("row", "values", "cells", "f")
-_HEADING = re.compile(r"[#_@$]?[^\W\d]|#\Z|\Z")
+_ROWS_KEY = re.compile(r"(rows|data|values|records|results?|items)$", re.I)
+_HEADING = re.compile(r"[#_@$(]?[^\W\d]|(19|20)\d\d(?!\d)|#?\Z")
+_MOST_LISTS_OF_HEADINGS = 8
 
 
 class Names(Protocol):
@@ -30,6 +33,11 @@ class Names(Protocol):
 @lru_cache(maxsize=4096)
 def names_headings(key: str) -> bool:
     return bool(_HEADINGS.fullmatch(key))
+
+
+@lru_cache(maxsize=4096)
+def names_column(key: str) -> bool:
+    return bool(_NAME_KEY.fullmatch(key))
 
 
 def masked(table: Any, names: Names) -> Any:
@@ -62,24 +70,26 @@ def _under_first_row(table: Any, covers: Callable[[str], bool]) -> Iterator[tupl
     first = table[0]
     if len(table) < 2 or not isinstance(first, list) or not all(map(_could_be_heading, first)):
         return
-    columns = _Columns([[cell] for cell in first], covers)
+    columns = _Columns([_names_of(cell) for cell in first], covers)
     rows = [row for row in table[1:] if isinstance(row, list)] if columns.may_hide else []
-    if not rows or any(len(row) > len(first) for row in rows):
+    if 2 * sum(len(row) <= len(first) for row in rows) < len(rows) or not rows:
         return
     yield from columns.hidden_in(rows)
     # [["token", "abc"], ["user", "ann"]] may as well be pairs, of which the first is no heading.
-    if len(first) == 2 and covers(first[0]) and all(_is_pair(row) for row in rows):
+    if len(first) == 2 and all(map(_is_pair, (first, *rows))) and covers(first[0]):
         yield from ((row, 1) for row in (first, *rows) if covers(row[0]))
 
 
 def _beside_headings(table: Any, covers: Callable[[str], bool]) -> Iterator[tuple[Row, int]]:
-    for headings in _headings_in(table):
+    for headings in islice(_headings_in(table), _MOST_LISTS_OF_HEADINGS):
         columns = _Columns([_names_of(heading) for heading in headings], covers)
         for key, member in table.items() if columns.may_hide else ():
             if isinstance(member, list) and not names_headings(key):
                 rows = [row for row in map(_cells_of, member) if row is not None]
-                is_one_row = not rows and key in _CELLS_KEYS and len(member) == len(headings)
-                yield from columns.hidden_in([member] if is_one_row else rows)
+                if not rows and key in _CELLS_KEYS and len(member) == len(headings):
+                    rows = [member]
+                if _ROWS_KEY.search(key) or any(len(row) == len(headings) for row in rows):
+                    yield from columns.hidden_in(rows)
 
 
 def _headings_in(table: dict[str, Any], levels: int = 2) -> Iterator[Row]:
@@ -94,7 +104,7 @@ def _headings_in(table: dict[str, Any], levels: int = 2) -> Iterator[Row]:
 def _names_of(heading: Any) -> list[str]:
     """A column may have both a name and a title."""
     if isinstance(heading, dict):
-        texts = [text for key, text in heading.items() if _NAME_KEY.fullmatch(key)]
+        texts = [text for key, text in heading.items() if names_column(key)]
     else:  # Python's database drivers describe a column by a list that starts with its name.
         texts = heading[:1] if isinstance(heading, list) else [heading]
     return [text for text in texts if isinstance(text, str)]
@@ -107,11 +117,11 @@ def _cells_of(row: Any) -> Row | None:
 
 
 def _could_be_heading(cell: Any) -> bool:
-    return isinstance(cell, str) and bool(_HEADING.match(cell))
+    return cell is None or (isinstance(cell, str) and bool(_HEADING.match(cell)))
 
 
 def _is_pair(row: Row) -> bool:
-    return len(row) == 2 and _could_be_heading(row[0])
+    return len(row) == 2 and row[0] is not None and _could_be_heading(row[0])
 
 
 class _Columns:

@@ -6,15 +6,19 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from .pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
-from .spans import Span
+from ..pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
+from ..spans import Span
 
-_NAME = r"[^\W\d][\w:.-]*+"
+_NAME = r"[^\W\d][\w:.-]{0,1024}+"
 _VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|(?:[^\s"'<>/\\&]|/(?!>))++)"""
-TAG = rf"</?(?P<element>{_NAME})(?P<attributes>(?:\s++{_NAME}(?:\s*+=\s*+{_VALUE})?+)*+)\s*+/?>"
+TAG = (
+    rf"<(?P<closing>/)?(?P<element>{_NAME})"
+    rf"(?P<attributes>(?:\s++{_NAME}(?:\s*+=\s*+{_VALUE})?+){{0,4096}}+)\s*+(?P<empty>/)?>"
+)
 _ATTRIBUTE = re.compile(rf"({_NAME})(?:\s*+=\s*+({_VALUE}))?")
 _ABOUT_FORM = re.compile(r"xmlns(:.*)?|(.*:)?(type|nil)", re.I)
-_CDATA = re.compile(r"<!\[CDATA\[((?:[^\]]++|\](?!\]>))*+)\]\]>")
+_CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
+_MOST_OPEN = 10_000
 _NEVER_CLOSED = ("input", "meta", "param")
 _CONTENT = re.compile(r"\s*<|\w")
 
@@ -25,7 +29,7 @@ class _Open:
     tag_start: int
     start: int
     is_wanted: bool
-    children: Siblings[Span]
+    children: Siblings[Span] | None = None
 
 
 class Elements:
@@ -33,17 +37,43 @@ class Elements:
 
     def __init__(self, text: str, wants: Callable[[str], bool], spans: list[Span]) -> None:
         self._text, self._wants, self._spans = text, wants, spans
-        self._open = [_Open("", 0, 0, False, Siblings(spans))]
+        self._open = [_Open("", 0, 0, False)]
         self._open_names: Counter[str] = Counter()
 
     def read(self, tag: re.Match[str]) -> list[Span]:
         """Returns the attributes' values, which may hold documents of their own."""
         name = tag["element"]
-        if tag[0].startswith("</"):
-            self._close(name.lower(), tag.start())
+        if tag["closing"]:
+            self._close(name.lower(), tag.start("tag"))
             return []
-        attributes = list(self._attributes(tag)) if tag["attributes"] else []
-        is_named = self._wants(name)
+        is_wanted, values = self._wants(name), []
+        if tag["attributes"]:
+            attributes = list(self._attributes(tag))
+            is_wanted |= self._read_attributes(attributes, is_named=is_wanted)
+            values = [span for _, span in attributes]
+        if not tag["empty"]:
+            if len(self._open) > _MOST_OPEN:
+                self._abandon_outermost()
+            self._open.append(_Open(name.lower(), *tag.span("tag"), is_wanted))
+            self._open_names[name.lower()] += 1
+        return values
+
+    def finish(self) -> None:
+        while len(self._open) > 1:
+            self._abandon(len(self._text))
+
+    def _abandon_outermost(self) -> None:
+        """HTML leaves each `<br>` open, and millions of those would fill the memory."""
+        inner = self._open[_MOST_OPEN // 2 :]
+        del self._open[_MOST_OPEN // 2 :]
+        while len(self._open) > 1:
+            if self._open[-1].is_wanted and self._open[-1].name not in _NEVER_CLOSED:
+                self._spans.append(Span(self._open[-1].start, len(self._text), is_guess=True))
+            self._abandon(len(self._text))
+        self._open += inner
+
+    def _read_attributes(self, attributes: list[tuple[str, Span]], *, is_named: bool) -> bool:
+        """Returns whether one of them names a wanted field."""
         is_labelled = any(
             is_label(key) and self._names_wanted(span.start, span.end) for key, span in attributes
         )
@@ -54,17 +84,7 @@ class Elements:
             or (is_labelled and (is_value(key) or key == "content"))
             or (is_named and not _ABOUT_FORM.fullmatch(key))
         )
-        if not tag[0].endswith("/>"):
-            is_wanted = is_named or is_labelled
-            self._open.append(
-                _Open(name.lower(), tag.start(), tag.end(), is_wanted, Siblings(self._spans))
-            )
-            self._open_names[name.lower()] += 1
-        return [span for _, span in attributes]
-
-    def finish(self) -> None:
-        while len(self._open) > 1:
-            self._abandon(len(self._text))
+        return is_labelled
 
     def _attributes(self, tag: re.Match[str]) -> Iterator[tuple[str, Span]]:
         for match in _ATTRIBUTE.finditer(self._text, *tag.span("attributes")):
@@ -78,22 +98,35 @@ class Elements:
         while self._open[-1].name != name:
             self._abandon(end)
         element = self._pop()
-        cdata = _CDATA.fullmatch(self._text, element.start, end)
-        content = Span(*cdata.span(1)) if cdata else Span(element.start, end)
+        if not (element.is_wanted or is_value(name) or is_label(name)):
+            return
+        content = self._without_cdata(element.start, end)
         if content.start == content.end:
             return
         if element.is_wanted:
             self._spans.append(content)
         elif is_value(name):
-            self._open[-1].children.value(name, content)
-        elif is_label(name):
-            self._open[-1].children.label(name, self._names_wanted(content.start, content.end))
+            self._siblings().value(name, content)
+        else:
+            self._siblings().label(name, self._names_wanted(content.start, content.end))
+
+    def _without_cdata(self, start: int, end: int) -> Span:
+        text, inner = self._text, Span(start + len(_CDATA_START), end - len(_CDATA_END))
+        is_cdata = (
+            text.startswith(_CDATA_START, start) and text.find(_CDATA_END, start) == inner.end
+        )
+        return inner if is_cdata else Span(start, end)
+
+    def _siblings(self) -> Siblings[Span]:
+        parent = self._open[-1]
+        parent.children = parent.children or Siblings(self._spans)
+        return parent.children
 
     def _abandon(self, end: int) -> None:
         """An element with no end tag was cut off, or is a placeholder, as in `Bearer <token>`."""
         element, text = self._pop(), self._text
         if is_value(element.name):
-            self._open[-1].children.value(element.name, Span(element.start, end, is_guess=True))
+            self._siblings().value(element.name, Span(element.start, end, is_guess=True))
         if not element.is_wanted or element.start == end or element.name in _NEVER_CLOSED:
             return
         before = text[max(0, element.tag_start - LONGEST_NAME) : element.tag_start].rstrip()

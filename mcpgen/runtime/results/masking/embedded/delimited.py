@@ -4,23 +4,26 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .pairs import could_be_name, is_label, is_value
-from .spans import Span
+from ..pairs import could_be_name, is_label, is_value
+from ..scanning import Run
+from ..spans import Span
 
 _DELIMITERS = ",\t;|"
+_MOST_CELLS = 100_000
 # A byte order mark, blank lines, comments and Excel's `sep=` may stand before the headings.
-_HEADINGS = re.compile(r"\ufeff?(?:(?:#[^\r\n]*+|sep=.)?[\r\n]++)*+([^\r\n]++)[\r\n]")
+_HEADINGS = re.compile(r"\ufeff?(?:(?:#[^\r\n]*+|sep=.)?[\r\n]++)*+([^\r\n]{1,999999}+)[\r\n]")
 _DOCUMENT = re.compile(r'\s*(?:[{<]|\[\s*[{\["]|\[\s*$)')
 _PROSE = re.compile(r"[^\r\n]*+\r?\n(?:[-=]{3}|\r?\n)")
 # As in "Reset password, then log in". Headings agree in their capitals.
 _SENTENCE = re.compile(r"[A-Z][a-z']*+(?: [a-z']++)++, [a-z']++(?: [a-z']++)++[.!?]?")
-_CELLS = {
+_SHORT_CELL = {
     delimiter: re.compile(
-        rf'(?: *+"(?P<quoted>(?:[^"]++|"")*+)(?:" *+(?=[{delimiter}\r\n]|\Z)|\Z)'
-        rf"|(?P<plain>[^{delimiter}\r\n]*+))(?P<after>[{delimiter}]|[\r\n]*+)"
-    )
+        rf'(?! *+")([^{delimiter}\r\n]{{0,1024}}+)([{delimiter}]|[\r\n]++|\Z)'
+    ).match
     for delimiter in _DELIMITERS
 }
+_PLAIN = {delimiter: Run(rf"[^{delimiter}\r\n]") for delimiter in _DELIMITERS}
+_QUOTED, _BLANKS, _LINE_ENDS = Run('[^"]', '""'), Run("[ ]"), Run(r"[\r\n]")
 _CONTENT = re.compile(r"[^\s:-]")
 
 
@@ -33,11 +36,14 @@ class Cell(NamedTuple):
 class Table(NamedTuple):
     wanted: list[Span]
     others: list[Cell]
+    """Those that may hold a document with wanted fields."""
     is_regular: bool
     """Whether the text is surely a table and nothing else."""
 
 
-def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
+def read_table(
+    text: str, wants: Callable[[str], bool], may_hold: Callable[[str], bool]
+) -> Table | None:
     line = _HEADINGS.match(text)
     if not line or _DOCUMENT.match(line[1]) or _SENTENCE.fullmatch(line[1]):
         return None
@@ -55,6 +61,7 @@ def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
     if is_prose and not (columns or (labels and values) or '""' in text):
         return None
     wanted, others, is_regular = [], [], not re.search("[=<{]", line[1]) and line.start(1) <= 1
+    has_cells = False
     for row in rows:
         is_regular &= len(row) == len(headings)
         if len(row) == 1 < len(headings):
@@ -65,23 +72,45 @@ def read_table(text: str, wants: Callable[[str], bool]) -> Table | None:
             if index in labels
         )
         for index, cell in enumerate(row):
+            content = text[cell.start : cell.end]
             if index in columns or (is_labelled and index in values):
                 # A row of dashes underlines the headings.
-                if _CONTENT.search(text, cell.start, cell.end):
+                if _CONTENT.search(content):
                     wanted.append(Span(cell.start, cell.end))
             else:
-                others.append(cell)
-                is_regular &= cell.is_quoted or text.find('"', cell.start, cell.end) < 0
-    return Table(wanted, others, is_regular and bool(wanted or others))
+                has_cells = True
+                is_regular &= cell.is_quoted or '"' not in content
+                if may_hold(content):
+                    others.append(cell)
+    return Table(wanted, others, is_regular and (has_cells or bool(wanted)))
 
 
-def _rows(text: str, start: int, delimiter: str) -> Iterator[list[Cell]]:
+def _rows(text: str, position: int, delimiter: str) -> Iterator[list[Cell]]:
     row: list[Cell] = []
-    for match in _CELLS[delimiter].finditer(text, start):
-        is_quoted = match["quoted"] is not None
-        row.append(Cell(*match.span("quoted" if is_quoted else "plain"), is_quoted))
-        if match["after"] != delimiter:
+    short_cell = _SHORT_CELL[delimiter]
+    while True:
+        if match := short_cell(text, position):
+            cell, is_last = Cell(position, match.end(1), False), match[2] != delimiter
+            position = match.end()
+        else:
+            cell, end = _cell(text, position, delimiter)
+            is_last = not text.startswith(delimiter, end)
+            position = _LINE_ENDS.end(text, end) if is_last else end + 1
+        if len(row) < _MOST_CELLS:
+            row.append(cell)
+        if is_last:
             yield row
             row = []
-            if match.end() == len(text):
+            if position == len(text):
                 return
+
+
+def _cell(text: str, start: int, delimiter: str) -> tuple[Cell, int]:
+    """Also gives where its delimiter stands."""
+    if text.startswith('"', opening := _BLANKS.end(text, start)):
+        closing = _QUOTED.end(text, opening + 1)
+        end = _BLANKS.end(text, min(closing + 1, len(text)))
+        if text[end : end + 1] in f"{delimiter}\r\n":
+            return Cell(opening + 1, closing, True), end
+    end = _PLAIN[delimiter].end(text, start)
+    return Cell(start, end, False), end

@@ -6,62 +6,48 @@ text once from left to right, and once more for each layer of escapes around a p
 
 import re
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from typing import NamedTuple
-from urllib.parse import unquote_plus
+from urllib.parse import unquote, unquote_plus
 
+from ..pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
+from ..scanning import STEP, Run
+from ..spans import Span
+from ..tables import names_column
+from .clues import Clues
 from .delimited import read_table
-from .elements import TAG, Elements
+from .elements import Elements
 from .escapes import (
     BACKSLASHES,
     DOUBLED_QUOTES,
     ENTITIES,
     ENTITY,
     PERCENTS,
+    STRING,
     VERBATIM,
     Decoded,
     Escaping,
+    unescaped,
 )
-from .pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
-from .spans import Span
+from .json_tables import JsonTables
+from .tokens import next_token
 
 _MOST_LAYERS = 12
 MARK = re.compile(r"""[=<&%\\\n\r"']""")
 """A text without one of these holds no fields."""
-# An escaped letter may spell a name so that no clue shows.
-_ESCAPED_LETTERS = (
-    r"\\u(?!00[0-3])",
-    r"#(?:x0*[4-7].|x[0-9a-f]{3,6}|0*(?:6[5-9]|[7-9][0-9])|[0-9]{3,7});",
-    r"%(?:25|[46][1-9a-f]|[57][0-9a]|[c-f][0-9a-f])",
-)
-_NAME_CHARACTER = r"[\w.%$@\[\]-]"
-_TOKEN = re.compile(
-    # Most places are within a word or a blank, where nothing starts.
-    r"(?!(?<=\w)[\w ])(?:"
-    rf"(?P<cdata><!\[CDATA\[)|(?P<tag>{TAG})"
-    r"""|(?:\A|(?<=[\[,]))\s*+"(?P<item>(?:[^"\\\n]++|\\.)*+)"(?=\s*+(?:[,\]]|\Z))"""
-    rf"""|(?P<member>(?:"(?P<quoted>(?:[^"\\\n]|\\.){{1,{LONGEST_NAME}}}+)"(?=\s*+(?::|=>))"""
-    rf"""|(?<!{_NAME_CHARACTER})(?P<bare>{_NAME_CHARACTER}{{1,{LONGEST_NAME}}}+)(?P<quote>["']?))"""
-    # A value in escaped quotes is read after decoding.
-    r"""(?:(?P<equals>=)(?![=>])|\s*+(?:=>|:|=(?!=))\s*+)(?!\\+["']|&(?:amp;)*(?:quot|apos|#)))"""
-    rf"""|(?P<open>\{{)|(?P<close>\}})|(?P<backslash>\\["'\\/nrtu])|(?P<entity>{ENTITY})"""
-    r"|(?P<percent>%[0-9a-fA-F]{2}))"
-)
-_STRING = {quote: re.compile(rf"(?:[^{quote}\\]++|\\.?)*+", re.S) for quote in "\"'"}
-_BRACKET = re.compile(r"""[\[\]{}]|"(?:[^"\\]++|\\.?)*+"?|(?<!\w)'(?:[^'\\]++|\\.?)*+'?""", re.S)
-_JSON_SCALAR = re.compile(r"""[^\s,}\]"<]*""")
+_UP_TO_BRACKET = Run(r"""[^\[\]{}"']""", r"(?<=\w)'")
+_JSON_SCALAR = Run(r"""[^\s,}\]"<]""")
 # Punctuation belongs to a value, unless the next pair or the end follows it.
-_FORM_VALUE = re.compile(
-    r"""(?:[^\s&"<>;,'\\)}\]]++|[;,')}\]\\]++(?![\s"<&]|\Z|[\w -]{1,32}=))*+"""
-)
+_FORM_VALUE = Run(r"""[^\s&"<>;,'\\)}\]]""", r"""[;,')}\]\\]++(?![\s"<&]|\Z|[\w -]{1,32}=)""")
 # In a connection string, only a semicolon ends a value.
-_UP_TO_SEMICOLON = re.compile(rf"""(?:(?!{ENTITY})[^;=\r\n"'<\\])*+""")
+_UP_TO_SEMICOLON = Run(r"""[^&;=\r\n"'<\\]""", rf"(?!{ENTITY})&")
 _NEXT_SETTING = re.compile(r";\w[\w ]{0,31}=")
 _AFTER_SETTING = re.compile(r"(?<!&amp);\w[\w ]{0,31}=\Z")
 _AFTER_STRING = re.compile(r"\w")
-_UP_TO_TAG = re.compile("[^<]*")
-_UP_TO_QUOTE_OR_TAG = re.compile('[^<"]*')
+_UP_TO_TAG = Run("[^<]")
+_UP_TO_QUOTE_OR_TAG = Run('[^<"]')
 _PARAMETER_ENDS = "&\"'<> \t\r\n"
-_UP_TO_NEXT_PARAMETER = re.compile(f"[^{_PARAMETER_ENDS}]*")
+_UP_TO_NEXT_PARAMETER = Run(f"[^{_PARAMETER_ENDS}]")
 _NO_VALUE = ("", "null", "true", "false", "None", "True", "False")
 
 
@@ -77,20 +63,16 @@ class FieldFinder:
     def __init__(self, wants: Callable[[str], bool], clues: Collection[str] = ("",)) -> None:
         """One of the regexes in `clues` is found in each wanted name, in lower case."""
         self._wants = wants
-        self._clues = [re.compile(clue).search for clue in {*clues, *_ESCAPED_LETTERS}]
-
-    def has_clue(self, text: str) -> bool:
-        """Spares most texts the reading."""
-        lower = text.lower()
-        return any(clue(lower) for clue in self._clues)
+        self.wants = lru_cache(maxsize=4096)(self._wants_any_part)
+        self.has_clue = Clues(clues).stand_in
 
     def has_mark_in_json(self, text: str) -> bool:
         return any(mark in text for mark in "\\=<&%'")
 
     def may_find(self, text: str) -> bool:
-        return bool(MARK.search(text)) and self.has_clue(text)
+        return bool(len(text) > STEP or MARK.search(text)) and self.has_clue(text)
 
-    def wants(self, name: str) -> bool:
+    def _wants_any_part(self, name: str) -> bool:
         """A nested field is named as in `user[phone]` or `phone.home`."""
         if len(name) > LONGEST_NAME:
             return False
@@ -98,13 +80,14 @@ class FieldFinder:
             return any(map(self._wants, [name, *filter(None, re.split(r"[\[\].]", name))]))
         return self._wants(name)
 
-    def spans(self, text: str, layer: int = 0) -> list[Span]:
-        if not self.may_find(text):
-            return []
+    def spans(self, text: str) -> list[Span]:
+        return self.spans_in_layer(text, 0) if self.may_find(text) else []
+
+    def spans_in_layer(self, text: str, layer: int) -> list[Span]:
         if layer > _MOST_LAYERS:
             return [Span(0, len(text), is_guess=True)]
         reading = _Reading(self, text, layer)
-        table = read_table(text, self.wants)
+        table = read_table(text, self.wants, self.may_find)
         if table:
             reading.spans += table.wanted
             for start, end, is_quoted in table.others:
@@ -120,32 +103,43 @@ class _Reading:
         self._finder, self._text, self._layer = finder, text, layer
         self.spans: list[Span] = []
         self._labelled: list[_Member] = []
-        self._objects = [Siblings(self._labelled)]
+        self._objects: list[Siblings[_Member] | None] = [None]
         self._elements = Elements(text, finder.wants, self.spans)
+        self._may_hold_table = False
 
     def read(self) -> None:
-        position = 0
-        while token := _TOKEN.search(self._text, position):
-            position = self._take(token, position)
+        text, position, unread = self._text, 0, 0
+        while token := next_token(text, position):
+            if token.lastgroup:
+                position = unread = self._take(token, token.lastgroup, unread)
+            else:
+                position = token.end()
         self._elements.finish()
         position = 0
         for member in sorted(self._labelled):
             if member.start >= position:
                 position = self._add(member)
+        if self._may_hold_table and "[" in text:
+            self.spans += JsonTables(text, self._finder.wants).spans()
 
     def inside(self, start: int, end: int, escaping: Escaping) -> int:
-        if self._finder.may_find(self._text[start:end]):
+        finder = self._finder
+        if end - start > STEP or finder.may_find(self._text[start:end]):
             inner = Decoded(self._text, start, end, escaping)
-            self.spans += map(inner.in_outer, self._finder.spans(inner.text, self._layer + 1))
+            if finder.may_find(inner.text):
+                self.spans += map(
+                    inner.in_outer, finder.spans_in_layer(inner.text, self._layer + 1)
+                )
         return end
 
-    def _take(self, token: re.Match[str], unread: int) -> int:
+    def _take(self, token: re.Match[str], kind: str, unread: int) -> int:
         """Returns where to read on. No token stands between `unread` and this one."""
-        text, start = self._text, token.start()
-        match token.lastgroup:
+        text, start = self._text, token.start(kind)
+        match kind:
             case "member":
                 return self._member(token)
             case "item":
+                self._note_heading(*token.span("item"))
                 return self.inside(*token.span("item"), BACKSLASHES) + 1
             case "tag":
                 return self._tag(token)
@@ -154,66 +148,80 @@ class _Reading:
                 return self.inside(token.end(), len(text) if end < 0 else end, VERBATIM)
             case "backslash":
                 first = max(unread, text.rfind('"', unread, start) + 1)
-                return self.inside(first, _end(_STRING['"'], text, start), BACKSLASHES)
+                return self.inside(first, STRING['"'].end(text, start), BACKSLASHES)
             case "entity":
-                rest = _UP_TO_QUOTE_OR_TAG if token[0] == "&quot;" else _UP_TO_TAG
-                return self.inside(unread, _end(rest, text, start), ENTITIES)
+                rest = _UP_TO_QUOTE_OR_TAG if token[kind] == "&quot;" else _UP_TO_TAG
+                return self.inside(unread, rest.end(text, start), ENTITIES)
             case "percent":
                 first = max(unread - 1, *(text.rfind(c, unread, start) for c in _PARAMETER_ENDS))
                 return self._percent_encoded(first + 1, token.end())
             case "open":
-                self._objects.append(Siblings(self._labelled))
+                self._objects.append(None)
             case "close" if len(self._objects) > 1:
                 self._objects.pop()
         return token.end()
 
+    def _note_heading(self, start: int, end: int) -> None:
+        if not self._may_hold_table and end - start <= LONGEST_NAME:
+            finder, text = self._finder, self._text[start:end]
+            self._may_hold_table = finder.has_clue(text) and finder.wants(unescaped(text))
+
     def _tag(self, tag: re.Match[str]) -> int:
         for value in self._elements.read(tag):
             self.inside(value.start, value.end, ENTITIES)
-        end = _end(_UP_TO_TAG, self._text, tag.end())
+        if tag["closing"]:
+            return tag.end()
+        end = _UP_TO_TAG.end(self._text, tag.end())
         # An element's whole text is a document of its own.
-        if not tag[0].startswith("</") and self._text.startswith(f"</{tag['element']}", end):
+        if self._text.startswith(f"</{tag['element']}", end):
             return self.inside(tag.end(), end, ENTITIES)
         return tag.end()
 
     def _percent_encoded(self, start: int, known_end: int) -> int:
-        end = _end(_UP_TO_NEXT_PARAMETER, self._text, known_end)
-        is_encoded = PERCENTS.escape.search(self._text, start, end)
+        end = _UP_TO_NEXT_PARAMETER.end(self._text, known_end)
+        is_encoded = end - start > STEP or PERCENTS.escape.search(self._text, start, end)
         return self.inside(start, end, PERCENTS) if is_encoded else end
 
     def _member(self, token: re.Match[str]) -> int:
         text, start = self._text, token.end()
-        if token["quoted"]:
-            name, quote = _unescaped(token["quoted"]), '"'
-        else:
-            name, quote = unquote_plus(token["bare"]), token["quote"]
-        member = _Member(start, quote, is_form=bool(token["equals"]) and not quote)
+        quoted, bare, quote, equals = token.group("quoted", "bare", "quote", "equals")
+        name, quote = (unescaped(quoted), '"') if quoted else (unquote(bare), quote)
+        is_form = bool(equals) and not quote
         if self._finder.wants(name):
-            return self._add(member)
-        if "%" in (token["bare"] or "") and PERCENTS.escape.search(token["bare"]):
-            return self._percent_encoded(token.start(), token.end("bare"))
+            return self._add(_Member(start, quote, is_form))
+        if bare and name != bare and PERCENTS.escape.search(bare):
+            return self._percent_encoded(*token.span("bare"))
         opening = text[start : start + 1]
-        end = _end(_STRING[opening], text, start + 1) if opening in _STRING else None
+        end = STRING[opening].end(text, start + 1) if opening in STRING else None
         if is_value(name):
-            self._objects[-1].value(name, member)
-        elif is_label(name) and (end or member.is_form):
-            label = _unescaped(text[start + 1 : end]) if end else self._form_label(start)
-            self._objects[-1].label(name, could_be_name(label) and self._finder.wants(label))
+            self._siblings().value(name, _Member(start, quote, is_form))
+        elif is_label(name) and (end or is_form):
+            label = self._quoted_label(start, end) if end else self._form_label(start)
+            self._siblings().label(name, could_be_name(label) and self._finder.wants(label))
         # In running text, what looks like a string may end at the first quote of a document.
         if end is None or end == len(text) or _AFTER_STRING.match(text, end + 1):
             return start
+        if names_column(name):
+            self._note_heading(start + 1, end)
         return self.inside(start + 1, end, BACKSLASHES) + 1
+
+    def _siblings(self) -> Siblings[_Member]:
+        siblings = self._objects[-1] = self._objects[-1] or Siblings(self._labelled)
+        return siblings
+
+    def _quoted_label(self, start: int, end: int) -> str:
+        return unescaped(self._text[start + 1 : min(end, start + STEP)])
 
     def _form_label(self, start: int) -> str:
         nearby = self._text[start : start + LONGEST_NAME + 1]
-        return unquote_plus(nearby[: _end(_FORM_VALUE, nearby, 0)])
+        return unquote_plus(nearby[: _FORM_VALUE.end(nearby, 0)])
 
     def _add(self, member: _Member) -> int:
         """Adds a member's value, and returns its end."""
         text, (start, quote, is_form) = self._text, member
         opening = text[start : start + 1]
-        if opening in _STRING:
-            end = _end(_STRING[opening], text, start + 1)
+        if opening in STRING:
+            end = STRING[opening].end(text, start + 1)
             # This quote may close the string in which an empty parameter stands.
             if is_form and text[start + 1 : start + 2] in ("", ",", "}", "]"):
                 return start
@@ -225,34 +233,27 @@ class _Reading:
             self.spans.append(Span(start, len(text), quote, is_guess=True))
             return len(text)
         if is_form:
-            end = _end_of_setting(text, start, _end(_FORM_VALUE, text, closed))
+            end = _end_of_setting(text, start, _FORM_VALUE.end(text, closed))
         else:
-            end = _end(_JSON_SCALAR, text, start) if quote and closed == start else closed
+            end = _JSON_SCALAR.end(text, start) if quote and closed == start else closed
         if text[start:end] not in _NO_VALUE:
             self.spans.append(Span(start, end, quote))
         return end
 
     def _after_brackets(self, start: int) -> int | None:
-        depth = 0
-        for match in _BRACKET.finditer(self._text, start):
-            depth += (match[0] in ("{", "[")) - (match[0] in ("}", "]"))
-            if depth == 0:
-                return match.end()
+        text, position, depth = self._text, start, 0
+        while (position := _UP_TO_BRACKET.end(text, position)) < len(text):
+            if (mark := text[position]) in STRING:
+                position = STRING[mark].end(text, position + 1)
+            elif not (depth := depth + (1 if mark in "[{" else -1)):
+                return position + 1
+            position += 1
         return None
 
 
-def _end(run: re.Pattern[str], text: str, start: int) -> int:
-    match = run.match(text, start)
-    return match.end() if match else start
-
-
 def _end_of_setting(text: str, start: int, end_in_form: int) -> int:
-    end = _end(_UP_TO_SEMICOLON, text, end_in_form)
+    end = _UP_TO_SEMICOLON.end(text, end_in_form)
     is_last = text[end : end + 2] in ("", ";") and _AFTER_SETTING.search(
         text, max(0, start - LONGEST_NAME), start
     )
     return end if is_last or _NEXT_SETTING.match(text, end) else end_in_form
-
-
-def _unescaped(text: str) -> str:
-    return Decoded(text, 0, len(text), BACKSLASHES).text if "\\" in text else text
