@@ -1,7 +1,6 @@
 """The floor: the SDK's low-level server as it comes, with one tool that does no work."""
 
 import asyncio
-import contextlib
 import sys
 from typing import Any
 
@@ -36,12 +35,10 @@ async def serve(options: list[str]) -> None:
         )
         await uvicorn.Server(config).serve()
         return
-    opening: Any = contextlib.nullcontext(())
+    open_streams: Any = stdio_server
     if "--pipes" in options:
-        from mcpgen.runtime.serve.pipes import open_pipes
-
-        opening = open_pipes()
-    async with opening as pipes, stdio_server(*pipes) as (reader, writer):
+        from mcpgen.runtime.serve.pipes import open_streams
+    async with open_streams() as (reader, writer, *_):
         await server.run(reader, writer, server.create_initialization_options())
 
 

@@ -55,6 +55,24 @@ def test_an_oversized_message_is_refused_and_the_next_is_served(server):
     assert (pong["id"], pong["result"]) == (8, {})
 
 
+@pytest.mark.parametrize(
+    ("line", "error"),
+    [
+        (b'{"jsonrpc": "2.0", "id": 1.5, "method": "ping"}', (None, -32600)),
+        (b'{"jsonrpc": "2.0", "id": 7, "method": "ping", "params": 3}', (7, -32600)),
+        (b'{"jsonrpc": "2.0", "id": 7, "method": "ping", "params": {"a": "\\ud800"}}', (7, -32700)),
+        (b'{"jsonrpc": "2.0", "id": 7, "result": {}}', None),
+        (b"not JSON", None),
+    ],
+)
+def test_only_a_malformed_request_gets_an_error_and_the_next_is_served(server, line, error):
+    server.stdin.write(line + b"\n" + message("ping", {}, id=8))
+    if error:
+        refusal = json.loads(server.stdout.readline())
+        assert (refusal["id"], refusal["error"]["code"]) == error
+    assert json.loads(server.stdout.readline()) == {"jsonrpc": "2.0", "id": 8, "result": {}}
+
+
 def test_a_burst_gets_every_answer_once_though_the_host_reads_late(server):
     numbers = range(1, 3001)  # More answers than a pipe holds.
     burst = b"".join(message("ping", {}, id=number) for number in numbers)
