@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx2
 import mcp_types as types
 import pytest
-from starlette.responses import Response
+from starlette.responses import StreamingResponse
 
 from mcpgen.runtime.model.caller import Caller
 from mcpgen.runtime.serve.http import resuming
@@ -98,9 +98,11 @@ def test_the_sdk_client_confirms_and_outlasts_the_stream(team, upstream, release
 )
 def test_kept_streams_are_bounded_and_expire(monkeypatch, limit, value, statuses):
     monkeypatch.setattr(resuming, limit, value)
-    answer = Response(
-        b"event: message\r\ndata: {}\r\n\r\n" + b" " * 20, media_type="text/event-stream"
-    )
+
+    async def answer(scope, receive, send):
+        event = b"event: message\r\ndata: {}\r\n\r\n" + b" " * 20
+        await StreamingResponse([event], media_type="text/event-stream").stream_response(send)
+
     streams = resuming.ResumableStreams(answer, 0)
 
     async def app(scope, receive, send):

@@ -10,6 +10,8 @@ from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
+from ...call.builtin import Builtin
+from ...call.hooks import SOURCE as HOOKS_SOURCE
 from ...common.errors import ToolError
 from ...common.values import MAX_REQUEST_BYTES
 from ...common.web.public_address import Address
@@ -20,6 +22,7 @@ from ..mcp.server import McpServer
 from ..service import Service
 from .challenges import Challenges, refusal
 from .identity import Identities, Identity
+from .plain_calls import JSON_MODE, PlainCalls
 from .resuming import ResumableStreams
 
 
@@ -27,6 +30,18 @@ def _caller_of(context: Context) -> Caller:
     assert context.request
     identity: Identity = context.request.scope["user"]
     return identity.caller
+
+
+def _plain_tools(service: Service) -> set[str]:
+    """Reads that need no confirmation, summary or link, and call no other tool that might."""
+    if service.credentials:
+        return set()
+    return {
+        tool.name
+        for tool in service.registry.tools.values()
+        if (tool.risk, tool.policy) == ("read", "allow")
+        and not (isinstance(tool, Builtin) or tool.source == HOOKS_SOURCE or tool.entry.summarize)
+    }
 
 
 class Endpoint:
@@ -41,13 +56,18 @@ class Endpoint:
         self.sessions = StreamableHTTPSessionManager(
             McpServer(service, _caller_of).sdk,
             stateless=options.stateless,
+            json_response=JSON_MODE,
+            json_cancel_on_disconnect=True,
             max_request_body_size=MAX_REQUEST_BYTES,
         )
         self.challenges = Challenges(service, identities, address) if identities else None
         self.takes_calls = True
         self._identities = identities
         self._everyone = Identity(local_caller(service.environment))
-        self._streams = ResumableStreams(self.sessions.asgi_app, options.stream_seconds)
+        self._app = PlainCalls(
+            self.sessions.asgi_app, _plain_tools(service), has_sessions=not options.stateless
+        )
+        self._streams = ResumableStreams(self._app, options.stream_seconds)
         self._read_and_check = RequestBodyLimitMiddleware(self._check_body, MAX_REQUEST_BYTES)
         self._under_way = 0
 
@@ -113,6 +133,6 @@ class Endpoint:
         )
         self._under_way += is_call
         try:
-            await (self._streams if in_session else self.sessions.asgi_app)(scope, receive, send)
+            await (self._streams if in_session else self._app)(scope, receive, send)
         finally:
             self._under_way -= is_call

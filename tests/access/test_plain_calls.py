@@ -1,0 +1,112 @@
+"""Reads that ask the host nothing skip the SDK's event stream, and lose none of what it gave."""
+
+import threading
+from concurrent.futures import CancelledError
+
+import mcp_types as types
+import pytest
+
+from tests.support import build, connect, rest_spec, serve_http
+from tests.support.serving import audit_lines, wait_until
+
+from .team import Team, events, message, new_http
+from .test_resuming import follow
+
+READ = message("tools/call", 7, name="shop_read")
+BOTH = {"Accept": "application/json, text/event-stream"}
+ERAS = pytest.mark.parametrize("era", ["legacy", "modern"])
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory, shop):
+    source = {"openapi": "a.json", "url": shop.url, "tools": {"secret": {"policy": "confirm"}}}
+    spec = rest_spec({"GET /read": "read", "GET /secret": "secret", "POST /save": "save"})
+    overlay = {"name": "shop", "policy": {"write": "confirm"}, "sources": {"api": source}}
+    return build(tmp_path_factory.mktemp("plain"), overlay, {"a.json": spec})
+
+
+@pytest.fixture(scope="module")
+def server(folder):
+    with serve_http(folder, "--stream-seconds", "0.4") as running:
+        yield Team(running.url)
+
+
+@pytest.fixture
+def release(upstream):
+    event = threading.Event()
+    upstream.reset(lambda _: event.wait(30) and {"name": "旺财"})
+    yield event
+    event.set()
+
+
+def test_a_legacy_session_gets_its_answer_as_an_event(server, release):
+    release.set()
+    with server.legacy_session("ann") as http:
+        response = http.post(server.url, json=READ, headers=BOTH)
+        assert response.headers["Mcp-Session-Id"] == http.headers["Mcp-Session-Id"]
+    assert response.headers["Content-Type"].startswith("text/event-stream")
+    *_, (_, answer) = events(response.iter_lines())
+    assert (answer["id"], answer["result"]["structuredContent"]) == (7, {"data": {"name": "旺财"}})
+
+
+def test_an_unknown_session_is_still_not_found(server):
+    with new_http(headers=BOTH) as http:
+        response = http.post(server.url, json=READ, headers={"Mcp-Session-Id": "gone"})
+    assert (response.status_code, response.json()["error"]["message"]) == (404, "Session not found")
+
+
+def test_a_slow_read_can_be_resumed_without_calling_again(server, upstream, release):
+    with server.legacy_session("ann") as http:
+        http.headers.update(BOTH)
+        with http.stream("POST", server.url, json=READ) as response:
+            last, _ = next(events(response.iter_lines()))
+        release.set()
+        answer = follow(server, http, last)[-1]
+    assert answer["result"]["structuredContent"] == {"data": {"name": "旺财"}}
+    assert len(upstream.requests) == 1
+
+
+@ERAS
+def test_a_slow_read_reports_progress(server, release, era):
+    async def note(done, total, text):
+        release.set()
+
+    with connect(server.url, era) as session:
+        assert session.data("shop_read", progress_callback=note) == {"name": "旺财"}
+
+
+def test_a_slow_read_reports_progress_without_sessions(folder, release):
+    async def note(done, total, text):
+        release.set()
+
+    with serve_http(folder, "--stateless") as running, connect(running.url, "legacy") as session:
+        assert session.data("shop_read", progress_callback=note) == {"name": "旺财"}
+
+
+@ERAS
+def test_a_read_can_be_cancelled(server, folder, upstream, release, era):
+    before = len(audit_lines(folder))
+    with connect(server.url, era) as session:
+        call = session.portal.start_task_soon(session.client.call_tool, "shop_read", {})
+        wait_until(lambda: upstream.requests)
+        call.cancel()
+        with pytest.raises(CancelledError):
+            call.result()
+        wait_until(lambda: audit_lines(folder)[before:])
+    assert audit_lines(folder)[-1]["status"] == "cancelled"
+
+
+@ERAS
+@pytest.mark.parametrize("tool", ["shop_secret", "shop_save"])
+def test_a_gated_call_still_asks_on_the_same_connection(server, release, era, tool):
+    release.set()
+    questions = []
+
+    async def user(context, params):
+        questions.append(params.message)
+        return types.ElicitResult(action="accept")
+
+    with connect(server.url, era, elicitation_callback=user) as session:
+        for name in ("shop_read", tool, "shop_read"):
+            assert session.data(name) == {"name": "旺财"}
+    assert [question.partition("?")[0] for question in questions] == [f"Allow {tool}"]
