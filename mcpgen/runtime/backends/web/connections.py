@@ -17,7 +17,6 @@ from ...common.values import MAX_REPLY_BYTES
 from ...common.web.compression import ACCEPT_ENCODING, DamagedBody, UnknownEncoding, decompressed
 from ...common.web.media import bare
 from ...common.web.tls import is_weak_certificate
-from ...common.web.urls import origin
 from ...model.backend import Call
 from ...model.source import Source
 from ...system import debug_log
@@ -175,7 +174,7 @@ class Connections:
         )
 
     def _proxy(self, url: URL) -> URL | None:
-        key = origin(url)
+        key = url.scheme, url.raw_authority
         if key not in self._proxies:
             proxy = proxy_for(self._source, url)
             if proxy:
