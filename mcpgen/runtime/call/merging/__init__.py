@@ -23,7 +23,7 @@ from ...model.stages import AdmittedCall, LastCheck
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...system.environment import Environment
 from ..registry import ToolRegistry
-from ..replies import Replies
+from ..replies import Replies, read_whole
 from .records import merged_request, states_etag, unusable, with_etag
 
 _CHANGED = (
@@ -121,7 +121,7 @@ class Merger:
         return read
 
     async def _record(self, read: AdmittedCall, merge: Merge) -> tuple[Any, str | None]:
-        reply = await self.steps.dispatcher.send(read, None)
+        reply = await read_whole(await self.steps.dispatcher.send(read, None))
         raw, warnings = _raw(reply, read), reply.warnings
         await self.steps.replies.read(read, reply)  # error_when and after_call may still refuse it.
         if warnings or reply.attachments:
