@@ -83,6 +83,8 @@ class Decoder:
             )
             return self.text
         except ValueError:
+            if not self._response.succeeded:  # Its status says more than its depth.
+                return self.text
             raise ToolError(
                 "upstream_error",
                 f"The service answered, but its reply nests more than {MAX_NESTING} levels deep. "
