@@ -107,7 +107,8 @@ class _Input(ObjectReceiveStream[SessionMessage | Exception]):
 
         files: Any = (lines(), self._output)
         async with stdio_server(*files) as (reader, writer), reader, writer:
-            return await reader.receive()
+            message: SessionMessage | Exception = await reader.receive()
+        return message
 
     async def _line(self) -> bytes:
         try:
@@ -130,8 +131,8 @@ async def open_streams() -> AsyncIterator[Streams]:
     if not is_watchable:
         # Never closed, since the thread may still wait on it at the end.
         lines: Any = _lines_by_thread(os.fdopen(private_input, "rb", closefd=False))
-        async with stdio_server(lines) as streams:
-            yield Streams(*streams, can_be_cancelled=False)
+        async with stdio_server(lines) as (messages, answers):
+            yield Streams(messages, answers, can_be_cancelled=False)
         return
     loop = asyncio.get_running_loop()
     source, sink = os.fdopen(private_input, "rb", 0), os.fdopen(os.dup(1), "wb", 0)
