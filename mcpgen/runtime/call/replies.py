@@ -18,7 +18,8 @@ from ..results.extras import with_extras
 from ..results.masking import Masker
 from ..results.paging.lists import without_items
 from ..results.wanted import wanted_by
-from ..system.big_replies import HUGE, end_turn, off_loop_if_big, size_of, take_turn
+from ..system.big_replies import HUGE, end_turn, must_wait, off_loop_if_big, size_of, take_turn
+from ..system.threads import run_blocking
 from .hooks import Hooks
 
 _CHANGED_TOTALS = "The server's hooks.py changed these totals, so some may be missing."
@@ -31,7 +32,9 @@ class Replies:
 
     async def read(self, admitted: AdmittedCall, reply: Reply) -> Answered:
         """A huge reply takes its turn here, and the caller must end it."""
-        if reply.unread or _measured(reply) > HUGE:
+        if _measured(reply) > HUGE:
+            if reply.unread and must_wait():
+                await run_blocking(reply.unread.compress)  # Many may be waiting.
             await take_turn()
             reply = await read_whole(reply)
         reply.json_text = None  # Only a merge needs it, and has read it by now.
@@ -116,8 +119,7 @@ async def read_whole(reply: Reply) -> Reply:
     """The reply with its data, if its backend has left it unread."""
     if reply.unread is None:
         return reply
-    read, reply.unread = reply.unread, None  # So that its bytes can go.
-    whole = await off_loop_if_big(reply.size, read)
+    whole = await off_loop_if_big(reply.size, reply.unread.reply)
     whole.size = reply.size
     return whole
 

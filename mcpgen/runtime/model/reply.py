@@ -1,5 +1,6 @@
 """What a backend makes of an upstream's answer."""
 
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -27,6 +28,22 @@ class ReplyFile:
     """What takes the place of that data when the file is passed on; None keeps the data."""
     losses: tuple[str, ...] = ()
     """Those of the reply's warnings that concern reading it as data, and not the file."""
+
+
+@dataclass(slots=True)
+class Unread:
+    """A huge reply waits for its turn as bytes, and holds no slot meanwhile."""
+
+    body: bytes
+    read: "Callable[[bytes], Reply]"
+    is_compressed: bool = False
+
+    def compress(self) -> None:
+        self.body, self.is_compressed = zlib.compress(self.body, 1), True
+
+    def reply(self) -> "Reply":
+        body, self.body = zlib.decompress(self.body) if self.is_compressed else self.body, b""
+        return self.read(body)
 
 
 @dataclass(slots=True)
@@ -58,8 +75,8 @@ class Reply:
     """What a write did to a table's row."""
     size: int = 0
     """About how many bytes `data` is. Where a backend leaves it out, a later step measures it."""
-    unread: "Callable[[], Reply] | None" = None
-    """Gives the real reply. A huge one waits for its turn as bytes, and holds no slot meanwhile."""
+    unread: Unread | None = None
+    """If set, this only stands for the real reply."""
     masked_name: str | None = None
     """What the reply called `data`, if that name is masked. Hooks and rules see no name."""
 

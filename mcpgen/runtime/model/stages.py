@@ -8,7 +8,6 @@ from msgspec import Struct
 
 from ..common.errors import Code, ToolError
 from ..contract.requests import Arguments
-from ..system.big_replies import HUGE
 from .backend import Admitted, Backend, Call, Prepared
 from .page_request import PageRequest, Step
 from .reply import Attachment, Reply
@@ -75,11 +74,6 @@ class AdmittedCall(Admitted[Any]):
         """The same call for another page."""
         continues = Continuation(self.admission, cursor, self.call.max_items)
         return self.tool_call.follow_up(self.tool.name, self.tool_call.arguments, continues)
-
-
-def may_stay_unread(admitted: Admitted[Any], size: int) -> bool:
-    """Whether a backend may give `Reply.unread`. A session must look into the replies it gets."""
-    return size > HUGE and isinstance(admitted, AdmittedCall)
 
 
 class Answered(Struct, frozen=True):

@@ -71,6 +71,10 @@ _one_at_a_time = asyncio.Lock()
 _turn: ContextVar[_Turn | None] = ContextVar("turn", default=None)
 
 
+def must_wait() -> bool:
+    return _one_at_a_time.locked()
+
+
 async def take_turn() -> None:
     """Waits until no other call works on a huge reply. `end_turn` must follow."""
     if (turn := _turn.get()) is None or turn.is_over:

@@ -12,9 +12,9 @@ from ...contract.requests import Http
 from ...model.backend import Admitted, Call
 from ...model.reply import Reply
 from ...model.source import Source
-from ...model.stages import may_stay_unread
 from ...system.big_replies import off_loop_if_big
 from ..web.messages import WebRequest, WebResponse
+from ..web.reading import may_stay_unread, unread
 from ..web.transport import LINGER, Transport
 from .bodies import build_body, whole_query
 from .next_page import linked_query
@@ -89,12 +89,11 @@ class HttpBackend:
     async def send(self, admitted: Admitted[PreparedHttp]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
         response = await self._transport.send(prepared.request, call, prepared.binding)
-        size = len(response.body)
-        if may_stay_unread(admitted, size) and response.succeeded:
-            return Reply(None, size=size, unread=partial(self._read, response, prepared, call))
-        return await off_loop_if_big(size, self._read, response, prepared, call)
+        if may_stay_unread(admitted, response):
+            return unread(response, partial(self._read, prepared, call))
+        return await off_loop_if_big(len(response.body), self._read, prepared, call, response)
 
-    def _read(self, response: WebResponse, prepared: PreparedHttp, call: Call) -> Reply:
+    def _read(self, prepared: PreparedHttp, call: Call, response: WebResponse) -> Reply:
         method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()
         try:
             reply = read_reply(

@@ -22,10 +22,10 @@ from ...contract.sources import SoapSource
 from ...model.backend import Admitted, Call
 from ...model.reply import Reply
 from ...model.source import Source
-from ...model.stages import may_stay_unread
 from ...system.big_replies import HUGE, off_loop_if_big
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest, WebResponse
+from ..web.reading import may_stay_unread, unread
 from ..web.transport import LINGER, Transport
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers
@@ -107,12 +107,15 @@ class SoapBackend:
         )
         response = await self._transport.send(request, call, prepared.binding)
         contract, masks_field = await self._loaded(), self._source.masks_field
-        read = partial(read_reply, contract, operation, response, self._decoder, masks_field)
-        size = len(response.body)
-        if may_stay_unread(admitted, size) and call.risk == "read" and _looks_whole(response):
-            return Reply(None, size=size, unread=read)
+
+        def read(whole: WebResponse) -> Reply:
+            return read_reply(contract, operation, whole, self._decoder, masks_field)
+
+        if may_stay_unread(admitted, response) and call.risk == "read" and _looks_whole(response):
+            return unread(response, read)
         # References can make a short reply long.
-        return await off_loop_if_big(HUGE if b"ref=" in response.body else size, read)
+        size = HUGE if b"ref=" in response.body else len(response.body)
+        return await off_loop_if_big(size, read, response)
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
         await self._loaded()
@@ -175,7 +178,7 @@ class SoapBackend:
 def _looks_whole(response: WebResponse) -> bool:
     """Retries and the breaker must learn at once of a fault, or of a reply that breaks off."""
     body = response.body
-    return response.status == 200 and body.rfind(b"Envelope>") > 0 and b"Fault>" not in body
+    return body.rfind(b"Envelope>") > 0 and b"Fault>" not in body
 
 
 def _unless_secret(name: str, template: str) -> str:
