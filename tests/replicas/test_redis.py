@@ -3,9 +3,12 @@
 import asyncio
 import secrets
 import sys
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 
 import pytest
+from limits import parse
+from limits.storage import RedisStorage
+from limits.strategies import MovingWindowRateLimiter
 
 from mcpgen.runtime.common.errors import ToolError
 from mcpgen.runtime.state import Rate, open_store, redis_link, redis_slots
@@ -28,8 +31,18 @@ async def opened(redis, tmp_path):
         await store.close()
 
 
+@asynccontextmanager
+async def slot(store, size, **options):
+    slots = store.slots("source", size)
+    await slots.take(**options)
+    try:
+        yield
+    finally:
+        slots.release()
+
+
 async def enter(store, size=1, **options):
-    async with store.slot("source", size, **options):
+    async with slot(store, size, **options):
         return True
 
 
@@ -51,12 +64,23 @@ async def test_rates_are_shared(opened):
     assert (await asyncio.gather(*(store.spend(rates) for store in stores))).count(0) == 7
 
 
+async def test_rates_are_shared_with_an_earlier_version(redis, tmp_path):
+    """Which counts with the limits package, and may run beside this one during a rollout."""
+    storage = RedisStorage("redis://", redis.client.connection_pool, "mcpgen:rollout:rate")
+    earlier, window = MovingWindowRateLimiter(storage), parse("3/minute")
+    store, rates = open_store(redis.url, "rollout", tmp_path), [Rate("source", "3/minute")]
+    assert earlier.hit(window, "source") and await store.spend(rates) == 0
+    assert earlier.hit(window, "source") and await store.spend(rates) > 0
+    assert not earlier.hit(window, "source")
+    await store.close()
+
+
 async def test_a_busy_replica_does_not_starve_another(opened):
     busy, quiet, served = opened(), opened(), []
     await enter(busy), await enter(quiet)
 
     async def work(store):
-        async with store.slot("source", 1):
+        async with slot(store, 1):
             served.append(store)
             await asyncio.sleep(0.005)
 
@@ -73,7 +97,7 @@ async def test_cancelled_waiters_leak_no_slot(opened, redis):
             waiter.cancel()
         await asyncio.wait(waiters)
     other = opened()
-    async with asyncio.timeout(30), other.slot("source", 2), other.slot("source", 2):
+    async with asyncio.timeout(30), slot(other, 2), slot(other, 2):
         (key,) = redis.client.keys("*:slots:*")
         assert [claim.split()[0] for claim in redis.client.hvals(key)] == [b"2"]
 
@@ -83,7 +107,7 @@ async def test_a_slot_is_kept_beyond_its_lease_and_across_a_forgetful_restart(op
     with redis_server(options=()) as forgetful:
         holder, other = opened(forgetful.url), opened(forgetful.url)
         secret = await holder.secret()
-        async with holder.slot("source", 1):
+        async with slot(holder, 1):
             waiter = asyncio.create_task(enter(other, or_local=True))
             assert await stays_waiting(waiter, 1.4)
             with forgetful.down():
@@ -107,7 +131,7 @@ async def test_without_redis_changes_are_refused_and_reads_go_on(opened, redis, 
             assert refusal.value.code == "unavailable"
         assert await store.spend(rates, or_local=True) == 0
         assert await store.spend(rates, or_local=True) > 0
-        async with store.slot("source", 1, or_local=True):
+        async with slot(store, 1, or_local=True):
             second = asyncio.create_task(enter(store, or_local=True))
             assert await stays_waiting(second, 0.05)
         assert await second

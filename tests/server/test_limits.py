@@ -143,7 +143,7 @@ def test_a_slow_call_reports_progress(shop, gate):
     assert shop.data("plain_read", progress_callback=on_progress) == {"opened": True}
 
 
-def test_a_cancelled_read_frees_its_slot_and_is_audited(shop, folder, upstream, gate):
+def test_a_cancelled_read_is_audited_and_frees_its_slot_when_answered(shop, folder, upstream, gate):
     call = shop.portal.start_task_soon(shop.client.call_tool, "narrow_read", {})
     wait_until(lambda: upstream.requests)
     call.cancel()
@@ -151,4 +151,5 @@ def test_a_cancelled_read_frees_its_slot_and_is_audited(shop, folder, upstream, 
         call.result()
     wait_until(lambda: audit_lines(folder)[-1]["status"] == "cancelled")
     upstream.answer = lambda request: "free"
-    assert shop.data("narrow_read") == "free"
+    gate.set()
+    assert (shop.data("narrow_read"), upstream.peak) == ("free", 1)

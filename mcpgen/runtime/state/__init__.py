@@ -5,9 +5,9 @@ from pathlib import Path
 from ..common.errors import ToolError
 from ..contract.names import REDIS
 from .embedded import EmbeddedStore
-from .store import LaterFormat, Rate, Store
+from .store import LaterFormat, Rate, SharedSlots, Store
 
-__all__ = ["REDIS", "LaterFormat", "Rate", "Store", "open_store"]
+__all__ = ["REDIS", "LaterFormat", "Rate", "SharedSlots", "Store", "open_store"]
 
 
 def open_store(url: str, server: str, folder: Path) -> Store:

@@ -1,7 +1,6 @@
 """The store that needs no set-up: records in a SQLite file, budgets in this process."""
 
 import asyncio
-import contextlib
 import os
 import secrets
 import sqlite3
@@ -126,8 +125,8 @@ class EmbeddedStore:
     async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
         return self._rates.spend(rates)
 
-    def slot(self, key: str, size: int, *, or_local: bool = False) -> contextlib.nullcontext[None]:
-        return contextlib.nullcontext()
+    def slots(self, key: str, size: int) -> None:
+        return None
 
     async def close(self) -> None:
         if self._connection is not None:

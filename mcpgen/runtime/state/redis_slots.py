@@ -8,7 +8,6 @@ import asyncio
 import contextlib
 import secrets
 import time
-from collections.abc import AsyncIterator
 
 from ..common.errors import ToolError
 from .redis_link import Link, Script
@@ -22,7 +21,7 @@ _SETTLE_SECONDS = 1.0
 _POLL_SECONDS = 0.01
 
 
-class SharedSlots:
+class RedisSlots:
     """This process's part in one cap."""
 
     def __init__(self, link: Link, key: str, size: int) -> None:
@@ -38,20 +37,23 @@ class SharedSlots:
         self._keeper: asyncio.Task[None] | None = None
         self._failing_since: float | None = None
 
-    @contextlib.asynccontextmanager
-    async def hold(self, *, or_local: bool) -> AsyncIterator[None]:
+    async def take(self, *, or_local: bool = False) -> None:
         waiter = asyncio.get_running_loop().create_future()
         self._waiters[waiter] = or_local
         self._changed.set()
         self._keeper = self._keeper or asyncio.create_task(self._keep())
         try:
             await waiter
-            yield
-        finally:
+        except BaseException:
             self._waiters.pop(waiter, None)
             if waiter.done() and not waiter.cancelled() and waiter.exception() is None:
                 self._held -= 1
             self._changed.set()
+            raise
+
+    def release(self) -> None:
+        self._held -= 1
+        self._changed.set()
 
     async def close(self) -> None:
         if self._keeper:

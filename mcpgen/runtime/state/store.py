@@ -1,7 +1,6 @@
 """The interface that both stores offer."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractAsyncContextManager
 from typing import Any, NamedTuple, Protocol
 
 from ..common.errors import ToolError
@@ -19,6 +18,17 @@ class Rate(NamedTuple):
     key: str
     limit: str
     """Such as "600/minute"."""
+    margin: float = 0
+    """Seconds by which a call counts for longer."""
+
+
+class SharedSlots(Protocol):
+    """A concurrency cap that all processes share."""
+
+    async def take(self, *, or_local: bool = False) -> None:
+        """Waits for a slot if need be."""
+
+    def release(self) -> None: ...
 
 
 class Store(Protocol):
@@ -55,9 +65,7 @@ class Store(Protocol):
     async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
         """Counts a call against every rate and gives 0, or counts none and gives the wait."""
 
-    def slot(
-        self, key: str, size: int, *, or_local: bool = False
-    ) -> AbstractAsyncContextManager[None]:
-        """Holds one of `size` slots that all processes share, waiting for it if need be."""
+    def slots(self, key: str, size: int) -> SharedSlots | None:
+        """None if processes on this store do not share their budgets."""
 
     async def close(self) -> None: ...

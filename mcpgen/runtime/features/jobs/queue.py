@@ -18,7 +18,6 @@ from ...contract.catalog import PolledJob
 from ...contract.job_status import Status
 from ...contract.names import builtin_name
 from ...contract.settings import Settings
-from ...guards.permits import give_back, spend
 from ...model.caller import Caller
 from ...model.context import CallContext, Result
 from ...model.reply import Attachment
@@ -26,6 +25,7 @@ from ...model.stages import AdmittedCall, Permit
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.stored import stored_key
 from ...state import Store
+from ...state.expiring_set import ExpiringSet
 from ...state.sealing import Sealer
 from .polling import Polling
 from .run import Run, persistently
@@ -80,6 +80,8 @@ class JobQueue:
         self.poll_tool = builtin_name(settings.prefix, "get_job")
         self._registry = steps.registry
         self._results = steps.results
+        self._permits = steps.dispatcher.permits
+        self._sent_writes = ExpiringSet()
         self._reporter = reporter
         self._store = store
         self._sealer = sealer
@@ -121,7 +123,7 @@ class JobQueue:
         )
         async with self.job_store.place_for(job):
             if admitted.permit:
-                await spend(self._store, admitted.permit)
+                await self._permits.spend(admitted.permit)
         try:
             await self.job_store.add(job)
         except ToolError as error:
@@ -201,7 +203,7 @@ class JobQueue:
         with contextlib.suppress(ToolError):
             call = msgspec.convert(await self._sealer.unseal(job.call or ""), _Call)
             if call.permit:
-                await give_back(self._store, call.permit)
+                await self._permits.give_back(call.permit)
 
     async def _resume(self, run: Run, tool_call: ToolCall) -> Result:
         job = run.job
@@ -211,6 +213,8 @@ class JobQueue:
             call = await self._restore(job, tool_call)
             if run.is_in_flight:
                 raise outcome_unknown("The server stopped while this was being sent.")
+            if not was_sent and job.id in self._sent_writes:
+                raise outcome_unknown("The job was sent, and its store then went back in time.")
             if job.interruptions > MOST_INTERRUPTIONS:
                 message = f"The server stopped {job.interruptions} times during this job."
                 raise ToolError("unavailable", f"{message} Tell the user.")
@@ -222,7 +226,13 @@ class JobQueue:
         if work := self._builtin_work.get(job.tool):
             return await work(run, tool_call, admission)
         tool_call.continues = Continuation(admission)
-        return await self._call_upstream(run, tool_call, call.poll_admission)
+        try:
+            return await self._call_upstream(run, tool_call, call.poll_admission)
+        finally:
+            if tool_call.may_have_changed_something:
+                self._sent_writes.add(job.id, job.created + self.options.max_wait)
+                if call.permit:
+                    self._permits.keep_spent(call.permit)
 
     async def _restore(self, job: Job, tool_call: ToolCall) -> _Call:
         unsealed = await persistently(partial(self._sealer.unseal, job.call or ""))
