@@ -8,7 +8,8 @@ from ..pairs import could_be_name, is_label, is_value
 from ..scanning import Run
 from ..spans import Span
 
-_DELIMITERS = ",\t;|"
+# The first stands in no heading, and so is chosen for a table of one column.
+_DELIMITERS = "\0,\t;|"
 _MOST_CELLS = 100_000
 # A byte order mark, blank lines, comments and Excel's `sep=` may stand before the headings.
 _HEADINGS = re.compile(r"\ufeff?(?:(?:#[^\r\n]*+|sep=.)?[\r\n]++)*+([^\r\n]{1,999999}+)[\r\n]")
@@ -24,6 +25,7 @@ _SHORT_CELL = {
 }
 _PLAIN = {delimiter: Run(rf"[^{delimiter}\r\n]") for delimiter in _DELIMITERS}
 _QUOTED, _BLANKS, _LINE_ENDS = Run('[^"]', '""'), Run("[ ]"), Run(r"[\r\n]")
+_QUOTED_HEADING = re.compile('"[^"]*+"')
 _CONTENT = re.compile(r"[^\s:-]")
 
 
@@ -47,12 +49,14 @@ def read_table(
     line = _HEADINGS.match(text)
     if not line or _DOCUMENT.match(line[1]) or _SENTENCE.fullmatch(line[1]):
         return None
-    delimiter = max(_DELIMITERS, key=line[1].count)
+    delimiter = max(_DELIMITERS, key=_QUOTED_HEADING.sub("", line[1]).count)
     rows = _rows(text, line.start(1), delimiter)
     headings = [text[cell.start : cell.end].strip() for cell in next(rows)]
-    if len(headings) == 1 and (
-        not wants(headings[0]) or " " in headings[0] or _PROSE.match(text, line.start(1))
-    ):
+    if len(headings) == 1 and (" " in headings[0] or _PROSE.match(text, line.start(1))):
+        return None
+    # Under one plain word, only a quote tells a table from any other text.
+    is_doubtful = len(headings) == 1 and not wants(headings[0])
+    if is_doubtful and '\n"' not in text:
         return None
     columns = {index for index, name in enumerate(headings) if could_be_name(name) and wants(name)}
     labels = {index for index, name in enumerate(headings) if is_label(name)}
@@ -79,9 +83,11 @@ def read_table(
                     wanted.append(Span(cell.start, cell.end))
             else:
                 has_cells = True
-                is_regular &= cell.is_quoted or '"' not in content
+                is_regular &= cell.is_quoted or not (is_doubtful or '"' in content)
                 if may_hold(content):
                     others.append(cell)
+                    # An element that goes on in the next cell is no cell's.
+                    is_regular &= cell.is_quoted or "<" not in content or "</" in content
     return Table(wanted, others, is_regular and (has_cells or bool(wanted)))
 
 

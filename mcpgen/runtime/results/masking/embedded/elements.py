@@ -10,12 +10,17 @@ from ..pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
 from ..spans import Span
 
 _NAME = r"[^\W\d][\w:.-]{0,1024}+"
-_VALUE = r"""(?:"[^"<]*+"|'[^'<]*+'|(?:[^\s"'<>/\\&]|/(?!>))++)"""
+# Templates have attributes such as `@click`, `:class` and `[(model)]`.
+_KEY = rf"[@:#*(\[]{{0,2}}{_NAME}[)\]]{{0,2}}"
+_VALUE = (
+    r"""(?:"(?:[^"<]++|<(?=[\s=\d]))*+"|'(?:[^'<]++|<(?=[\s=\d]))*+'"""
+    r"""|(?:[^\s"'<>/\\&]++|/(?!>))++)"""
+)
 TAG = (
     rf"<(?P<closing>/)?(?P<element>{_NAME})"
-    rf"(?P<attributes>(?:\s++{_NAME}(?:\s*+=\s*+{_VALUE})?+){{0,4096}}+)\s*+(?P<empty>/)?>"
+    rf"(?P<attributes>(?:\s++{_KEY}(?:\s*+=\s*+{_VALUE})?+){{0,4096}}+)\s*+(?P<empty>/)?>"
 )
-_ATTRIBUTE = re.compile(rf"({_NAME})(?:\s*+=\s*+({_VALUE}))?")
+_ATTRIBUTE = re.compile(rf"({_KEY})(?:\s*+=\s*+({_VALUE}))?")
 _ABOUT_FORM = re.compile(r"xmlns(:.*)?|(.*:)?(type|nil)", re.I)
 _CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
 _MOST_OPEN = 10_000
@@ -142,5 +147,6 @@ class Elements:
     def _names_wanted(self, start: int, end: int) -> bool:
         if end - start > LONGEST_NAME:
             return False
-        label = html.unescape(self._text[start:end].strip())
+        label = self._text[start:end].strip().removeprefix(_CDATA_START).removesuffix(_CDATA_END)
+        label = html.unescape(label).strip()
         return could_be_name(label) and self._wants(label)

@@ -40,6 +40,7 @@ BACKSLASHES = Escaping(
 ENTITIES = Escaping(re.compile(ENTITY), html.unescape, html.escape)
 PERCENTS = Escaping(re.compile(_PERCENT, re.I), unquote_plus, quote)
 DOUBLED_QUOTES = Escaping(re.compile('""'), lambda _: '"', lambda text: text.replace('"', '""'))
+CDATA_CUTS = Escaping(re.compile(r"\]\]><!\[CDATA\["), lambda _: "", str)
 VERBATIM = Escaping(re.compile("(?!)"), str, str)
 
 

@@ -7,7 +7,6 @@ text once from left to right, and once more for each layer of escapes around a p
 import re
 from collections.abc import Callable, Collection
 from functools import lru_cache
-from typing import NamedTuple
 from urllib.parse import unquote, unquote_plus
 
 from ..pairs import LONGEST_NAME, Siblings, could_be_name, is_label, is_value
@@ -19,9 +18,9 @@ from .delimited import read_table
 from .elements import Elements
 from .escapes import (
     BACKSLASHES,
+    CDATA_CUTS,
     DOUBLED_QUOTES,
     ENTITIES,
-    ENTITY,
     PERCENTS,
     STRING,
     VERBATIM,
@@ -31,32 +30,20 @@ from .escapes import (
 )
 from .json_tables import JsonTables
 from .tokens import next_token
+from .values import FORM_VALUE, Member, setting_end, value_of
 
 _MOST_LAYERS = 12
 MARK = re.compile(r"""[=<&%\\\n\r"']""")
 """A text without one of these holds no fields."""
-_UP_TO_BRACKET = Run(r"""[^\[\]{}"']""", r"(?<=\w)'")
-_JSON_SCALAR = Run(r"""[^\s,}\]"<]""")
-# Punctuation belongs to a value, unless the next pair or the end follows it.
-_FORM_VALUE = Run(r"""[^\s&"<>;,'\\)}\]]""", r"""[;,')}\]\\]++(?![\s"<&]|\Z|[\w -]{1,32}=)""")
-# In a connection string, only a semicolon ends a value.
-_UP_TO_SEMICOLON = Run(r"""[^&;=\r\n"'<\\]""", rf"(?!{ENTITY})&")
-_NEXT_SETTING = re.compile(r";\w[\w ]{0,31}=")
-_AFTER_SETTING = re.compile(r"(?<!&amp);\w[\w ]{0,31}=\Z")
 _AFTER_STRING = re.compile(r"\w")
 _UP_TO_TAG = Run("[^<]")
 _UP_TO_QUOTE_OR_TAG = Run('[^<"]')
 _PARAMETER_ENDS = "&\"'<> \t\r\n"
-_UP_TO_NEXT_PARAMETER = Run(f"[^{_PARAMETER_ENDS}]")
-_NO_VALUE = ("", "null", "true", "false", "None", "True", "False")
-
-
-class _Member(NamedTuple):
-    """Where a value starts, and how its name was written."""
-
-    start: int
-    quote: str
-    is_form: bool
+# JavaScript leaves an apostrophe as it is, but never the punctuation that follows a string.
+_UP_TO_NEXT_PARAMETER = Run(f"[^{_PARAMETER_ENDS}]", r"'(?![,:;\]}>\s]|/>)")
+_PARAMETER_NAME = re.compile(r"[\w.$@\[\] -]*")
+# A section cannot hold its own end, so writers cut it in two there.
+_CDATA = Run(r"[^\]]", r"\]\]><!\[CDATA\[", r"\](?!\]>)")
 
 
 class FieldFinder:
@@ -102,8 +89,8 @@ class _Reading:
     def __init__(self, finder: FieldFinder, text: str, layer: int) -> None:
         self._finder, self._text, self._layer = finder, text, layer
         self.spans: list[Span] = []
-        self._labelled: list[_Member] = []
-        self._objects: list[Siblings[_Member] | None] = [None]
+        self._labelled: list[Member] = []
+        self._objects: list[Siblings[Member] | None] = [None]
         self._elements = Elements(text, finder.wants, self.spans)
         self._may_hold_table = False
 
@@ -144,8 +131,7 @@ class _Reading:
             case "tag":
                 return self._tag(token)
             case "cdata":
-                end = text.find("]]>", start)
-                return self.inside(token.end(), len(text) if end < 0 else end, VERBATIM)
+                return self.inside(token.end(), _CDATA.end(text, token.end()), CDATA_CUTS)
             case "backslash":
                 first = max(unread, text.rfind('"', unread, start) + 1)
                 return self.inside(first, STRING['"'].end(text, start), BACKSLASHES)
@@ -188,16 +174,19 @@ class _Reading:
         name, quote = (unescaped(quoted), '"') if quoted else (unquote(bare), quote)
         is_form = bool(equals) and not quote
         if self._finder.wants(name):
-            return self._add(_Member(start, quote, is_form))
-        if bare and name != bare and PERCENTS.escape.search(bare):
+            return self._add(Member(start, quote, is_form))
+        if bare and name != bare and not (is_form and _PARAMETER_NAME.fullmatch(name)):
             return self._percent_encoded(*token.span("bare"))
         opening = text[start : start + 1]
         end = STRING[opening].end(text, start + 1) if opening in STRING else None
         if is_value(name):
-            self._siblings().value(name, _Member(start, quote, is_form))
+            self._siblings().value(name, Member(start, quote, is_form))
         elif is_label(name) and (end or is_form):
             label = self._quoted_label(start, end) if end else self._form_label(start)
             self._siblings().label(name, could_be_name(label) and self._finder.wants(label))
+        # A connection string escapes a quote by another, and not by a backslash.
+        if is_form and end and (setting := setting_end(text, start)):
+            end = setting if setting < end or text.startswith(opening, end + 1) else end
         # In running text, what looks like a string may end at the first quote of a document.
         if end is None or end == len(text) or _AFTER_STRING.match(text, end + 1):
             return start
@@ -205,7 +194,7 @@ class _Reading:
             self._note_heading(start + 1, end)
         return self.inside(start + 1, end, BACKSLASHES) + 1
 
-    def _siblings(self) -> Siblings[_Member]:
+    def _siblings(self) -> Siblings[Member]:
         siblings = self._objects[-1] = self._objects[-1] or Siblings(self._labelled)
         return siblings
 
@@ -214,46 +203,10 @@ class _Reading:
 
     def _form_label(self, start: int) -> str:
         nearby = self._text[start : start + LONGEST_NAME + 1]
-        return unquote_plus(nearby[: _FORM_VALUE.end(nearby, 0)])
+        return unquote_plus(nearby[: FORM_VALUE.end(nearby, 0)])
 
-    def _add(self, member: _Member) -> int:
-        """Adds a member's value, and returns its end."""
-        text, (start, quote, is_form) = self._text, member
-        opening = text[start : start + 1]
-        if opening in STRING:
-            end = STRING[opening].end(text, start + 1)
-            # This quote may close the string in which an empty parameter stands.
-            if is_form and text[start + 1 : start + 2] in ("", ",", "}", "]"):
-                return start
-            if end > start + 1:
-                self.spans.append(Span(start + 1, end, is_guess=end == len(text)))
-            return end + 1
-        closed = self._after_brackets(start) if opening in ("{", "[") else start
-        if closed is None:
-            self.spans.append(Span(start, len(text), quote, is_guess=True))
-            return len(text)
-        if is_form:
-            end = _end_of_setting(text, start, _FORM_VALUE.end(text, closed))
-        else:
-            end = _JSON_SCALAR.end(text, start) if quote and closed == start else closed
-        if text[start:end] not in _NO_VALUE:
-            self.spans.append(Span(start, end, quote))
+    def _add(self, member: Member) -> int:
+        span, end = value_of(self._text, member)
+        if span:
+            self.spans.append(span)
         return end
-
-    def _after_brackets(self, start: int) -> int | None:
-        text, position, depth = self._text, start, 0
-        while (position := _UP_TO_BRACKET.end(text, position)) < len(text):
-            if (mark := text[position]) in STRING:
-                position = STRING[mark].end(text, position + 1)
-            elif not (depth := depth + (1 if mark in "[{" else -1)):
-                return position + 1
-            position += 1
-        return None
-
-
-def _end_of_setting(text: str, start: int, end_in_form: int) -> int:
-    end = _UP_TO_SEMICOLON.end(text, end_in_form)
-    is_last = text[end : end + 2] in ("", ";") and _AFTER_SETTING.search(
-        text, max(0, start - LONGEST_NAME), start
-    )
-    return end if is_last or _NEXT_SETTING.match(text, end) else end_in_form
