@@ -32,7 +32,7 @@ class StepReader:
         )
         past = before.past(page.items, str(asked_by), page.place, is_list=page.is_list)
         past = replace(past, outcome=page.outcome)
-        if _reads_as_error(page, before):
+        if reads_as_error(page, before):
             return stop("the reply for the next page reads as an error.", keeps_items=False)
         is_silent = not (page.is_list or page.link_query or page.signs != Signs())
         if before.is_promised and before.expects_list and is_silent:
@@ -185,10 +185,12 @@ def _shown(page: Contents, given: int | None, lead: str = "") -> str:
     return f"{lead}{signs.flag}" if signs.has_more else ""
 
 
-def _reads_as_error(page: Contents, before: Cursor) -> bool:
+def reads_as_error(page: Contents, before: Cursor) -> bool:
     """Many services answer 200 when a session expires, with another code and no items."""
     if (page.is_list and page.items) or not before.expects_list:
         return False
-    is_counted = page.signs.total is not None and (before.passed or 0) >= page.signs.total
+    # An error's total is often 0, which says nothing once items have been given.
+    total, passed = page.signs.total, before.passed or 0
+    is_counted = total is not None and (0 < total <= passed or total == before.length == 0)
     shows_its_place = is_counted or page.link_query or page.signs.has_more is not None
     return before.outcome not in (None, page.outcome) and not shows_its_place
