@@ -316,7 +316,7 @@ def test_a_weak_etag_is_tried_in_both_forms_on_one_confirmation(crm, api, tags):
     token = crm.error("put_gated", change)["confirm_token"]
     api.reset(weakly_tagged(tags[-1]))
     crm.data("put_gated", change | {"confirm_token": token})
-    assert [each.headers["If-Match"] for each in api.requests[1:]] == tags
+    assert [each.headers["If-Match"] for each in api.requests[1::2]] == tags
     assert sent(api.last) == WRITABLE | {"name": "Bea"}
 
 
@@ -324,4 +324,28 @@ def test_a_refused_weak_etag_is_never_dropped_and_is_named_as_a_cause(crm, api):
     api.reset(weakly_tagged('"v2"'))
     error = crm.error("put_person", {"personId": "7", "name": "Bea"})
     assert (error["code"], "weak ETag" in error["message"]) == ("conflict", True)
-    assert [each.headers["If-Match"] for each in api.requests[1:]] == ['W/"v1"', '"v1"']
+    assert [each.headers["If-Match"] for each in api.requests[1::2]] == ['W/"v1"', '"v1"']
+
+
+@pytest.mark.parametrize(
+    "then",
+    [
+        (200, STORED.encode(), JSON | {"ETag": 'W/"v2"'}),
+        (200, STORED.replace("Ann", "Bea").encode(), JSON | {"ETag": 'W/"v1"'}),
+        (500, {}),
+    ],
+    ids=["another tag", "another record", "no answer"],
+)
+def test_a_refused_update_is_sent_again_only_if_the_record_is_as_it_was(crm, api, then):
+    answer = weakly_tagged('"v1"')
+    api.reset(lambda request: then if methods(api) == ["GET", "PUT", "GET"] else answer(request))
+    assert crm.error("put_person", {"personId": "7", "name": "Bea"})["code"] == "conflict"
+    assert methods(api).count("PUT") == 1
+
+
+def test_a_refused_post_is_never_sent_again(crm, api):
+    """nginx, if it caches POSTs, passes one on and then answers 412. It caches the read too."""
+    firm = (200, {"data": {"code": "a", "name": "A"}}, {"ETag": 'W/"v1"'})
+    api.reset(lambda request: firm if request.method == "GET" else (412, {}))
+    assert "weak ETag" in crm.error("update_firm", {"code": "a", "name": "B"})["message"]
+    assert methods(api) == ["GET", "POST"]

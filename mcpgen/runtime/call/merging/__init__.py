@@ -64,11 +64,12 @@ class Merger:
                 raise _unsent(error, merge) from None
             # An error may quote what was sent, so the masks must know these values.
             write.tool_call.quoted.append(record)
-            return await self._write(write, merge, record, etag, check)
+            return await self._write(write, read, merge, record, etag, check)
 
     async def _write(
         self,
         write: AdmittedCall,
+        read: AdmittedCall,
         merge: Merge,
         record: Arguments,
         etag: str | None,
@@ -88,14 +89,32 @@ class Merger:
             or states_etag(request)
         ):
             raise ToolError("conflict", _CHANGED, **details)
+        # A cache may pass a POST on, answer 412 all the same, and repeat its older read.
+        if request.method == "POST":
+            raise ToolError("conflict", f"{_CHANGED} {_WEAK}", **details)
+        if not await self._is_unchanged(read, merge, record, etag):
+            raise ToolError("conflict", _CHANGED, **details)
         # OData wants a weak tag as it came, but RFC 9110 matches only strong ones, which proxies
-        # weaken as they compress. A 412 changed nothing, so the spent consent still covers this.
+        # weaken as they compress. Nothing has changed, so the spent consent still covers this.
         try:
-            return await self._write(replace(write, permit=None), merge, record, etag[2:], None)
+            return await self._write(
+                replace(write, permit=None), read, merge, record, etag[2:], None
+            )
         except ToolError as error:
             if error.details.get("status") == 412:
                 error.message += f" {_WEAK}"
             raise
+
+    async def _is_unchanged(
+        self, read: AdmittedCall, merge: Merge, record: Arguments, etag: str
+    ) -> bool:
+        """A weak tag may outlast a change, and a 412 may come after the update was applied."""
+        try:
+            present, present_etag = await self._record(read, merge)
+        except ToolError:
+            return False
+        names = merge.fields.get("") or record.keys() | present.keys()
+        return present_etag == etag and all(present.get(name) == record.get(name) for name in names)
 
     async def _admitted_read(self, write: AdmittedCall, merge: Merge) -> AdmittedCall:
         tool_call = write.tool_call
