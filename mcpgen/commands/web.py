@@ -20,6 +20,7 @@ from ..runtime.common.web.public_address import is_loopback
 from ..runtime.common.web.tls import UnusableFile, client_context, is_weak_certificate
 from ..runtime.common.web.urls import REDIRECT_STATUSES
 from ..runtime.contract.sources import Tls
+from .path_secrets import path_secrets, with_replaced
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,11 @@ def web_address(text: str) -> URL:
 
 def shown(url: URL) -> str:
     """The address without anything that may be a credential."""
+    return with_replaced(as_link(url), path_secrets(url))
+
+
+def as_link(url: URL) -> str:
+    """The address without its login, and without the credentials in its query."""
     secret = [name for name in url.query if may_be_credential(name)]
     return str((url.with_user(None) if url.host else url).without_query_params(*secret))
 

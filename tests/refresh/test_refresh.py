@@ -138,6 +138,48 @@ def test_a_session_or_an_oddly_named_key_stays_out_of_the_origin(service):
     assert b"/spec.json?v=2&code=${SHOP_ORIGIN_CODE}&" in saved()[OVERLAY]
 
 
+KEY = "8f14e45fceea167a5a36dedd4bea2543"
+
+
+@pytest.mark.parametrize(
+    ("path", "secret"),
+    [
+        ("/hooks/{}/openapi.json", KEY),
+        ("/{}/v1/spec", "6f9619ff-8b86-40d1-b42d-00c04fc964ff"),
+        ("/specs/{}.json", "sk_live_qWhTzKpLmXvBnRcY"),
+        ("/token/{}/spec", "hunter22"),
+        ("/spec;api_key={}", "hunter"),
+    ],
+)
+def test_a_key_in_the_path_becomes_a_variable(service, path, secret):
+    service.reset(lambda _: spec("GET /items") | {"servers": [{"url": "api"}]})
+    said = run("init", service.url + path.format(secret), "-o", OVERLAY)
+    assert secret not in said and not any(secret.encode() in data for data in saved().values())
+    assert path.format("${SHOP_PATH_TOKEN}").encode() in saved()[OVERLAY]
+    assert run("refresh", "--check", SHOP_PATH_TOKEN=secret) == "No changes.\n"
+    assert service.last.path == path.format(secret)
+
+
+def test_a_key_in_the_path_is_in_no_name_and_no_error(service):
+    said = run("init", f"{service.url}/{KEY}.json")
+    service.reset(lambda _: (401, b""))
+    said += run("init", f"{service.url}/{KEY}/spec", code=2)
+    assert KEY[:12] not in f"{said}{saved()}"
+
+
+def test_a_spec_that_repeats_the_key_in_its_path_is_warned_of(service):
+    service.reset(lambda _: spec("GET /items") | {"servers": [{"url": f"{service.url}/{KEY}"}]})
+    assert "[key-in-spec]" in run("init", f"{service.url}/{KEY}/spec")
+
+
+@pytest.mark.parametrize(
+    "path", ["/CustomerOrderService2019/v1.2.3/api-docs", "/auth/token/v1/2024-01-31/openapi.json"]
+)
+def test_a_plain_path_stays_in_the_origin(service, path):
+    init(service.url + path)
+    assert path.encode() in saved()[OVERLAY]
+
+
 def test_a_password_in_the_origin_cannot_change_its_host(service):
     init(f"{service.url}/spec")
     edit("origin: http://", "origin: http://${LOGIN}:${SECRET}@")

@@ -15,6 +15,7 @@ from ...runtime.common.field_names import may_be_credential, mentions_credential
 from ...runtime.common.sql.address import Address, parse_address, url_dialect
 from ...runtime.common.variables import VARIABLE
 from ...sources.kinds.base import SourceKind
+from ..path_secrets import path_secrets, with_replaced
 from ..web import web_address
 
 _JAVA_SESSION = re.compile(r"(?i);jsessionid=[^/;]*")
@@ -84,8 +85,18 @@ def spec_url(name: str, url: URL) -> str:
         return f"{written}={variable(name, 'origin', key)}" if is_secret else pair
 
     query = "&".join(map(stated, url.raw_query_string.split("&")))
-    address = _JAVA_SESSION.sub("", str(url.with_user(None).with_query(None)))
+    address = with_path_variables(name, url.with_user(None).with_query(None), url)
     return f"{address}{'?' if query else ''}{query}"
+
+
+def with_path_variables(name: str, url: URL, spec: URL) -> str:
+    """With a variable for each secret that the path of the spec's URL holds."""
+
+    def stated(index: int) -> str:
+        return variable(name, f"path_{index + 1}_token" if index else "path_token")
+
+    secrets = path_secrets(URL(_JAVA_SESSION.sub("", str(spec)), encoded=True))
+    return with_replaced(_JAVA_SESSION.sub("", str(url)), secrets, stated)
 
 
 def stated_origin(url: str, **options: Any) -> str | dict[str, Any]:

@@ -17,8 +17,16 @@ from ...runtime.common.web.media import is_html_document
 from ...runtime.common.web.urls import origin
 from ...sources.detect import detect_kind
 from ...sources.kinds.base import SourceKind
-from ..web import Web, shown, web_address
-from .addresses import is_secret_parameter, overridable, spec_url, stated_origin, variable
+from ..path_secrets import path_secrets, with_replaced
+from ..web import Web, as_link, shown, web_address
+from .addresses import (
+    is_secret_parameter,
+    overridable,
+    spec_url,
+    stated_origin,
+    variable,
+    with_path_variables,
+)
 from .starting_point import InitOptions, StartingPoint
 
 _MOST_REDIRECTS = 10
@@ -34,6 +42,7 @@ class Download:
         self._options, self._scratch, self._diagnostics = options, scratch, diagnostics
         given = web_address(options.spec)
         self._url = given.with_user(None).with_fragment(None)
+        self._path_secrets = path_secrets(self._url)
         self._user = options.user or given.user
         self._headers = dict(map(_header, options.headers))
         self._authorization = _authorization(
@@ -65,8 +74,9 @@ class Download:
         if kind.has_links:
             self._follow_links(kind)
         self._cut_echoed_credentials(secret)
+        self._warn_of_echoed_path()
         title = kind.title(main)
-        stem = PurePosixPath(url.name).stem
+        stem = "" if self._is_secret(url.raw_name) else PurePosixPath(url.name).stem
         server = self._options.name or server_name(stem) or server_name(title) or "service"
         keys: dict[str, Any] = {
             "origin": stated_origin(
@@ -78,7 +88,8 @@ class Download:
         if self._options.encoding and not kind.has_links:
             keys["encoding"] = self._options.encoding
         if relative := kind.relative_address(main):
-            keys["url"] = overridable(server, str(url.join(URL(relative))).rstrip("/"))
+            service = with_path_variables(server, url.join(URL(relative)), self._url)
+            keys["url"] = overridable(server, service.rstrip("/"))
         return StartingPoint(
             name=server,
             kind=kind,
@@ -98,6 +109,20 @@ class Download:
                 echo = re.compile(rf"(?<=[?&;]){pair}&(amp;)?|(\?|&|&amp;){pair}(?!&)".encode())
                 for path in self.saved:
                     path.write_bytes(echo.sub(b"", path.read_bytes()))
+
+    def _warn_of_echoed_path(self) -> None:
+        """It cannot be cut, since the service's address may need it."""
+        for path in self.saved if self._path_secrets else ():
+            if any(secret.encode() in path.read_bytes() for secret in self._path_secrets):
+                message = f"{path.name} repeats a part of its URL's path that may be a key"
+                fix = "if it is one, take it out of the file, and give the source a `url`"
+                self._diagnostics.warn("key-in-spec", message, fix=fix)
+
+    def _is_secret(self, name: str) -> bool:
+        return any(secret in name for secret in self._path_secrets)
+
+    def without_path_secrets(self, link: str) -> str:
+        return with_replaced(link, self._path_secrets)
 
     def _follow_links(self, kind: SourceKind) -> None:
         while self._pending:
@@ -121,12 +146,14 @@ class Download:
                 # The spec may not need this file. If it does, reading the spec will say so.
                 for each in error.findings:
                     self._diagnostics.warn(each.code, each.message, fix=each.fix)
-                self.missed[shown(url)] = error.findings
-                return shown(url)
+                link = self.without_path_secrets(as_link(url))
+                self.missed[link] = error.findings
+                return link
             path = PurePosixPath(url.name)
             known = path.suffix.lower() in _SPEC_SUFFIXES + _PROSE_SUFFIXES
             suffix = ".wsdl" if "wsdl" in url.query else path.suffix if known else usual_suffix
-            parts = [path.stem, *url.query.getall("xsd", ()), *url.query.getall("wsdl", ())]
+            stem = "" if self._is_secret(url.raw_name) else path.stem
+            parts = [stem, *url.query.getall("xsd", ()), *url.query.getall("wsdl", ())]
             stem = snake_case(" ".join(parts))[:60] or "part"
             stem = unique(stem, {each.stem for each in self.saved})
             self._paths[url] = self._save(found_at, body, stem + suffix.lower())

@@ -107,7 +107,8 @@ def _download(
             message = f"the answer is no {kind.name} spec"
             raise unusable("unknown-kind", message, fix="name the spec itself")
         # Only a link that the saved spec does without may stay unfetched.
-        if missed := [why for link, why in download.missed.items() if link not in links]:
+        unfetched = set(map(download.without_path_secrets, links))
+        if missed := [why for link, why in download.missed.items() if link not in unfetched]:
             raise InputError(*missed[0])
     except InputError as error:
         raise InputError(*(_without(request.key_parameter, e) for e in error.findings)) from None
