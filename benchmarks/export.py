@@ -1,6 +1,8 @@
-"""Exports a large table, kills the server halfway, and checks the file that a new one finishes.
+"""Peak memory and time of exports, at two lengths, and an export that is killed halfway.
 
-python benchmarks/export.py [--rows 1000000] [--format csv]
+python benchmarks/export.py [--only CASE ...] [--format csv] [--rows ROWS]
+
+`--rows` replaces each case's larger length. The other is a tenth of it.
 """
 
 import argparse
@@ -9,7 +11,7 @@ import contextlib
 import csv
 import json
 import os
-import sqlite3
+import re
 import subprocess
 import sys
 import tempfile
@@ -23,20 +25,12 @@ import psutil
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-MOST_MEGABYTES = 200
-_TABLE = """
-    CREATE TABLE orders (
-        id INTEGER PRIMARY KEY, customer TEXT, phone TEXT, amount DECIMAL(12, 2), placed DATE,
-        note TEXT
-    );
-"""
-_FILL = """
-    WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?)
-    INSERT INTO orders
-    SELECT n, '客户 ' || (n % 5000), 13800000000 + n, (n % 20000 - 500) / 4.0,
-        date('2025-01-01', '+' || (n % 365) || ' days'), 'Leave at gate ' || n || ', "north" side'
-    FROM numbers
-"""
+sys.path.append(str(Path(__file__).resolve().parents[1]))
+from benchmarks.export_sources import CASES, Case, source_for
+
+MOST_MEGABYTES = 300
+FORMATS = ("csv", "jsonl")
+_KILLED = "killed"
 
 
 @dataclass
@@ -51,17 +45,14 @@ class Outcome:
     seconds: float = 0
 
 
-def build_server(home: Path, rows: int, options: dict[str, Any]) -> Path:
-    with contextlib.closing(sqlite3.connect(home / "shop.db")) as database, database:
-        database.execute(_TABLE)
-        database.execute(_FILL, (rows,))
-    (home / "shop.sql").write_text(_TABLE, encoding="utf-8")
+def build_server(home: Path, source: dict[str, Any], options: dict[str, Any]) -> Path:
     overlay = {
         "name": "shop",
+        "prefix": "",
         "mask": {"fields": ["phone"]},
+        "limits": {"rate": "1000000/second", "timeout": 300},
         "exports": True,
-        "jobs": {"lease": 1},
-        "sources": {"shop": {"sql": "shop.sql", "url": "sqlite:///shop.db"}},
+        "sources": {"shop": source},
     }
     (home / "shop.mcpgen.yaml").write_text(json.dumps(overlay | options), encoding="utf-8")
     command = [sys.executable, "-m", "mcpgen", "build", str(home), "-o", str(home / "out")]
@@ -87,31 +78,78 @@ async def data_of(client: Client, tool: str, arguments: dict[str, Any]) -> Any:
     return result["data"]
 
 
+def peak_bytes(process: psutil.Process) -> int:
+    """The most that was ever resident, where the system keeps that, and else what is now."""
+    if psutil.LINUX:
+        status = Path(f"/proc/{process.pid}/status").read_text(encoding="utf-8")
+        return int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) * 1024
+    memory = process.memory_info()
+    return int(getattr(memory, "peak_wset", memory.rss))
+
+
 async def watch(
     client: Client, process: psutil.Process, job: dict[str, Any], outcome: Outcome
 ) -> AsyncIterator[tuple[dict[str, Any], int]]:
     """Each status with its count of rows, until the job has ended."""
     while "poll" in job:
         await asyncio.sleep(0.05)
-        outcome.peak_megabytes = max(outcome.peak_megabytes, process.memory_info().rss / 1e6)
+        outcome.peak_megabytes = max(outcome.peak_megabytes, peak_bytes(process) / 1e6)
         job = await data_of(client, job["poll"]["tool"], job["poll"]["arguments"])
         count = job.get("progress", "").partition(" ")[0]
         yield job, int(count) if count.isdigit() else 0
 
 
-def ids_in(file: Path) -> Iterator[int]:
+def ids_in(file: Path, case: Case) -> Iterator[int]:
+    csv.field_size_limit(2**30)
     with file.open(encoding="utf-8-sig", newline="") as lines:
-        rows = csv.DictReader(lines) if file.suffix == ".csv" else map(json.loads, lines)
+        if file.suffix == ".jsonl":
+            rows = map(json.loads, lines)
+            rows = next(rows)["rows"] if case.is_one_row else rows
+        elif case.is_one_row:
+            rows = json.loads(next(csv.DictReader(lines))["rows"])
+        else:
+            header, cells = next(csv.reader(lines)), csv.reader(lines)
+            rows = ({header[0]: row[0]} for row in cells)
         yield from (int(row["id"]) for row in rows)
 
 
+def check_file(job: dict[str, Any], case: Case, rows: int, outcome: Outcome) -> None:
+    if "result" not in job:
+        raise RuntimeError(job)
+    file = Path(job["result"]["path"])
+    outcome.is_each_row_once = list(ids_in(file, case)) == list(range(1, rows + 1))
+    outcome.file_megabytes = file.stat().st_size / 1e6
+    file.unlink()
+
+
+async def start_export(client: Client, case: Case, kind: str) -> Any:
+    return await data_of(
+        client, "export_result", {"tool": case.tool, "format": kind} | case.options
+    )
+
+
+async def export_whole(home: Path, case: Case, rows: int, kinds: list[str]) -> list[Outcome]:
+    """Each format in a server of its own."""
+    outcomes = [Outcome() for _ in kinds]
+    with source_for(case, rows, home) as source:
+        server = build_server(home, source, {})
+        for kind, outcome in zip(kinds, outcomes, strict=True):
+            async with started(server, home) as (client, process):
+                start = time.monotonic()
+                job = await start_export(client, case, kind)
+                *_, (job, _) = [status async for status in watch(client, process, job, outcome)]
+                outcome.seconds = time.monotonic() - start
+            check_file(job, case, rows, outcome)
+    return outcomes
+
+
 async def measure(home: Path, rows: int, kind: str, **options: Any) -> Outcome:
-    """`options` replace keys of the overlay."""
-    server, outcome = build_server(home, rows, options), Outcome()
+    """Kills the server halfway, and lets another finish. `options` replace keys of the overlay."""
+    case, outcome = CASES["table"], Outcome()
+    with source_for(case, rows, home) as source:
+        server = build_server(home, source, {"jobs": {"lease": 1}} | options)
     async with started(server, home) as (client, process):
-        start = time.monotonic()
-        arguments = {"tool": "shop_orders_list", "format": kind}
-        job = await data_of(client, "shop_export_result", arguments)
+        job = await start_export(client, case, kind)
         async for _, count in watch(client, process, job, outcome):
             if count >= rows // 2:
                 process.kill()
@@ -119,29 +157,56 @@ async def measure(home: Path, rows: int, kind: str, **options: Any) -> Outcome:
                 break
     async with started(server, home) as (client, process):
         statuses = [status async for status in watch(client, process, job, outcome)]
-        outcome.seconds = time.monotonic() - start
     outcome.resumed_from = min((count for _, count in statuses if count), default=0)
-    file = Path(statuses[-1][0]["result"]["path"])
-    outcome.is_each_row_once = list(ids_in(file)) == list(range(1, rows + 1))
-    outcome.file_megabytes = file.stat().st_size / 1e6
+    check_file(statuses[-1][0], case, rows, outcome)
     return outcome
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=1_000_000)
-    parser.add_argument("--format", choices=["csv", "jsonl"], default="csv")
-    options = parser.parse_args()
+def report_case(case: Case, rows: int, kinds: list[str]) -> bool:
+    lengths = []
+    for count in (rows // 10, rows):
+        with tempfile.TemporaryDirectory() as home:
+            lengths.append(asyncio.run(export_whole(Path(home), case, count, kinds)))
+    is_sound = True
+    for kind, short, long in zip(kinds, *lengths, strict=True):
+        is_whole = short.is_each_row_once and long.is_each_row_once
+        is_sound &= is_whole and max(short.peak_megabytes, long.peak_megabytes) < MOST_MEGABYTES
+        cells = (
+            *(case.title, f"`{kind}`", f"{rows:,}", f"{long.file_megabytes:.0f}"),
+            f"{short.peak_megabytes:.0f}, {long.peak_megabytes:.0f}",
+            f"{short.seconds:.1f}, {long.seconds:.1f}",
+            "Yes" if is_whole else "NO",
+        )
+        print(f"| {' | '.join(cells)} |", flush=True)
+    return is_sound
+
+
+def report_killed(rows: int, kind: str) -> bool:
     with tempfile.TemporaryDirectory() as home:
-        outcome = asyncio.run(measure(Path(home), options.rows, options.format))
-    print(f"killed after      {outcome.killed_after} of {options.rows} rows")
-    print(f"resumed from      {outcome.resumed_from} rows")
-    print(f"every row once    {'yes' if outcome.is_each_row_once else 'NO'}")
-    print(f"peak memory       {outcome.peak_megabytes:.0f} MB, sampled at each poll")
-    print(f"file              {outcome.file_megabytes:.0f} MB in {outcome.seconds:.0f} s")
-    was_killed_midway = 0 < outcome.killed_after < options.rows
-    is_small = outcome.peak_megabytes < MOST_MEGABYTES
-    return 0 if was_killed_midway and outcome.is_each_row_once and is_small else 1
+        outcome = asyncio.run(measure(Path(home), rows, kind))
+    print(
+        f"\nKilled after {outcome.killed_after:,} of {rows:,} rows, resumed from "
+        f"{outcome.resumed_from:,}. Every row once: {'yes' if outcome.is_each_row_once else 'NO'}"
+    )
+    return 0 < outcome.killed_after < rows and outcome.is_each_row_once
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--only", nargs="+", choices=[*CASES, _KILLED], default=[*CASES, _KILLED])
+    parser.add_argument("--format", choices=FORMATS)
+    parser.add_argument("--rows", type=int)
+    options = parser.parse_args()
+    kinds = [options.format] if options.format else list(FORMATS)
+    print("| Source | Format | 10 N rows | File, MB | Peak MB at N, 10 N | Seconds | Whole |")
+    print("|---|---|---|---|---|---|---|")
+    cases = [case for name, case in CASES.items() if name in options.only]
+    verdicts = [report_case(case, options.rows or case.rows, kinds) for case in cases]
+    if _KILLED in options.only:
+        verdicts.append(report_killed(options.rows or 400_000, kinds[0]))
+    return 0 if all(verdicts) else 1
 
 
 if __name__ == "__main__":

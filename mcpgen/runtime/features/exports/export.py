@@ -6,8 +6,10 @@ CSV is made from the draft at the end, since any row may bring a new column.
 import contextlib
 import os
 import re
+from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +23,14 @@ from ...model.stages import Fetched, Page
 from ...model.tool import Tool
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.wanted import wanted_by
+from ...system.big_replies import off_loop_if_big
 from ..jobs.run import Run
 from .folder import Entry, ExportFolder, on_disk
 from .rows import WHOLE, place_of_rows, rows_at
-from .spreadsheet import BOM, MOST_COLUMNS, MOST_ROWS, csv_bytes
+from .spreadsheet import BOM, MOST_COLUMNS, MOST_ROWS, csv_of_objects
 
 _DATABASE_PAGE, _WEB_PAGE = 5000, 100
-_BATCH_BYTES = 2_000_000
+_DATABASE_PAGE_BYTES = 2_000_000
 _MOST_WARNINGS = 5
 _PAGING_ARGUMENT = re.compile(r"page|offset|cursor|skip|limit|next_?token", re.IGNORECASE)
 _ENCODER = msgspec.json.Encoder()
@@ -83,6 +86,8 @@ class Export:
         usual = _DATABASE_PAGE if self._is_database else _WEB_PAGE
         stated = settings.exports.page_size if settings.exports else None
         self._page_size = stated or max(usual, tool.entry.limits.max_items)
+        self._rows_that_fit = stated or tool.entry.limits.max_items
+        """How many of a database's rows make a page of modest size. At first, a plain call's."""
 
     async def write(self, name: str) -> Written:
         saved = msgspec.convert(await self._run.checkpoint(), _Checkpoint | None)
@@ -148,20 +153,33 @@ class Export:
             self._entry.abandon()
 
     async def _fetch_rows(self) -> None:
-        state, arguments = self._state, self._tool_call.arguments.get("arguments") or {}
         await self._save()
-        while not state.has_all_rows:
-            continues = Continuation(self._admission, state.cursor, state.page_size)
-            fetched = await self._run.read(self._tool_call, self._tool.name, arguments, continues)
-            page, rows = self._within_limit(fetched, self._rows_of(fetched))
-            lines = _ENCODER.encode_lines(rows)
-            state.size = await on_disk(
-                partial(self._export_folder.append, self._draft(), state.size, lines)
-            )
-            state.cursor, state.incomplete = page.cursor, page.incomplete
-            state.pages += 1
-            state.rows += len(rows)
+        while not self._state.has_all_rows:
+            await self._fetch_page()  # A call of its own, so that no page outlives its turn.
             await self._save()
+
+    async def _fetch_page(self) -> None:
+        state, arguments = self._state, self._tool_call.arguments.get("arguments") or {}
+        # A web service's pages may be numbered, so their size must not change.
+        size = min(state.page_size, self._rows_that_fit) if self._is_database else state.page_size
+        continues = Continuation(self._admission, state.cursor, size)
+        fetched = await self._run.read(self._tool_call, self._tool.name, arguments, continues)
+        self._rows_that_fit = max(size * _DATABASE_PAGE_BYTES // (fetched.page.size + 1), 1)
+        rows = await off_loop_if_big(fetched.page.size, self._rows_of, fetched)
+        fetched.reply.data = None
+        page, rows = self._within_limit(fetched, rows)
+        state.size = await self._append(self._draft(), state.size, self._lines(rows))
+        state.cursor, state.incomplete = page.cursor, page.incomplete
+        state.pages += 1
+        state.rows += len(rows)
+
+    async def _append(self, draft: Path, end: int, pieces: Iterator[bytes]) -> int:
+        """A block at a time, so that little is held and a cancellation need not wait."""
+        has_more = True
+        while has_more:
+            append = partial(self._export_folder.append_block, draft, end, pieces)
+            end, has_more = await on_disk(append)
+        return end
 
     def _within_limit(self, fetched: Fetched, rows: list[Any]) -> tuple[Page, list[Any]]:
         """A page that reaches `result_limit` becomes the last."""
@@ -190,17 +208,20 @@ class Export:
         del state.warnings[_MOST_WARNINGS:]
         stated = self._tool_call.arguments.get("rows")
         state.place = state.place or stated or place_of_rows(fetched)
-        rows = rows_at(state.place, page.data, must_exist=bool(stated) and not state.pages)
-        if not self._is_csv:
-            return rows
-        rows = [row if isinstance(row, dict) else {"value": row} for row in rows]
-        for row in rows:
-            if not row.keys() <= state.columns.keys():
-                state.columns.update(dict.fromkeys(row))
-        if len(state.columns) > MOST_COLUMNS:
+        return rows_at(state.place, page.data, must_exist=bool(stated) and not state.pages)
+
+    def _lines(self, rows: list[Any]) -> Iterator[bytes]:
+        records = map(self._with_columns_noted, rows) if self._is_csv else rows
+        return map(_ENCODER.encode_lines, zip(records))
+
+    def _with_columns_noted(self, row: Any) -> dict[str, Any]:
+        record, columns = row if isinstance(row, dict) else {"value": row}, self._state.columns
+        if not record.keys() <= columns.keys():
+            columns.update(dict.fromkeys(record))
+        if len(columns) > MOST_COLUMNS:
             message = f"The rows have more than {MOST_COLUMNS} different fields. Export as jsonl."
             raise ToolError("invalid_arguments", message)
-        return rows
+        return record
 
     async def _publish(self) -> None:
         draft = self._draft("csv") if self._is_csv else self._draft()
@@ -208,10 +229,9 @@ class Export:
         if self._is_csv:
             self._run.progress = f"{self._state.rows} rows fetched; writing the CSV file."
             await on_disk(draft.touch)
-            header = BOM + (csv_bytes([self._state.columns]) if self._state.columns else b"")
-            read, written = 0, await on_disk(partial(self._export_folder.append, draft, 0, header))
-            while read < self._state.size:
-                read, written = await on_disk(partial(self._convert_batch, read, written))
+            with contextlib.closing(self._drafted_lines()) as lines:
+                pieces = chain([BOM], csv_of_objects(lines, self._state.columns))
+                written = await self._append(draft, 0, pieces)
         self._state.file_size = written
         await self._run.save(self._state)
         if await on_disk(self._entry.file.exists):
@@ -220,15 +240,14 @@ class Export:
             raise ToolError("invalid_arguments", f"{message} Export again.")
         await on_disk(partial(draft.replace, self._entry.file))
 
-    def _convert_batch(self, read: int, written: int) -> tuple[int, int]:
+    def _drafted_lines(self) -> Generator[bytes, None, None]:
         with self._draft().open("rb") as source:
-            source.seek(read)
-            lines = source.read(_BATCH_BYTES) + source.readline()
-        if not lines:
-            raise OSError(f"{self._draft()} was cut short")
-        rows = msgspec.json.Decoder().decode_lines(lines)
-        data = csv_bytes(map(row.get, self._state.columns) for row in rows)
-        return read + len(lines), self._export_folder.append(self._draft("csv"), written, data)
+            left = self._state.size
+            while left > 0:
+                if not (line := source.readline()).endswith(b"\n"):
+                    raise OSError(f"{self._draft()} was cut short")
+                left -= len(line)
+                yield line
 
     def _finish(self) -> dict[str, Any]:
         for draft in list(self._entry.drafts.glob("*")):

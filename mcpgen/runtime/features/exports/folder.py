@@ -24,6 +24,7 @@ from .names import folder_name
 
 T = TypeVar("T")
 _MOST_FILES_PER_CALLER = 1000
+_BLOCK_BYTES = 2_000_000
 _CLEAN_UP = "Remove files that are no longer needed with the clean-up tool, or tell the user."
 
 
@@ -129,6 +130,15 @@ class ExportFolder:
             file.flush()
             os.fsync(file.fileno())
         return offset + len(data)
+
+    def append_block(self, draft: Path, offset: int, pieces: Iterator[bytes]) -> tuple[int, bool]:
+        """Writes a few megabytes of the pieces. Returns the new end, and whether any may remain."""
+        block, size = [], 0
+        for piece in pieces:
+            block.append(piece)
+            if (size := size + len(piece)) >= _BLOCK_BYTES:
+                break
+        return self.append(draft, offset, b"".join(block)), size >= _BLOCK_BYTES
 
     def check_room(self, size: int) -> None:
         most = self._options.max_megabytes

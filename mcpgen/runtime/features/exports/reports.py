@@ -3,8 +3,9 @@
 import asyncio
 import csv
 import hashlib
-import io
+import os
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -19,7 +20,7 @@ from ...model.tool_call import ToolCall
 from ...results.masking import Masker
 from .folder import Entry, ExportFolder, on_disk
 from .names import checked_name
-from .spreadsheet import BOM, csv_bytes
+from .spreadsheet import BOM, csv_of_texts
 
 # None that a double click would run.
 _SUFFIXES = (".md", ".txt", ".csv", ".json", ".jsonl")
@@ -92,14 +93,18 @@ class _Report:
         fresh.replace(self._record)
 
     def _publish(self, written: _Written) -> None:
-        data = self._draft.read_bytes()[: written.size]
-        if self._entry.name.lower().endswith(".csv"):
-            # Only now, since a chunk may end in the middle of a cell.
-            csv.field_size_limit(MAX_REPLY_BYTES)
-            data = BOM + csv_bytes(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+        os.truncate(self._draft, written.size)
+        if not self._entry.name.lower().endswith(".csv"):
+            self._draft.replace(self._entry.file)
+            return
+        # Only now, since a chunk may end in the middle of a cell.
+        csv.field_size_limit(MAX_REPLY_BYTES)
         whole = self._draft.with_suffix(".whole")
         whole.write_bytes(b"")
-        self._export_folder.append(whole, 0, data)
+        with self._draft.open(encoding="utf-8-sig", newline="") as text:
+            pieces, end, has_more = chain([BOM], csv_of_texts(csv.reader(text))), 0, True
+            while has_more:
+                end, has_more = self._export_folder.append_block(whole, end, pieces)
         whole.replace(self._entry.file)
         self._draft.unlink()
 
