@@ -56,7 +56,7 @@ def build_server(home: Path, source: dict[str, Any], options: dict[str, Any]) ->
     }
     (home / "shop.mcpgen.yaml").write_text(json.dumps(overlay | options), encoding="utf-8")
     command = [sys.executable, "-m", "mcpgen", "build", str(home), "-o", str(home / "out")]
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(command, check=True, capture_output=True)
     return home / "out" / "shop" / "server.py"
 
 
