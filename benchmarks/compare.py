@@ -28,7 +28,7 @@ MEASURES = {
     for measure in (
         *(calls.stdio, calls.http, calls.soap, calls.memory),
         *(sql.postgres, sql.mysql, sql.sqlite),
-        *(scale.github, scale.stripe, scale.build, scale.pages),
+        *(scale.github, scale.stripe, scale.build, scale.pages, scale.walks, scale.operations),
     )
 }
 GROUPS = {"sql": ["postgres", "mysql", "sqlite"]}
