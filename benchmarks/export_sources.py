@@ -59,8 +59,8 @@ CASES = {
     "columns": Case("Table, 200 columns", "orders_list", survey, 20_000),
     "query": Case("Named query", "all_orders", order, 200_000),
     "free_query": Case("`free_query`", "free_query", order, 200_000, {"arguments": {"sql": _ALL}}),
-    "pages": Case("Paged REST", "pages", order, 200_000),
-    "sparse": Case("Paged REST, 2,000 different fields", "pages", sparse, 50_000),
+    "pages": Case("Paged REST", "pages", order, 100_000),
+    "sparse": Case("Paged REST, 2,000 different fields", "pages", sparse, 30_000),
     "reply": Case("One reply", "reply", order, 210_000),
     "row": Case("One reply as one row", "reply", order, 210_000, {"rows": "@"}),
 }

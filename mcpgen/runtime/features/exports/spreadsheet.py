@@ -41,12 +41,13 @@ def csv_of_texts(rows: Iterable[list[str]]) -> Iterator[bytes]:
 def csv_of_objects(lines: Iterable[bytes], columns: Collection[str]) -> Iterator[bytes]:
     """The header, and a row for each line of JSON."""
     yield from csv_of_texts([list(columns)] if columns else [])
-    writer = csv.writer(_Echo)
+    writer, blank = csv.writer(_Echo), dict.fromkeys(columns)
     for line in lines:
         if len(line) > _LONG:
             yield from _long_row(map(_unread_cell, map(_UNREAD_FIELDS.decode(line).get, columns)))
         else:
-            yield writer.writerow(map(_cell, map(msgspec.json.decode(line).get, columns)))
+            cells = {name: _cell(value) for name, value in msgspec.json.decode(line).items()}
+            yield writer.writerow((blank | cells).values())
 
 
 def _cell(value: Any) -> Any:
