@@ -12,7 +12,7 @@ from ..contract.limits import Limits
 from ..model.context import Interruption, Result
 from ..model.tool_call import ToolCall
 from ..results.masking import Masker
-from ..system.big_replies import BIG, off_loop_if_big, size_up_to
+from ..system.big_replies import HUGE, off_loop_if_big, size_up_to
 from .audit import Audit
 
 # These tell the model how to go on, so they are neither masked nor shortened.
@@ -72,7 +72,7 @@ class Reporter:
             tool_call.http_status = fields["status"]
         room = self.limits_of(tool_call).max_chars - len(json_text({"error": kept}))
         # An error may hold a whole reply, as with `error_when` or a SOAP fault.
-        size = size_up_to(BIG, fields)
+        size = size_up_to(HUGE, fields)
         try:
             shown, message, problems = await off_loop_if_big(
                 size, self._masked, tool_call, fields, room

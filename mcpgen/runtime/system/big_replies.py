@@ -46,15 +46,15 @@ async def off_loop_if_big(size: int, work: Callable[[*Ts], T], *arguments: *Ts) 
         return work(*arguments)
     # Masks find the caller's own secrets in the context.
     in_context = partial(copy_context().run, partial(work, *arguments))
-    return await run_blocking(in_context, executor=_threads())
+    return await run_blocking(in_context, executor=_threads(is_huge=size > HUGE))
 
 
 @cache
-def _threads() -> ThreadPoolExecutor:
-    """One for the reply whose turn it is, and one for all others. More would only slow the loop."""
+def _threads(*, is_huge: bool) -> ThreadPoolExecutor:
+    """Two sets, so that no lesser reply waits for a huge one. More would only slow the loop."""
     # The loop waits this long for the interpreter after each of its system calls.
     sys.setswitchinterval(0.001)
-    return ThreadPoolExecutor(2, "big-reply")
+    return ThreadPoolExecutor(1 if is_huge else 2, "big-reply")
 
 
 class _Turn:

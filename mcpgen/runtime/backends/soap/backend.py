@@ -22,7 +22,7 @@ from ...contract.sources import SoapSource
 from ...model.backend import Admitted, Call
 from ...model.reply import Reply
 from ...model.source import Source
-from ...system.big_replies import HUGE, off_loop_if_big
+from ...system.big_replies import BIG, off_loop_if_big
 from ...system.threads import run_blocking
 from ..web.messages import WebRequest, WebResponse
 from ..web.reading import may_stay_unread, unread
@@ -114,7 +114,7 @@ class SoapBackend:
         if may_stay_unread(admitted, response) and call.risk == "read" and _looks_whole(response):
             return unread(response, read)
         # References can make a short reply long.
-        size = HUGE if b"ref=" in response.body else len(response.body)
+        size = len(response.body) + (BIG if b"ref=" in response.body else 0)
         return await off_loop_if_big(size, read, response)
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
