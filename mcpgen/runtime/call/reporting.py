@@ -66,6 +66,7 @@ class Reporter:
         self._audit.finished(tool_call, status, "cancelled")
 
     async def _refuse(self, tool_call: ToolCall, error: ToolError) -> Result:
+        error.__traceback__ = None  # Its frames would keep the reply in memory, in a cycle.
         fields = error.to_json()
         kept = {key: fields.pop(key) for key in _KEPT_WHOLE if key in fields}
         if isinstance(fields.get("status"), int):

@@ -11,26 +11,27 @@ from ..common.web.xml import read_document
 def parsed(data: Any, is_masked: Callable[[str], bool]) -> tuple[Any, tuple[str, ...]]:
     """The data, and warnings of what reading it dropped."""
     warnings: list[str] = []
-
-    def walk(node: Any) -> Any:
-        if isinstance(node, dict):
-            return {key: walk(item) for key, item in node.items()}
-        if isinstance(node, list):
-            return [walk(item) for item in node]
-        if not isinstance(node, str):
-            return node
+    if isinstance(data, str):
         try:
-            return _document(node, warnings, is_masked)
+            result = _document(data, warnings, is_masked)
         except ValueError as error:
-            # Inside a reply, ordinary text may start with a bracket too.
-            if node is data:
-                warnings.append(f"The reply looks like JSON or XML, and stays text: {error}.")
-            return node
-
-    result = walk(data)
+            return data, (f"The reply looks like JSON or XML, and stays text: {error}.",)
+    else:
+        result = _with_documents(data, warnings, is_masked)
     if nests_too_deep(result):
         return data, (f"The reply stays as it came: it would nest over {MAX_NESTING} levels deep.",)
     return result, tuple(dict.fromkeys(warnings))
+
+
+def _with_documents(node: Any, warnings: list[str], is_masked: Callable[[str], bool]) -> Any:
+    if isinstance(node, dict):
+        return {key: _with_documents(item, warnings, is_masked) for key, item in node.items()}
+    if isinstance(node, list):
+        return [_with_documents(item, warnings, is_masked) for item in node]
+    try:
+        return _document(node, warnings, is_masked) if isinstance(node, str) else node
+    except ValueError:  # Inside a reply, ordinary text may start with a bracket too.
+        return node
 
 
 def _document(text: str, warnings: list[str], is_masked: Callable[[str], bool]) -> Any:
