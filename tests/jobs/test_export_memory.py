@@ -10,6 +10,7 @@ import pytest
 
 from benchmarks.export import MOST_MEGABYTES, export_whole
 from benchmarks.export_sources import CASES
+from mcpgen.runtime.features.exports.json_lines import json_lines
 from mcpgen.runtime.features.exports.spreadsheet import csv_of_objects, csv_of_texts
 
 CELLS = {
@@ -47,6 +48,13 @@ def test_a_long_row_is_written_as_a_short_one_is(filler):
     piece = filler.replace('"', '""').encode()
     start, _, end = short.rpartition(b"a" + piece)
     assert long == start + b"a" + piece * 1_100_000 + end
+
+
+def test_a_long_row_in_pieces_is_the_same_json():
+    rows = [CELLS | {"nothing": {}, "rows": [CELLS, []]}, [1, [2]], "text", None]
+    pieces = list(json_lines(rows, are_long=True))
+    assert b"".join(pieces) == b"".join(json_lines(rows, are_long=False))
+    assert max(map(len, pieces)) <= len(as_line(CELLS))
 
 
 def test_a_long_row_of_a_report_holds_no_formula():

@@ -23,9 +23,10 @@ from ...model.stages import Fetched, Page
 from ...model.tool import Tool
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.wanted import wanted_by
-from ...system.big_replies import off_loop_if_big
+from ...system.big_replies import HUGE, off_loop_if_big
 from ..jobs.run import Run
 from .folder import Entry, ExportFolder, on_disk
+from .json_lines import json_lines
 from .rows import WHOLE, place_of_rows, rows_at
 from .spreadsheet import BOM, MOST_COLUMNS, MOST_ROWS, csv_of_objects
 
@@ -33,7 +34,6 @@ _DATABASE_PAGE, _WEB_PAGE = 5000, 100
 _DATABASE_PAGE_BYTES = 2_000_000
 _MOST_WARNINGS = 5
 _PAGING_ARGUMENT = re.compile(r"page|offset|cursor|skip|limit|next_?token", re.IGNORECASE)
-_ENCODER = msgspec.json.Encoder()
 
 
 @dataclass(frozen=True)
@@ -168,7 +168,7 @@ class Export:
         rows = await off_loop_if_big(fetched.page.size, self._rows_of, fetched)
         fetched.reply.data = None
         page, rows = self._within_limit(fetched, rows)
-        state.size = await self._append(self._draft(), state.size, self._lines(rows))
+        state.size = await self._append(self._draft(), state.size, self._lines(rows, page))
         state.cursor, state.incomplete = page.cursor, page.incomplete
         state.pages += 1
         state.rows += len(rows)
@@ -210,9 +210,9 @@ class Export:
         state.place = state.place or stated or place_of_rows(fetched)
         return rows_at(state.place, page.data, must_exist=bool(stated) and not state.pages)
 
-    def _lines(self, rows: list[Any]) -> Iterator[bytes]:
+    def _lines(self, rows: list[Any], page: Page) -> Iterator[bytes]:
         records = map(self._with_columns_noted, rows) if self._is_csv else rows
-        return map(_ENCODER.encode_lines, zip(records))
+        return json_lines(records, are_long=page.size > len(rows) * HUGE)
 
     def _with_columns_noted(self, row: Any) -> dict[str, Any]:
         record, columns = row if isinstance(row, dict) else {"value": row}, self._state.columns

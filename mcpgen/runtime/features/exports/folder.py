@@ -7,6 +7,7 @@ Only what is marked is ever removed, so the folder may hold other people's files
 """
 
 import contextlib
+import io
 import itertools
 import os
 import shutil
@@ -133,12 +134,12 @@ class ExportFolder:
 
     def append_block(self, draft: Path, offset: int, pieces: Iterator[bytes]) -> tuple[int, bool]:
         """Writes a few megabytes of the pieces. Returns the new end, and whether any may remain."""
-        block, size = [], 0
+        block = io.BytesIO()
         for piece in pieces:
-            block.append(piece)
-            if (size := size + len(piece)) >= _BLOCK_BYTES:
+            block.write(piece)
+            if block.tell() >= _BLOCK_BYTES:
                 break
-        return self.append(draft, offset, b"".join(block)), size >= _BLOCK_BYTES
+        return self.append(draft, offset, block.getvalue()), block.tell() >= _BLOCK_BYTES
 
     def check_room(self, size: int) -> None:
         most = self._options.max_megabytes
