@@ -3,10 +3,12 @@
 import asyncio
 import hashlib
 import json
+import tracemalloc
 from pathlib import Path
 
 import pytest
 
+from mcpgen.runtime.model.cursor import digest_of
 from mcpgen.runtime.state import open_store
 from mcpgen.runtime.state.sealing import Sealer
 from mcpgen.runtime.system.environment import Environment
@@ -576,3 +578,15 @@ def test_lint_finds_a_path_that_the_reply_lacks(tmp_path):
     write_files(tmp_path, files | {"a.mcpgen.yaml": overlay({"pages": {"paging": paging}})})
     output = mcpgen("lint", tmp_path / "a.mcpgen.yaml").output
     assert output.count("[unmatched-paging]") == 1 and "did you mean 'rows'" in output
+
+
+@pytest.mark.parametrize("count", [0, 1, 100, 20_001])
+def test_a_pages_digest_is_the_one_that_cursors_store_and_needs_no_copy(count):
+    items = [{"n": number, "text": "x" * 100} for number in range(count)]
+    stored = hashlib.sha256(json.dumps(items, separators=(",", ":")).encode()).hexdigest()[:12]
+    tracemalloc.start()
+    try:
+        assert digest_of(items) == stored
+        assert tracemalloc.get_traced_memory()[1] < 200_000
+    finally:
+        tracemalloc.stop()

@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ...contract.details import Paging
-from ...model.cursor import Cursor
+from ...model.cursor import Cursor, digest_of
 from ...model.reply import Reply
 from ..expressions import evaluate, is_true
 from . import links
@@ -24,7 +24,7 @@ class _Headers(dict[str, str]):
 
 
 def may_speak_of_pages(reply: Reply) -> bool:
-    """By its names alone, which is much quicker than `Contents.speaks_of_pages`."""
+    """By its names alone, which is much quicker than `Contents.is_page`."""
     return any(map(_is_clue, reply.headers)) or _has_clue(reply.data)
 
 
@@ -70,6 +70,8 @@ class Contents:
             self.signs.has_more = bool(self.signs.has_more)
         if options:
             self._read_stated(options)
+        self.is_page = bool(options or cursor) or self._speaks_of_pages()
+        self.digest = digest_of(self.items) if self.is_page else ""
 
     def _read_stated(self, options: Paging) -> None:
         if options.items:
@@ -84,8 +86,7 @@ class Contents:
             self.signs.has_more = is_true(said) if flag is None else flag
             self.signs.flag = f"{options.has_more} is true"
 
-    @property
-    def speaks_of_pages(self) -> bool:
+    def _speaks_of_pages(self) -> bool:
         return self.has_link or self.link_query is not None or self.signs != Signs()
 
     @property

@@ -78,7 +78,7 @@ class Pager:
         if not (is_walk or await off_loop_if_big(reply.size, may_speak_of_pages, reply)):
             return Paged(admitted, answered, _NO_STEP)  # Most reads.
         page, look = await _contents(answered), partial(_look, send, admitted)
-        if not (is_walk or page.speaks_of_pages):
+        if not page.is_page:
             return Paged(admitted, answered, _NO_STEP)
         if request.options and request.assumes_first:
             from .numbering import first_page_number

@@ -40,7 +40,7 @@ class Walk:
             return Step(incomplete=step.incomplete, warning=step.incomplete)
         if self._request.doubts_first:
             step = replace(step, warning=f"The list may lack its start: {DOUBT}")
-        if before and page.items and before.has_seen(page.items):
+        if before and page.items and before.has_seen(page.digest):
             return await self._after_repeat(before, page, step)
         if step.cursor and self._may_be_only_page(page, step.cursor):
             ahead = await self._look(step.cursor)
@@ -113,4 +113,4 @@ def _is_past_the_end(page: Contents | ToolError, before: Cursor) -> bool:
 
 
 def _repeats(page: Contents | ToolError, cursor: Cursor) -> bool:
-    return isinstance(page, Contents) and bool(page.items) and cursor.has_seen(page.items)
+    return isinstance(page, Contents) and bool(page.items) and cursor.has_seen(page.digest)
