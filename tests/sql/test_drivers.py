@@ -36,12 +36,12 @@ TSQL = """CREATE TABLE dbo.[Order Details] (id int IDENTITY(1,1) PRIMARY KEY, na
 def connected(monkeypatch, dialect, connection):
     """Makes the engine's pool hand out this connection."""
     engine = engine_for(dialect)
-    pooled = SimpleNamespace(dbapi_connection=connection, close=connection.rollback)
+    pooled = SimpleNamespace(dbapi_connection=connection, invalidate=connection.close)
     pool = SimpleNamespace(
         dialect=sa.create_engine(f"{engine.connector.scheme}://").dialect,
         raw_connection=lambda: pooled,
     )
-    monkeypatch.setattr(engine, "pool", lambda *arguments: pool)
+    monkeypatch.setattr(engine, "opener", lambda *arguments: pool)
 
 
 def oracle_connection(monkeypatch, columns, rows):
@@ -261,9 +261,11 @@ def test_sql_server_statements(tmp_path, monkeypatch):
     source.send("Order Details.create", {"name": "张'\\\n", "price": 1e-7, "code": "QUI="})
     connection.commit.assert_called_once()
 
+    first, ping, *others = cursor.execute.call_args_list
+    assert ping.args == ("SELECT 1",)  # The connection had waited in the pool.
     listed, created, fetched = (
         pymssql._mssql.substitute_params(*call.args).decode().replace("dbo.[Order Details]", "T")
-        for call in cursor.execute.call_args_list
+        for call in (first, *others)
     )
     assert " ".join(listed.split()) == (
         "SELECT TOP 3 CONVERT(VARCHAR(40), T.placed, 126) AS [CONVERT_1], T.id AS page_key_0 "

@@ -40,7 +40,7 @@ class Oracle(Engine):
     nulls_are_largest = True
     empty_text_is_null = True
 
-    def set_up(self, connection: Any, pool: sa.Engine) -> None:
+    def set_up(self, connection: Any, opener: sa.Engine) -> None:
         connection.outputtypehandler = self.fetch_exactly
         # Paging needs ORDER BY and `>` to agree.
         connection.cursor().execute("ALTER SESSION SET NLS_SORT = BINARY")

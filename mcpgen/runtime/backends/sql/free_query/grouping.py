@@ -43,10 +43,15 @@ def _meant(item: exp.Expr, select: exp.Select, relations: list[Relation]) -> exp
     return item
 
 
+def fixed_columns(key: str, context: Context) -> set[str]:
+    """Those that have one value in all the rows that the caller reaches."""
+    conditions, _ = context.rows_of(key)
+    return {column.name for column, op, _ in conditions if op == "eq" and not column.nullable}
+
+
 def _holds_key(grouped: list[exp.Expr], alias: str, key: str, context: Context) -> bool:
     """A filter may fix a part of the key."""
-    table, (conditions, _) = context.catalog[key], context.rows_of(key)
-    known = {column.name for column, op, _ in conditions if op == "eq" and not column.nullable}
+    table, known = context.catalog[key], fixed_columns(key, context)
     named = {
         column.name
         for item in grouped
