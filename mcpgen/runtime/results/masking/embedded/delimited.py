@@ -68,7 +68,8 @@ def read_table(
     has_cells = False
     for row in rows:
         is_regular &= len(row) == len(headings)
-        if len(row) == 1 < len(headings):
+        # A lone cell is a note, such as "(2 rows)", unless the text was cut off there.
+        if len(row) == 1 < len(headings) and not _is_cut(text, row[0]):
             continue
         is_labelled = bool(values) and any(
             could_be_name(label := text[cell.start : cell.end].strip()) and wants(label)
@@ -89,6 +90,11 @@ def read_table(
                     # An element that goes on in the next cell is no cell's.
                     is_regular &= cell.is_quoted or "<" not in content or "</" in content
     return Table(wanted, others, is_regular and (has_cells or bool(wanted)))
+
+
+def _is_cut(text: str, cell: Cell) -> bool:
+    is_last = cell.end == len(text)
+    return is_last and (cell.is_quoted or text.endswith("…") or text.find(" ", cell.start) < 0)
 
 
 def _rows(text: str, position: int, delimiter: str) -> Iterator[list[Cell]]:

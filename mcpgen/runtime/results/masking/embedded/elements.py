@@ -25,6 +25,7 @@ _ABOUT_FORM = re.compile(r"xmlns(:.*)?|(.*:)?(type|nil)", re.I)
 _CDATA_START, _CDATA_END = "<![CDATA[", "]]>"
 _MOST_OPEN = 10_000
 _NEVER_CLOSED = ("input", "meta", "param")
+_AFTER_TAG = re.compile(r">(?:\r?\n[ \t]*)?\Z")
 _CONTENT = re.compile(r"\s*<|\w")
 
 
@@ -134,9 +135,12 @@ class Elements:
             self._siblings().value(element.name, Span(element.start, end, is_guess=True))
         if not element.is_wanted or element.start == end or element.name in _NEVER_CLOSED:
             return
-        before = text[max(0, element.tag_start - LONGEST_NAME) : element.tag_start].rstrip()
-        in_document = before[-1:] in ("", ">") and _CONTENT.match(text, element.start)
-        if in_document or text[element.start].isalnum() or text.endswith("…"):
+        before = text[max(0, element.tag_start - LONGEST_NAME) : element.tag_start]
+        is_cut = (
+            end == len(text) and _AFTER_TAG.search(before) and not text[element.start].isspace()
+        )
+        in_document = before.rstrip()[-1:] in ("", ">") and _CONTENT.match(text, element.start)
+        if is_cut or in_document or text[element.start].isalnum() or text.endswith("…"):
             self._spans.append(Span(element.start, end, is_guess=True))
 
     def _pop(self) -> _Open:

@@ -159,7 +159,8 @@ class _Reading:
             return tag.end()
         end = _UP_TO_TAG.end(self._text, tag.end())
         # An element's whole text is a document of its own.
-        if self._text.startswith(f"</{tag['element']}", end):
+        is_cut = end == len(self._text) and not tag["empty"]
+        if is_cut or self._text.startswith(f"</{tag['element']}", end):
             return self.inside(tag.end(), end, ENTITIES)
         return tag.end()
 
@@ -188,7 +189,7 @@ class _Reading:
         if is_form and end and (setting := setting_end(text, start)):
             end = setting if setting < end or text.startswith(opening, end + 1) else end
         # In running text, what looks like a string may end at the first quote of a document.
-        if end is None or end == len(text) or _AFTER_STRING.match(text, end + 1):
+        if end is None or (end == len(text) and not quote) or _AFTER_STRING.match(text, end + 1):
             return start
         if names_column(name):
             self._note_heading(start + 1, end)

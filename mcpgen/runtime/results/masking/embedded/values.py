@@ -41,9 +41,11 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
     opening = text[start : start + 1]
     if opening in STRING:
         return _string(text, member)
+    setting = setting_end(text, start) if is_form else None
+    if setting and _NEXT_SETTING.match(text, setting + 1):
+        return Span(start, setting + 1), setting + 1
     closed = _after_brackets(text, start) if opening in ("{", "[") else start
-    if is_form and closed and (setting := setting_end(text, start)):
-        closed = max(closed, setting + 1)
+    closed = max(closed, setting + 1) if closed and setting else closed
     if closed is None:
         return Span(start, len(text), quote, is_guess=True), len(text)
     if is_form:
