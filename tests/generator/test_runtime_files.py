@@ -79,7 +79,7 @@ SERVERS = {
         {"source": REST, "exports": {"reports": True}},
         "rest/ web/ jobs/ tasks.py exports/ reports.py",
     ),
-    "redis": ({"source": REST, "state": "${REDIS:-}"}, "rest/ web/ redis.py claim_slots.lua"),
+    "redis": ({"source": REST, "state": "${REDIS:-}"}, "rest/ web/ redis/ claim_slots.lua"),
     "paging": (
         {"source": REST | {"include": ["ping", "list_all"], "tools": {"list_all": PAGED}}},
         "rest/ web/ numbering.py",

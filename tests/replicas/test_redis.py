@@ -11,7 +11,9 @@ from limits.storage import RedisStorage
 from limits.strategies import MovingWindowRateLimiter
 
 from mcpgen.runtime.common.errors import ToolError
-from mcpgen.runtime.state import Rate, open_store, redis_link, redis_slots
+from mcpgen.runtime.state import Rate, open_store
+from mcpgen.runtime.state.redis import link as redis_link
+from mcpgen.runtime.state.redis import slots as redis_slots
 from tests.support.redis import PASSWORD, redis_server
 from tests.support.serving import free_port, wait_until
 
@@ -224,7 +226,20 @@ def test_a_bad_url_is_named_and_not_shown(url, cause, tmp_path):
 
 def test_a_missing_package_is_named(monkeypatch, tmp_path):
     monkeypatch.setitem(sys.modules, "redis", None)
-    for module in ("redis", "redis_link"):
+    for module in ("redis", "redis.link"):
         monkeypatch.delitem(sys.modules, f"mcpgen.runtime.state.{module}", raising=False)
     with pytest.raises(ToolError, match='pip install "redis'):
         open_store("redis://127.0.0.1", "shop", tmp_path)
+
+
+async def test_an_account_that_may_not_subscribe_still_shares_slots(opened, redis, caplog):
+    redis.client.execute_command("ACL SETUSER plain on >word ~* resetchannels +@all -@pubsub")
+    url = f"redis://plain:word@127.0.0.1:{redis.port}/0"
+    holder, other = opened(url), opened(url)
+    async with slot(holder, 1):
+        (key,) = (key for key in redis.client.keys("*:slots:*") if redis.client.hlen(key))
+        redis.client.hset(key, "dead", f"1 0 {(redis.client.time()[0] - 10) * 1000}")
+        waiter = asyncio.create_task(enter(other))
+        assert await stays_waiting(waiter)
+    assert await waiter and not await other.is_alive("dead")
+    assert "Redis refuses a subscription" in caplog.text

@@ -112,7 +112,7 @@ async def test_a_refused_call_is_counted_against_no_rate(one):
 
 
 async def test_the_oldest_bulky_records_go_first(one, monkeypatch):
-    for module in ("embedded", "redis_records"):
+    for module in ("embedded", "redis.records"):
         monkeypatch.setattr(f"mcpgen.runtime.state.{module}.MAX_BULKY_BYTES", 3500)
     await one.put("token", "key", "x" * 9000, 30)
     for number in [0, 1, 2, 3, 4, 5, 5, 5]:

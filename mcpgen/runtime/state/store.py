@@ -8,6 +8,8 @@ from ..common.errors import ToolError
 FORMAT = 1
 """The version of everything stored. Data in a later one is refused."""
 MAX_BULKY_BYTES = 512 * 1024 * 1024
+LONGEST_STALL_SECONDS = 60
+"""How long a process that is alive keeps its claims without renewing them."""
 
 
 class LaterFormat(ToolError):
@@ -67,5 +69,14 @@ class Store(Protocol):
 
     def slots(self, key: str, size: int) -> SharedSlots | None:
         """None if processes on this store do not share their budgets."""
+
+    async def presence(self) -> str:
+        """This process's name for `is_alive`."""
+
+    async def is_alive(self, process: str) -> bool:
+        """Whether another process is known to exist, even if it has stalled."""
+
+    async def look_for_loss(self) -> None:
+        """If the store has lost its records, notes that for `loss_notice` now."""
 
     async def close(self) -> None: ...

@@ -24,12 +24,12 @@ from ...model.reply import Attachment
 from ...model.stages import AdmittedCall, Permit
 from ...model.tool_call import Admission, Continuation, ToolCall
 from ...results.stored import stored_key
-from ...state import Store
+from ...state import Store, loss_notice
 from ...state.expiring_set import ExpiringSet
 from ...state.sealing import Sealer
 from .polling import Polling
 from .run import Run, persistently
-from .store import Job, JobStore, new_job_id
+from .store import Job, JobStore, age_of, new_job_id
 from .worker import Worker
 
 Work = Callable[[Run, ToolCall, Admission], Awaitable[Result]]
@@ -86,6 +86,7 @@ class JobQueue:
         self._store = store
         self._sealer = sealer
         self._builtin_work = builtin_work
+        self.loss_notice = partial(loss_notice, store)
         self.job_store = JobStore(store, options)
         run_for = partial(
             Run, options=options, job_store=self.job_store, sealer=sealer, steps=steps
@@ -136,9 +137,12 @@ class JobQueue:
         return Accepted({"data": self.status(job)}, job)
 
     async def find(self, caller: Caller, job_id: str) -> Job:
-        job = await self.job_store.get(stored_key(caller.user, job_id))
+        key = stored_key(caller.user, job_id)
+        if (job := await self.job_store.get(key)) is None:
+            await self.worker.renew(key)
+            job = await self.job_store.get(key)
         if job is None or job.user != caller.user:
-            raise ToolError("not_found", "This caller has no such job; it may have expired.")
+            raise await self._not_found(job_id)
         self._registry.find_callable(job.reaches, caller, job.reach)
         return job
 
@@ -169,6 +173,15 @@ class JobQueue:
         if stored is None:
             return Result(value | {"incomplete": "Its files are no longer stored."})
         return Result(value, msgspec.convert(stored, tuple[Attachment, ...]))
+
+    async def _not_found(self, job_id: str) -> ToolError:
+        notice, message = await self.loss_notice(), "This caller has no such job"
+        if not notice and not 0 <= age_of(job_id) < self.options.ttl:
+            return ToolError("not_found", f"{message}; it may have expired.")
+        if not notice:
+            message += ". It cannot have expired yet, so the id is wrong or the store has lost it"
+        advice = "If it was a change, it may have been made: check that before you start it again."
+        return ToolError("not_found", f"{notice}{message}. {advice}")
 
     def _poll_admission(self, submitting: str, polled: PolledJob) -> Admission:
         """Whoever may start the work may poll for it, whatever the poll's own policy then is."""

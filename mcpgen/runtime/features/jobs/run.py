@@ -73,7 +73,10 @@ class Run:
             return own if job.holder == self._holder else {}
 
         async with self._updating:
-            if job := await self._job_store.change(self.job.key, if_held):
+            job = await self._job_store.change(self.job.key, if_held)
+            if job is None and await self._job_store.restore(self.job):
+                job = await self._job_store.change(self.job.key, if_held)
+            if job:
                 self.job = job
         return job is not None and job.is_open and job.holder == self._holder
 
@@ -161,4 +164,4 @@ def _is_held_back(tool_call: ToolCall, error: ToolError) -> bool:
 
 
 def _no_longer_held() -> ToolError:
-    return ToolError("declined", "The job was cancelled, or another process has taken it over.")
+    return ToolError("declined", "The job was cancelled or lost, or another process took it over.")

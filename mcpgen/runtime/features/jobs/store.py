@@ -1,6 +1,9 @@
 """Job records. Every change is a compare-and-set, so any number of processes may share them."""
 
 import contextlib
+import logging
+import math
+import re
 import secrets
 import time
 from collections.abc import AsyncIterator, Callable
@@ -12,7 +15,7 @@ from ...common.errors import ToolError
 from ...contract.job_status import OPEN, Status
 from ...contract.settings import JobSettings
 from ...results.stored import stored_key
-from ...state import LaterFormat, Store
+from ...state import LONGEST_STALL_SECONDS, LaterFormat, Store, loss_notice
 
 _JOB = "job"
 # Only unfinished jobs have one of these, so that workers never look at the finished ones.
@@ -20,6 +23,7 @@ _OPEN_JOB = "open_job"
 _OPEN_SECONDS = 30 * 86400
 # An entry with no record is left by a process that died while it accepted the job.
 _ORPHAN_SECONDS = 300
+_log = logging.getLogger("mcpgen")
 
 
 class Job(msgspec.Struct, frozen=True, kw_only=True):
@@ -37,7 +41,7 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
     updated: float
     status: Status = "queued"
     holder: str | None = None
-    """Names one claim on the job, not a process."""
+    """Names one claim on the job, after the process that made it and a hyphen."""
     lease_ends: float = 0
     interruptions: int = 0
     """How often a lease has run out since the job last got further."""
@@ -62,6 +66,13 @@ class Job(msgspec.Struct, frozen=True, kw_only=True):
 def new_job_id() -> str:
     """Begins with the time, so that keys sort by age without their records being read."""
     return f"{time.time_ns() // 1_000_000:012x}{secrets.token_hex(10)}"
+
+
+def age_of(job_id: str) -> float:
+    """In seconds. Infinite if the text is no job's id."""
+    if not re.fullmatch("[0-9a-f]{32}", job_id):
+        return math.inf
+    return time.time() - int(job_id[:12], 16) / 1000
 
 
 def id_in(key: str) -> str:
@@ -94,6 +105,28 @@ class JobStore:
 
     async def add(self, job: Job) -> None:
         await self._store.put(_JOB, job.key, msgspec.to_builtins(job), _OPEN_SECONDS)
+
+    async def restore(self, job: Job) -> bool:
+        """Puts back a running job that the store has lost, unless that could repeat a write."""
+        if not job.is_open or (job.is_write and not job.sending):
+            return False
+        if not await loss_notice(self._store):
+            return False
+        await self._store.put(_OPEN_JOB, job.key, job.created, _OPEN_SECONDS)
+        if await self._store.swap(_JOB, job.key, None, msgspec.to_builtins(job), _OPEN_SECONDS):
+            _log.warning("The running job %s is back in the store, which had lost it.", job.id)
+        return True
+
+    async def new_holder(self) -> str:
+        return f"{await self._store.presence()}-{secrets.token_hex(8)}"
+
+    async def has_stalled_holder(self, key: str) -> bool:
+        """Whether its lease has run out only because its process is held up."""
+        job = await self.get(key)
+        if not job or not job.holder or job.status != "running":
+            return False
+        is_recent = 0 <= time.time() - job.lease_ends < LONGEST_STALL_SECONDS
+        return is_recent and await self._store.is_alive(job.holder.partition("-")[0])
 
     async def get(self, key: str) -> Job | None:
         stored = await self._store.get(_JOB, key)
@@ -129,7 +162,7 @@ class JobStore:
 
     async def tidy(self, key: str, job: Job | None) -> None:
         """For a key among the open ones whose job has ended or is missing."""
-        if job or time.time() - int(id_in(key)[:12], 16) / 1000 > _ORPHAN_SECONDS:
+        if job or age_of(id_in(key)) > _ORPHAN_SECONDS:
             await self._unlist(key)
 
     async def _unlist(self, key: str) -> None:

@@ -52,18 +52,21 @@ def job_tools(settings: Settings, queue: JobQueue) -> list[Builtin]:
 
     async def list_jobs(arguments: Arguments, tool_call: ToolCall) -> Result:
         limits = settings.tool_limits
+        notice = await queue.loss_notice()
+        notes = {"warnings": [f"{notice}Earlier jobs may be missing."]} if notice else {}
+        room = limits.max_chars - _LIST_FRAME_CHARS - len(notice)
         listed: list[dict[str, Any]] = []
         async for job in queue.job_store.jobs_of(
             tool_call.context.caller.user, arguments.get("before")
         ):
             row = {"job_id": job.id, "tool": job.tool, "status": job.status}
             row["created"] = iso_time(job.created)
-            is_full = len(json_text([*listed, row])) > limits.max_chars - _LIST_FRAME_CHARS
+            is_full = len(json_text([*listed, row])) > room
             if is_full or len(listed) == limits.max_items:
                 more = {"tool": tool_call.name, "arguments": {"before": listed[-1]["job_id"]}}
                 return Result({"data": listed, "more": more})
             listed.append(row)
-        return Result({"data": listed})
+        return Result({"data": listed, **notes})
 
     async def cancel_job(arguments: Arguments, tool_call: ToolCall) -> Result:
         job = await queue.find(tool_call.context.caller, arguments["job_id"])

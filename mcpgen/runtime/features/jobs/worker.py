@@ -3,7 +3,6 @@
 import asyncio
 import contextlib
 import logging
-import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
@@ -45,6 +44,11 @@ class Worker:
 
     def wake(self) -> None:
         self._woken.set()
+
+    async def renew(self, key: str) -> None:
+        """If the job runs here, this also puts it back into a store that has lost it."""
+        if key in self._runs:
+            await self._runs[key][0].update()
 
     def stop(self, job: Job) -> None:
         """Ends the work on a cancelled job now, if it is here. Elsewhere a renewal finds out."""
@@ -89,11 +93,14 @@ class Worker:
                     await self._try_to_claim(key)
 
     async def _try_to_claim(self, key: str) -> None:
-        holder = secrets.token_hex(8)
+        looked_at = time.time()
+        if await self._job_store.has_stalled_holder(key):
+            return
+        holder = await self._job_store.new_holder()
 
         def claim(job: Job) -> dict[str, Any]:
             now, is_orphan = time.time(), job.status == "running"
-            if is_orphan and now < max(job.lease_ends, self._patient_until):
+            if is_orphan and looked_at < max(job.lease_ends, self._patient_until):
                 return {}
             # During a rollout, a replica of the other version may have the tool.
             is_known = {job.tool, job.reaches} <= self._registry.tools.keys()

@@ -14,8 +14,8 @@ from redis.asyncio.connection import AbstractConnection
 from redis.asyncio.retry import Retry
 from redis.backoff import NoBackoff
 
-from ..common.errors import ToolError
-from .redis_address import bad_url, connection_options, place_of
+from ...common.errors import ToolError
+from .address import bad_url, connection_options, place_of
 
 T = TypeVar("T")
 ScriptCall = tuple[Sequence[str], Sequence[Any]]
@@ -113,7 +113,7 @@ class Link:
                 if isinstance(error, exceptions.ReadOnlyError):
                     # After a failover, only a new connection reaches the new primary.
                     with contextlib.suppress(*_UNREACHABLE):
-                        await self.pool.disconnect(inuse_connections=False)
+                        await self.pool.disconnect()
                 raise self._unavailable(error) from None
 
     async def _probe(self) -> None:

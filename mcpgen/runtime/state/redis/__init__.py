@@ -3,12 +3,12 @@
 import secrets
 from collections.abc import Sequence
 
-from ..common.errors import ToolError
-from .local_rates import LocalRates, windows_in
-from .redis_link import Link, Script
-from .redis_records import RedisRecords
-from .redis_slots import RedisSlots, nothing_sent
-from .store import Rate
+from ...common.errors import ToolError
+from ..local_rates import LocalRates, windows_in
+from ..store import Rate
+from .link import Link, Script
+from .records import RedisRecords
+from .slots import RedisSlots, nothing_sent
 
 
 class RedisStore(RedisRecords):
@@ -43,10 +43,20 @@ class RedisStore(RedisRecords):
 
     def slots(self, key: str, size: int) -> RedisSlots:
         if key not in self._slots:
-            self._slots[key] = RedisSlots(self._link, f"{self._prefix}slots:{key}", size)
+            self._slots[key] = RedisSlots(
+                self._link, self._presence, f"{self._prefix}slots:{key}", size
+            )
         return self._slots[key]
+
+    async def presence(self) -> str:
+        await self._presence.announce()
+        return self._presence.process
+
+    async def is_alive(self, process: str) -> bool:
+        return await self._presence.is_alive(process)
 
     async def close(self) -> None:
         for slots in self._slots.values():
             await slots.close()
+        await self._presence.close()
         await self._link.close()

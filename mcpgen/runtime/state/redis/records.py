@@ -6,9 +6,11 @@ from typing import Any
 
 import msgspec
 
-from ..common.values import encode_json
-from .redis_link import Link, Script, ScriptCall
-from .store import FORMAT, MAX_BULKY_BYTES, LaterFormat
+from ...common.values import encode_json
+from .. import losses
+from ..store import FORMAT, MAX_BULKY_BYTES, LaterFormat
+from .link import Link, Script, ScriptCall
+from .presence import Presence
 
 _ANY = b"*"
 _NONE = b""
@@ -20,15 +22,18 @@ class RedisRecords:
     def __init__(self, link: Link, prefix: str) -> None:
         self._link = link
         self._prefix = prefix
+        self._presence = Presence(link, prefix, self._note_loss)
         self._write_script = Script(link, "write_record")
         self._keys_script = Script(link, "list_keys")
 
     async def put(
         self, kind: str, key: str, value: Any, ttl: float, *, bulky: bool = False
     ) -> None:
+        await self._presence.announce()
         await self._write_script(*self._change(kind, key, _ANY, _encode(value), ttl, bulky))
 
     async def put_many(self, kind: str, records: Mapping[str, Any], ttl: float) -> None:
+        await self._presence.announce()
         await self._write_script.for_each(
             [self._change(kind, key, _ANY, _encode(records[key]), ttl, True) for key in records]
         )
@@ -55,6 +60,14 @@ class RedisRecords:
         found = await self._keys_script([f"{self._prefix}index:{kind}"], ())
         return [key.decode() for key in found]
 
+    async def look_for_loss(self) -> None:
+        await self._presence.look()
+
+    async def _note_loss(self) -> None:
+        record = _encode(losses.loss_record("Redis was emptied, or restarted without its data"))
+        change = self._change(losses.KIND, losses.KEY, _ANY, record, losses.KEPT_SECONDS)
+        await self._write_script(*change)
+
     async def _read(self, kind: str, key: str) -> bytes:
         name = f"{self._prefix}record:{kind}:{key}"
         return await self._link.run(lambda: self._link.client.get(name)) or _NONE
@@ -62,6 +75,7 @@ class RedisRecords:
     async def _write(
         self, kind: str, key: str, expected: bytes, new: bytes, ttl: float = 0
     ) -> bool:
+        await self._presence.announce()
         return bool(await self._write_script(*self._change(kind, key, expected, new, ttl)))
 
     def _change(

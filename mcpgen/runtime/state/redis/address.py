@@ -6,7 +6,7 @@ from urllib.parse import quote, urlsplit
 
 from redis.asyncio.connection import parse_url
 
-from ..common.errors import ToolError
+from ...common.errors import ToolError
 
 _CREDENTIALS = re.compile(r"^(rediss?://)(.*)@", re.DOTALL | re.IGNORECASE)
 
