@@ -19,7 +19,7 @@ from pathlib import Path
 # For the test suite's databases.
 sys.path.append(str(Path(__file__).resolve().parents[1]))
 
-from speed import calls, scale, sql
+from speed import big_replies, calls, scale, sql
 from speed.bench import HERE, ROOT, Bench
 from speed.client import free_port, wait_for_port
 
@@ -28,6 +28,7 @@ MEASURES = {
     for measure in (
         *(calls.stdio, calls.http, calls.soap, calls.memory),
         *(sql.postgres, sql.mysql, sql.sqlite),
+        big_replies.big_replies,
         *(scale.github, scale.stripe, scale.build, scale.pages, scale.walks, scale.operations),
     )
 }

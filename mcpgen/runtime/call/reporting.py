@@ -7,7 +7,7 @@ from typing import Any
 
 from ..common.abbreviation import abbreviate
 from ..common.errors import ToolError, outcome_unknown
-from ..common.values import json_safe, json_text
+from ..common.values import MAX_NESTING, json_safe, json_text, nests_too_deep
 from ..contract.limits import Limits
 from ..model.context import Interruption, Result
 from ..model.tool_call import ToolCall
@@ -25,6 +25,9 @@ _KEPT_WHOLE = (
     "review",
     "retry_after",
 )
+# As deep as XML can get with a list at each level. Python's stack has room for little more.
+_DEEPEST_DETAIL = 2 * MAX_NESTING
+_TOO_DEEP = "(nests too deep to show)"
 _log = logging.getLogger("mcpgen")
 
 
@@ -88,6 +91,10 @@ class Reporter:
         self, tool_call: ToolCall, fields: dict[str, Any], room: int
     ) -> tuple[dict[str, Any], str, list[str]]:
         """The fields to show, and the message and problems for the audit line."""
+        fields = {
+            key: _TOO_DEEP if nests_too_deep(value, _DEEPEST_DETAIL) else value
+            for key, value in fields.items()
+        }
         masked = self._masker.message(json_safe(fields), [tool_call.arguments, tool_call.quoted])
         problems = [f"{item['argument']}: {item['rule']}" for item in masked.pop("problems", ())]
         return abbreviate(masked, room), masked["message"], problems

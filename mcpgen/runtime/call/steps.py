@@ -10,7 +10,7 @@ Huge replies take turns from `Answered` on, so each way out of the steps ends th
 
 from dataclasses import dataclass
 
-from ..common.errors import ToolError
+from ..common.errors import ToolError, too_deep
 from ..guards.arguments import validate
 from ..guards.consent import Consent
 from ..guards.dispatch import Dispatcher
@@ -25,6 +25,22 @@ from ..system.environment import Environment
 from .preparing import Preparer
 from .registry import ToolRegistry
 from .replies import Replies
+
+
+class _Ending:
+    """Around each way through the steps that send."""
+
+    def __init__(self, admitted: AdmittedCall) -> None:
+        self._admitted = admitted
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        end_turn()
+        # One level of XML can make several of data, and a hook or a driver can give any depth.
+        if kind is RecursionError and self._admitted.call.sent:
+            raise too_deep(self._admitted.tool_call.http_status) from None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,32 +68,24 @@ class Steps:
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
         """The request that starts a polled job ends here."""
-        try:
+        with _Ending(admitted):
             return await self._send(admitted, check)
-        finally:
-            end_turn()
 
     async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
         """Exports, resources and the calls of extra tools end here, untrimmed."""
-        try:
+        with _Ending(admitted):
             return await self._fetch(admitted, check)
-        finally:
-            end_turn()
 
     async def gather(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
         """A job ends here."""
-        try:
+        with _Ending(admitted):
             return await self._gather(admitted, check)
-        finally:
-            end_turn()
 
     async def finish(self, admitted: AdmittedCall, start: int = 0) -> Result:
-        try:
+        with _Ending(admitted):
             fetched = await self._gather(admitted, None)
             fetched.reply.data = fetched.reply.file = None  # Storing needs the memory.
             return await self.results.present(fetched, start)  # trim, store
-        finally:
-            end_turn()
 
     async def _send(self, admitted: AdmittedCall, check: LastCheck | None) -> Answered:
         end_turn()  # No huge reply should wait for another call's upstream.

@@ -5,8 +5,8 @@ import json
 from functools import cached_property
 from typing import Any
 
-from ...common.errors import ToolError
-from ...common.values import MAX_NESTING, parse_json
+from ...common.errors import too_deep
+from ...common.values import parse_json
 from ...common.web.charsets import codec_for
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
 from ...contract.sources import WebSource
@@ -85,12 +85,7 @@ class Decoder:
         except ValueError:
             if not self._response.succeeded:  # Its status says more than its depth.
                 return self.text
-            raise ToolError(
-                "upstream_error",
-                f"The service answered, but its reply nests more than {MAX_NESTING} levels deep. "
-                "Tell the user; do not repeat a call that changes data.",
-                status=self._response.status,
-            ) from None
+            raise too_deep(self._response.status) from None
 
     def _parsed(self) -> Any:
         data = parse_json(self.text, self._warn)
