@@ -23,6 +23,7 @@ from mcp_types import INVALID_REQUEST, ErrorData, JSONRPCError, JSONRPCRequest
 from pydantic import ValidationError
 
 from ..common.values import MAX_REQUEST_BYTES
+from .mcp.deep_requests import refusal_if_too_deep
 from .mcp.exact_arguments import with_arguments_text
 
 # Room for JSON's escapes, so that the guards can name an oversized call in the ordinary way.
@@ -93,7 +94,9 @@ class _Input(ObjectReceiveStream[SessionMessage | Exception]):
             try:
                 return SessionMessage(JSONRPCRequest.model_validate_json(text, by_name=False))
             except ValidationError:
-                return await self._read_by_sdk(text)
+                if not (refusal := refusal_if_too_deep(line)):
+                    return await self._read_by_sdk(text)
+                await self._output.send(SessionMessage(refusal))
         raise anyio.EndOfStream
 
     async def aclose(self) -> None:

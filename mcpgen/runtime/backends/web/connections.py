@@ -1,5 +1,6 @@
 """One request and its reply, with aiohttp's resending, cookies and redirects turned off."""
 
+import io
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -184,14 +185,13 @@ class Connections:
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:
-    chunks, size = [], 0
+    body = io.BytesIO()  # Pieces that are joined at the end would take twice the memory.
     while chunk := await response.content.readany():
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
+        if body.tell() + len(chunk) > MAX_REPLY_BYTES:
             response.close()
             raise _too_large(response)
-        chunks.append(chunk)
-    return b"".join(chunks)
+        body.write(chunk)
+    return body.getvalue()
 
 
 async def _decompress(response: aiohttp.ClientResponse, body: bytes, media_type: str) -> bytes:

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -17,6 +16,7 @@ from ...common.values import MAX_REQUEST_BYTES
 from ...common.web.public_address import Address
 from ...model.caller import Caller
 from ..local_caller import local_caller
+from ..mcp.deep_requests import refusal_if_too_deep
 from ..mcp.host import Context
 from ..mcp.server import McpServer
 from ..service import Service
@@ -81,9 +81,7 @@ class Endpoint:
             await identity(scope, receive, send)
             return
         scope["user"] = identity
-        # Most requests pass without their body being parsed here as well as in the SDK.
-        is_plain = self.takes_calls and not self._lacks_scopes(identity.caller)
-        await (self._serve if is_plain else self._read_and_check)(scope, receive, send)
+        await self._read_and_check(scope, receive, send)
 
     async def _identify(self, headers: Mapping[bytes, bytes]) -> Identity | Response:
         if not self._identities or not self.challenges:
@@ -107,19 +105,25 @@ class Endpoint:
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
+        scope["body"] = unread[0].get("body", b"")
+        await (self._refusal(scope) or self._serve)(scope, receive_again, send)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        if too_deep := refusal_if_too_deep(scope["body"]):
+            text = too_deep.model_dump_json(by_alias=True, exclude_unset=True)
+            return Response(text, 400, media_type="application/json")
+        caller = scope["user"].caller
+        if self.takes_calls and not self._lacks_scopes(caller):
+            return None
         try:
-            message = msgspec.json.decode(unread[0].get("body", b""))
+            message = msgspec.json.decode(scope["body"])
         except (ValueError, RecursionError):
             message = None
-        await (self._refusal(scope, message) or self._serve)(scope, receive_again, send)
-
-    def _refusal(self, scope: Scope, message: Any) -> Response | None:
         # Answers and notifications still pass, since a call under way may wait for one.
         is_request = isinstance(message, dict) and "method" in message and "id" in message
         if is_request and not self.takes_calls:
             description = "The server is shutting down, so nothing was done. Try again."
             return refusal(503, "shutting_down", description, retry_after="1", connection="close")
-        caller = scope["user"].caller
         if self.challenges and self._lacks_scopes(caller):
             session = scope["named_headers"].get(b"mcp-session-id", b"").decode("latin-1")
             return self.challenges.step_up(caller, message, session[:64] or None)

@@ -127,28 +127,19 @@ class PlainCalls:
         needs_session = self._has_sessions and not is_modern
         session = headers.get(b"mcp-session-id") if needs_session else None
         takes_streams = b"text/event-stream" in headers.get(b"accept", b"")
-        if scope["method"] != "POST" or not takes_streams or (needs_session and not session):
+        can_answer = scope["method"] == "POST" and takes_streams and (session or not needs_session)
+        if not (can_answer and self._is_plain(scope["body"])):
             await self._app(scope, receive, send)
-            return
-        unread = [await receive()]
-
-        async def receive_again() -> Message:
-            return unread.pop() if unread else await receive()
-
-        if not self._is_plain(unread[0]):
-            await self._app(scope, receive_again, send)
             return
         answer = _Answer(send, is_modern, session)
         own_notifier.set(answer.notify)
         try:
-            await self._app(scope, receive_again, answer.send)
+            await self._app(scope, receive, answer.send)
         finally:
             answer.close()
 
-    def _is_plain(self, request: Message) -> bool:
-        if request.get("more_body"):
-            return False
+    def _is_plain(self, body: bytes) -> bool:
         try:
-            return _CALL.decode(request.get("body", b"")).params.name in self._tools
+            return _CALL.decode(body).params.name in self._tools
         except (ValueError, RecursionError):
             return False
