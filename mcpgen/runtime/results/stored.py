@@ -19,6 +19,7 @@ from ..model.tool import Tool
 from ..model.tool_call import Admission, Continuation, ToolCall
 from ..state import Store
 from ..state.sealing import Sealer
+from ..system.big_replies import BIG
 from .records import ChunkedRecord, Origin, ResultRecords, WholeRecord, stored_key
 from .trimming import Layout, Position, fits, may_fit, split
 from .wanted import wanted_by
@@ -178,7 +179,7 @@ class Results:
 def _whole(page: Page, notes: dict[str, Any], limits: Limits, spare: int) -> Result | None:
     """The page as one result, if it fits."""
     data, room = page.data, limits.max_chars - spare
-    if page.size > room and not may_fit(data, limits.max_items, room):
+    if page.size > BIG and not may_fit(data, room):
         return None
     value = {"data": data, **notes}
     encoded = encode_json(value)

@@ -61,16 +61,17 @@ class Frame(msgspec.Struct, frozen=True):
         return _with_lists(self.value, lists)
 
 
-def may_fit(data: Any, max_items: int, room: int) -> bool:
-    """False for most large values, without serialising them."""
-    return not (_wrappers_exceed(data, room) or _has_long_list(data, max_items))
+def may_fit(data: Any, room: int) -> bool:
+    """False for a large value, which this neither serialises nor walks to its end."""
+    return not _exceeds(data, room, (dict, list))
 
 
 def fits(data: Any, text: str, max_items: int) -> bool:
     """Whether the value can go out whole, given that `text`, which holds its JSON, is short."""
     # Few brackets or commas spare most results a walk.
     lists = text.count("[")
-    if lists and text.count(",") >= max_items and _has_long_list(data, max_items):
+    may_be_long = lists and text.count(",") >= max_items
+    if may_be_long and any(len(items) > max_items for _, items in lists_in(data)):
         return False
     return lists + text.count("{") <= _MAX_DEPTH or not nests_too_deep(data, _MAX_DEPTH)
 
@@ -151,13 +152,9 @@ def lists_in(value: Any, path: _Path = ()) -> Iterator[tuple[_Path, list[Any]]]:
                 yield from lists_in(child, (*path, key))
 
 
-def _has_long_list(data: Any, max_items: int) -> bool:
-    return any(len(items) > max_items for _, items in lists_in(data))
-
-
 def _lists_to_page(data: Any, max_items: int, room: int) -> dict[_Path, list[Any]]:
     """Every overlong list, and the largest others until the frame is small; none if it never is."""
-    if _wrappers_exceed(data, room):
+    if _exceeds(data, room, (dict,)):
         return {}
     lists = {path: items for path, items in lists_in(data) if items}
     if not lists:
@@ -174,17 +171,18 @@ def _lists_to_page(data: Any, max_items: int, room: int) -> dict[_Path, list[Any
     return {path: items for path, items in lists.items() if path in chosen}
 
 
-def _wrappers_exceed(data: Any, room: int) -> bool:
-    """Whether the objects and texts outside all lists are too many or too deep for any part."""
+def _exceeds(data: Any, room: int, containers: tuple[type[Any], ...]) -> bool:
+    """Whether these containers and their texts are certainly too long or too deep for a part."""
     pending = [(data, 1)]
     while pending:
         value, depth = pending.pop()
-        if isinstance(value, dict | str) and (room := room - len(value)) < 0:
+        if isinstance(value, (str, *containers)) and (room := room - len(value)) < 0:
             return True
-        if isinstance(value, dict):
+        if isinstance(value, containers):
             if depth > _MAX_DEPTH:
                 return True
-            pending += zip(value.values(), repeat(depth + 1))
+            children = value.values() if isinstance(value, dict) else value
+            pending += zip(children, repeat(depth + 1))
     return False
 
 
