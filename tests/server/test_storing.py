@@ -36,17 +36,23 @@ async def trimmed(folder, page):
         await store.close()
 
 
-@pytest.mark.parametrize("shape", SHAPES)
-def test_storing_a_large_result_holds_little_of_its_text(tmp_path, shape):
-    page = Page(SHAPES[shape](), size=SIZE)
+def peak_of_storing(folder, data):
     tracemalloc.start()
     try:
-        result = asyncio.run(trimmed(tmp_path, page))
-        _, peak = tracemalloc.get_traced_memory()
+        assert "more" in asyncio.run(trimmed(folder, Page(data, size=SIZE))).value
+        return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert "more" in result.value
-    assert peak < SIZE / 2
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_storing_a_large_result_holds_little_of_its_text(tmp_path, shape):
+    assert peak_of_storing(tmp_path, SHAPES[shape]()) < SIZE / 2
+
+
+def test_a_large_object_is_held_only_as_its_bytes(tmp_path):
+    data = {f"😀{number}": ROW for number in range(10_000)}
+    assert peak_of_storing(tmp_path, data) < SIZE * 2
 
 
 def test_a_result_that_fits_is_serialised_once_and_not_stored(monkeypatch):

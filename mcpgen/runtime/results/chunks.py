@@ -27,17 +27,17 @@ def chunks_of(items: HeldItems) -> Iterator[tuple[Chunk, int]]:
     lines: list[str] = []
     size = 0
     for item in items:
-        is_json = not (isinstance(item, str) and len(item) > _CHARS)
-        text = items.json_of(item) if is_json else item
-        if lines and size + len(text) > _CHARS:
+        line = items.short_json(item, _CHARS)
+        if lines and (line is None or size + len(line) > _CHARS):
             yield Chunk("\n".join(lines)), len(lines)
             lines, size = [], 0
-        if len(text) <= _CHARS or (is_json and isinstance(item, str)):
-            lines.append(text)
-            size += len(text) + 1
+        if line is not None:
+            lines.append(line)
+            size += len(line) + 1
             continue
-        for at in range(0, len(text), _CHARS):
-            yield Chunk(text[at : at + _CHARS], len(text), is_json), int(at == 0)
+        chars = sum(map(len, items.pieces(item, _CHARS)))
+        for number, piece in enumerate(items.pieces(item, _CHARS)):
+            yield Chunk(piece, chars, not isinstance(item, str)), int(number == 0)
     if lines:
         yield Chunk("\n".join(lines)), len(lines)
 

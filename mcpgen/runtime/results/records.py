@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from ..common.errors import ToolError
-from ..state import Store
+from ..state import Store, loss_notice
 from .chunks import Chunk, StoredItems, chunks_of
 from .items import HeldItems
 from .trimming import Frame
@@ -77,7 +77,7 @@ class ResultRecords:
         elif stored := await self._store.get(_WHOLE, key):
             record = WholeRecord(msgspec.convert(stored, Origin), stored["data"])
         if record is None or record.origin.user != user:
-            raise _not_found("No such result is stored; it may have expired.")
+            raise await self._not_found("No such result is stored; it may have expired.")
         return record
 
     def items(self, result_id: str, record: ChunkedRecord) -> StoredItems:
@@ -88,7 +88,7 @@ class ResultRecords:
                 return record.only_chunk
             if stored := await self._store.get(_CHUNK, f"{key}.{number}"):
                 return msgspec.convert(stored, Chunk)
-            raise _not_found(
+            raise await self._not_found(
                 "This part of the result is no longer stored, so the parts so far are not all of "
                 "it. It has expired, or made room for newer results."
             )
@@ -114,6 +114,10 @@ class ResultRecords:
             counts += (count for _, count in batch)
         return counts
 
+    async def _not_found(self, cause: str) -> ToolError:
+        advice = "If it came from a read, make that call again."
+        return ToolError("not_found", f"{await loss_notice(self._store)}{cause} {advice}")
+
     async def _keys(self, kind: str, user: str) -> list[str]:
         return [key for key in await self._store.keys(kind) if key.rpartition("/")[0] == user]
 
@@ -121,7 +125,3 @@ class ResultRecords:
 def stored_key(user: str, record_id: str) -> str:
     """Keys name their owner, so that one caller's records can be listed without reading any."""
     return f"{user}/{record_id}"
-
-
-def _not_found(cause: str) -> ToolError:
-    return ToolError("not_found", f"{cause} If it came from a read, make that call again.")

@@ -20,6 +20,7 @@ from ..model.tool_call import Admission, Continuation, ToolCall
 from ..state import Store
 from ..state.sealing import Sealer
 from ..system.big_replies import BIG
+from .items import MOST_BYTES_PER_CHAR
 from .records import ChunkedRecord, Origin, ResultRecords, WholeRecord, stored_key
 from .trimming import Layout, Position, fits, may_fit, split
 from .wanted import wanted_by
@@ -28,7 +29,6 @@ __all__ = ["MORE_TOOL", "Results", "stored_key"]
 
 MORE_TOOL = "get_detailed_result"
 _ID_BYTES = 8
-_MOST_BYTES_PER_CHAR = 4
 
 
 class _NextPage(msgspec.Struct, frozen=True):
@@ -183,7 +183,7 @@ def _whole(page: Page, notes: dict[str, Any], limits: Limits, spare: int) -> Res
         return None
     value = {"data": data, **notes}
     encoded = encode_json(value)
-    if len(encoded) > room * _MOST_BYTES_PER_CHAR:
+    if len(encoded) > room * MOST_BYTES_PER_CHAR:
         return None
     text = encoded.decode()
     if len(text) > room or not fits(data, text, limits.max_items):
