@@ -44,7 +44,7 @@ class References:
             raise ValueError("its references or empty cells expand to more than 32 MB")
 
     def is_referred_to(self, node: Node) -> bool:
-        return bool(name := node.get("id")) and f"#{name}" in self._links
+        return bool(name := id_of(node)) and f"#{name}" in self._links
 
     def is_anchor(self, name: str, kind: Type) -> bool:
         """Whether an `id` attribute with this value is only there to be referred to."""
@@ -54,7 +54,7 @@ class References:
     def _identified(self) -> dict[str, Node]:
         found: dict[str, Node] = {}
         for node in self._envelope.iter("*"):
-            if name := node.get("id") or node.get(_ID):
+            if name := id_of(node):
                 if f"#{name}" in found:
                     self._ambiguous.add(f"#{name}")
                 found[f"#{name}"] = node
@@ -63,6 +63,10 @@ class References:
     @cached_property
     def _links(self) -> set[str | None]:
         return set(map(link, self._envelope.iter("*")))
+
+
+def id_of(node: Node) -> str | None:
+    return node.get("id") or node.get(_ID)
 
 
 def link(node: Node) -> str | None:

@@ -25,6 +25,7 @@ from ..web.messages import WebResponse
 from .decoding import Decoder
 from .multipart import unpack
 from .reader import Reader
+from .references import id_of
 
 _FAULTS = [qualified(namespace, "Fault") for namespace in ENVELOPE.values()]
 _RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
@@ -103,9 +104,9 @@ def _result(
     if message.encoded:
         # Beside the result, an entry with an id is only there to be referred to.
         entries = [e for e in entries if e.get(_ROOT) != "0"]
-        if len(entries) > 1 and entries[0].get("id"):
+        if len(entries) > 1 and id_of(entries[0]):
             entries.sort(key=reader.references.is_referred_to)
-        entries[1:] = [entry for entry in entries[1:] if not entry.get("id")]
+        entries[1:] = [entry for entry in entries[1:] if not id_of(entry)]
     if own_text(body).strip():
         reader.warn("Body", "holds text outside any element, which is left out")
     if not entries and (message.wrapper or kind.fields):

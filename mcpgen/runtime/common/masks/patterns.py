@@ -10,18 +10,12 @@ from typing import NamedTuple
 
 class Pattern(NamedTuple):
     regex: re.Pattern[str]
+    clue: re.Pattern[str]
+    """Found in every match, and far quicker to look for."""
     accepts: Callable[[str], bool] = bool
-    clues: tuple[str, ...] = ()
-    """If there are any, each match holds one, which is far quicker to look for."""
 
 
-# An escape such as \n, %20 or \u53f7 ends in letters or digits that belong to no word or number.
-_AFTER_ESCAPE = r"(?<=\\[nrt])|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-fA-F]{4})"
-_AT_SIGNS = ("@", "%40", "%2540", "&#64;", "&#064;", "&#x40;", "\\u0040")
-_ESCAPED = "(?:[nrt]|u[0-9a-fA-F]{4})"
-_WORD = r"\w-"
-_AT = "|".join(map(re.escape, _AT_SIGNS))
-_PLUS = r"\+|(?<=%2[Bb])|(?<=\\u002[Bb])|(?<=&#43;)|(?<=&#x2[Bb];)"
+_DIGITS = re.compile(r"[0-9](?:[-. ()]{0,3}+[0-9]){5}")
 # The numbers with which each issuer's cards start, and their lengths.
 _ISSUERS = (
     ("4", (13, 16, 19)),  # Visa
@@ -61,19 +55,16 @@ def _passes_taiwan_check(text: str) -> bool:
     return sum(int(digit) * weight for digit, weight in zip(digits, weights, strict=True)) % 10 == 0
 
 
-def _not_after(characters: str) -> str:
-    return f"(?:(?<![{characters}])|{_AFTER_ESCAPE})"
-
-
 def _number(*forms: str, accepts: Callable[[str], bool]) -> Pattern:
     """Forms that are no part of a longer number, nor the digits after a decimal point."""
-    start = rf"(?=[0-9A-Z+(（])(?:(?<![0-9])(?<![0-9]\.)|{_AFTER_ESCAPE})"
+    # An escape such as %20 or \u53f7 ends in digits that belong to no number.
+    start = r"(?=[0-9A-Z+(（])(?:(?<![0-9])(?<![0-9]\.)|(?<=%[0-9A-F]{2})|(?<=\\u[0-9a-fA-F]{4}))"
     # The digits in a UUID or a hash can look like anything. Each is found back from its end.
     in_uuid = r"[-0-9a-f]{0,35}(?<=[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12})"
     in_hash = r"[0-9a-f]{0,23}(?<=[0-9a-f]{24})"
     in_amount = r"\.(?!0+\b)[0-9]{1,4}(?![\w.])"
     end = rf"(?![0-9]|{in_amount}|(?i:{in_uuid}|{in_hash}))"
-    return Pattern(re.compile(rf"{start}(?:{'|'.join(forms)}){end}", re.ASCII), accepts)
+    return Pattern(re.compile(rf"{start}(?:{'|'.join(forms)}){end}", re.ASCII), _DIGITS, accepts)
 
 
 _DISTRICT = r"(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])\d{4}"
@@ -81,29 +72,28 @@ _BIRTHDAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 NAMED = {
     "email": Pattern(
         re.compile(
-            rf"(?:(?<![\w.%+\\-])|(?<=\\)(?!{_ESCAPED}[\w.%+-])|(?<=\\[nrt])|(?<=\\u[0-9a-fA-F]{{4}}))"
-            rf"[\w.%+-]{{1,64}}(?:{_AT})"
-            r"(?:[\w-]{1,63}\.){1,127}[A-Za-z]{2,24}",
+            # The letters of an escape such as \n are no part of an address.
+            r"(?<![\w.%+-])(?!(?<=\\)(?:[nrt]|u[0-9a-fA-F]{4})[\w.%+-])"
+            r"[\w.%+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.){1,127}[A-Za-z]{2,24}",
             re.ASCII,
         ),
+        re.compile("[@%]"),
         lambda text: not re.search(r"(@|%40)\dx\.\w+$", text),  # Such as logo@2x.png.
-        ("@", "40", "64;"),
     ),
     "phone": _number(
         r"(?:(?:\+|00)?86[- ]?)?1[3-9]\d[- ]?\d{4}[- ]?\d{4}",  # Chinese mobile
         r"(?:[(（]0\d{2,3}[)）] ?|0\d{2,3}[- ])\d{3,4}[- ]?\d{4}",  # with an area code
-        rf"(?:{_PLUS})" r"[1-9]\d{0,2}(?:[-. ]?\(\d{1,4}\))?(?:[-. ]?\d){6,13}",  # international
+        r"\+[1-9]\d{0,2}(?:[-. ]?\(\d{1,4}\))?(?:[-. ]?\d){6,13}",  # international
         r"(?:\([2-9]\d\d\) ?|[2-9]\d\d[-. ])\d{3}[-. ]\d{4}",  # North American
         accepts=_has_phone_length,
     ),
     "id_card": _number(
         rf"{_DISTRICT} ?(?:18|19|20){_BIRTHDAY} ?\d{{3}}[\dXx]",  # Chinese resident
         rf"{_DISTRICT}{_BIRTHDAY}\d{{3}}",  # its older form
-        _not_after("A-Za-z") + r"[A-Z]{1,2}\d{6}[(（][\dA][)）]",  # Hong Kong
-        _not_after("A-Za-z") + r"[A-Z][12]\d{8}",  # Taiwan
-        _not_after(r"-\w") + r"\d{3}-\d{2}-\d{4}",  # US social security
-        _not_after("A-Za-z")
-        + r"[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])",  # UK national insurance
+        r"(?<![A-Za-z])[A-Z]{1,2}\d{6}[(（][\dA][)）]",  # Hong Kong
+        r"(?<![A-Za-z])[A-Z][12]\d{8}",  # Taiwan
+        r"(?<![-\w])\d{3}-\d{2}-\d{4}",  # US social security
+        r"(?<![A-Za-z])[A-Z]{2} ?\d\d ?\d\d ?\d\d ?[A-D](?![A-Za-z])",  # UK national insurance
         accepts=_passes_taiwan_check,
     ),
     "card": _number(
@@ -116,12 +106,12 @@ NAMED = {
         re.compile(
             r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
             r"(?:[^-]++|-(?!----END [A-Z ]{0,60}-----))*+(?:-----END [A-Z ]*-----)?"
-            rf"|(?=[esrgxALB]){_not_after(_WORD)}"
-            r"(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"
+            r"|(?<![\w-])(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"
             r"|(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,}"
             r"|(?:AKIA|ASIA|LTAI)[A-Za-z0-9]{12,}"
-            r"|Bearer(?: |%20)(?:[\w.~+/-]|\\+/|%2[BF]){16}(?:[\w.~+/-]++|\\+/|%2[BF])*+=*)",
+            r"|Bearer [\w.~+/-]{16,}=*)",
             re.ASCII,
-        )
+        ),
+        re.compile(r"-----B|eyJ|k[-_]|gh[pousr]_|_pat_|glpat-|xox|AKIA|ASIA|LTAI|Bearer "),
     ),
 }

@@ -17,6 +17,12 @@ def matches(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     return pattern.finditer(text) if len(text) <= STEP else _matches_in_steps(pattern, text)
 
 
+def has_short_match(pattern: re.Pattern[str], text: str) -> bool:
+    """For a pattern whose matches are short, and depend on nothing around them."""
+    starts = range(0, len(text), STEP)
+    return any(pattern.search(text, start, start + STEP + _RUN_STEP) for start in starts)
+
+
 def _matches_in_steps(pattern: re.Pattern[str], text: str) -> Iterator[re.Match[str]]:
     position, before_match = 0, _before_match(pattern).match
     while position < len(text):

@@ -43,6 +43,21 @@ DOUBLED_QUOTES = Escaping(re.compile('""'), lambda _: '"', lambda text: text.rep
 CDATA_CUTS = Escaping(re.compile(r"\]\]><!\[CDATA\["), lambda _: "", str)
 VERBATIM = Escaping(re.compile("(?!)"), str, str)
 
+_BY_MARK = {"\\": BACKSLASHES, "&": ENTITIES, "%": PERCENTS, "+": PERCENTS}
+ANY = Escaping(
+    re.compile(f"{BACKSLASHES.escape.pattern}|{ENTITY}|(?i:{_PERCENT})"),
+    lambda escape: _BY_MARK[escape[0]].decode(escape),
+    str,
+)
+"""For a search that needs no structure."""
+
+
+def may_be_escaped(text: str) -> bool:
+    """A lone plus is a blank only in form data."""
+    if "\\" in text or "%" in text or ("&" in text and ";" in text):
+        return True
+    return "+" in text and "=" in text
+
 
 class Decoded:
     def __init__(self, outer: str, start: int, end: int, escaping: Escaping) -> None:
