@@ -74,7 +74,7 @@ class Pager:
         if request is None:
             cursor = answered.reply.cursor if tool.risk == "read" else None
             return Paged(admitted, answered, _NO_STEP, cursor)
-        reply, is_walk = answered.reply, request.options or request.cursor
+        reply, is_walk = answered.reply, bool(request.options or request.cursor)
         if not (is_walk or await off_loop_if_big(reply.size, may_speak_of_pages, reply)):
             return Paged(admitted, answered, _NO_STEP)  # Most reads.
         page, look = await _contents(answered), partial(_look, send, admitted)
