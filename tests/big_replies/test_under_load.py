@@ -94,6 +94,12 @@ async def counts(call):
     return {{"calls": most_calls, "most_replies": most_replies, "replies": replies_held()}}
 
 
+@tool(risk="read")
+async def passed_on(call):
+    "Gives another tool's data."
+    return await call.call_tool("plain", {{}})
+
+
 async def after_call(call, data):
     global most_replies
     if call.tool == "watched":
@@ -148,6 +154,7 @@ SHAPES = {
         reply(f'{{"rows":{AS_JSON},"next":"b"}}'),
         {"result_fields": ["phone", "note"]},
     ),
+    "extra tool": ("passed_on", reply(AS_JSON), {}),
     "error_when": ("failing", reply(AS_JSON), {}),
     "fault": ("get_rows", reply(FAULT, "text/xml", 500), {}),
 }

@@ -18,7 +18,15 @@ from ..results.extras import with_extras
 from ..results.masking import Masker
 from ..results.paging.lists import without_items
 from ..results.wanted import wanted_by
-from ..system.big_replies import HUGE, end_turn, must_wait, off_loop_if_big, size_of, take_turn
+from ..system.big_replies import (
+    HUGE,
+    as_json_data,
+    end_turn,
+    must_wait,
+    off_loop_if_big,
+    size_of,
+    take_turn,
+)
 from ..system.threads import run_blocking
 from .hooks import Hooks
 
@@ -143,9 +151,7 @@ async def _reshaped(
         raise
     finally:
         on_waiting.cancel()
-    data = await off_loop_if_big(
-        reply.size, json_safe, reply.data if reshaped is None else reshaped
-    )
+    data = await as_json_data(reply.data if reshaped is None else reshaped)
     reply.size = max(reply.size, size_of(data))
     if totals is not None and data != json_safe(totals):
         reply.warnings += (_CHANGED_TOTALS,)

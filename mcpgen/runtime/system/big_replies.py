@@ -13,13 +13,14 @@ from contextvars import ContextVar, copy_context
 from functools import cache, partial
 from typing import Any, TypeVar, TypeVarTuple
 
-from ..common.values import encode_json
+from ..common.values import encode_json, json_safe
 from .threads import run_blocking
 
 BIG = 64 * 1024
 """Bytes up to which the work on a reply takes a few milliseconds, and so stays on the loop."""
 HUGE = 2 * 1024 * 1024
 """Bytes above which replies take turns. As Python's objects, a reply is up to ten times as big."""
+_BYTES_PER_MEMBER = 16
 
 T = TypeVar("T")
 Ts = TypeVarTuple("Ts")
@@ -34,9 +35,12 @@ def size_up_to(most: int, value: Any) -> int:
     size, waiting = 0, [value]
     while waiting and size <= most:
         node = waiting.pop()
-        size += len(node) if isinstance(node, str | bytes | dict | list) else 1
-        if isinstance(node, dict | list) and size <= most:
-            waiting += [*node, *node.values()] if isinstance(node, dict) else node
+        if isinstance(node, dict | list | tuple):
+            size += len(node) * _BYTES_PER_MEMBER
+            if size <= most:
+                waiting += node.values() if isinstance(node, dict) else node
+        elif isinstance(node, str | bytes):
+            size += len(node)
     return size
 
 
@@ -47,6 +51,11 @@ async def off_loop_if_big(size: int, work: Callable[[*Ts], T], *arguments: *Ts) 
     # Masks find the caller's own secrets in the context.
     in_context = partial(copy_context().run, partial(work, *arguments))
     return await run_blocking(in_context, executor=_threads(is_huge=size > HUGE))
+
+
+async def as_json_data(value: Any) -> Any:
+    """`json_safe` for what the user's own code gives, which may be of any size."""
+    return await off_loop_if_big(size_up_to(HUGE, value), json_safe, value)
 
 
 @cache
