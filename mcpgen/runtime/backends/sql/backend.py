@@ -100,9 +100,16 @@ class SqlBackend:
         session = Session(database.engine, seconds, self._conceals)
         if debug_log.is_on():
             session.log = StatementLog(self._source.name, self._columns, call)
-        return await self._workers.run(
-            partial(database.run, prepared, session, call), partial(database.stop, session)
-        )
+        run, stop = partial(database.run, prepared, session, call), partial(database.stop, session)
+        if cursor := database.send_ahead(prepared, session, call):
+            try:
+                has_arrived = await cursor.arrives()
+            except asyncio.CancelledError:
+                await self._workers.run(partial(database.give_up, session, cursor), stop)
+                raise
+            if has_arrived:
+                return run()
+        return await self._workers.run(run, stop, in_turn=database.engine.is_local)
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
         database = self._database(self._address(probe.call if probe else None))

@@ -4,6 +4,7 @@ import contextlib
 import math
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 from ...common.errors import AnswerLost, ToolError
 from ...common.sql.address import Address
@@ -13,7 +14,7 @@ from ...model.source import Source
 from .engines import Work, engine_for
 from .engines.pool import Pool, Pooled
 from .failures import connection_failure, statement_failure, tidied
-from .plans import Plan
+from .plans import OneSelect, Plan
 from .session import Session
 
 _MAX_WARNINGS = 5
@@ -24,7 +25,7 @@ class _ClosedWhileIdle(Exception):
 
 
 class Database:
-    """Its methods block, so they run in threads."""
+    """Its methods block, so they run in threads, unless they say otherwise."""
 
     def __init__(self, address: Address, source: Source) -> None:
         self.engine = engine_for(address.dialect)
@@ -32,6 +33,28 @@ class Database:
         self._source = source
         self._pools: dict[bool, Pool] = {}
         self._lock = threading.Lock()
+
+    def send_ahead(self, plan: Plan, session: Session, call: Call) -> Any:
+        """Sends a plan's one SELECT and returns its cursor, if that needs no blocking.
+
+        `run` or `give_up` must follow. `run` does not block either once the cursor `arrives`.
+        """
+        if not (self.engine.sends_ahead and isinstance(plan.run, OneSelect)):
+            return None
+        pool = self._pools.get(False)
+        if not (self._goes_alone(plan) and pool and (pooled := pool.take_idle())):
+            return None
+        self._begin(plan, session, session.use(pooled))
+        call.sent = True
+        with contextlib.suppress(Exception):  # `run` meets it again, and deals with it.
+            return session.send_ahead(plan.run.select)
+        return None
+
+    def give_up(self, session: Session, cursor: Any) -> None:
+        """Stops what was sent ahead, and waits until the database has."""
+        with self._connected(session, read_only=True, new=False), contextlib.suppress(Exception):
+            self.stop(session)
+            cursor.close()
 
     def run(self, plan: Plan, session: Session, call: Call) -> Reply:
         try:
@@ -66,17 +89,20 @@ class Database:
             runs_no_routine=plan.runs_no_routine,
         )
         session.may_keep_locks = plan.may_keep_locks
-        if plan.only_selects and plan.read_only and engine.selects_alone:
+        if self._goes_alone(plan):
             session.alone = work
         else:
             if pooled.has_waited and engine.needs_ping:
                 session.dialect.do_ping(pooled.connection)
             engine.begin(pooled.connection, work)
 
+    def _goes_alone(self, plan: Plan) -> bool:
+        return plan.only_selects and plan.read_only and self.engine.selects_alone
+
     def _transaction(self, plan: Plan, session: Session, call: Call) -> Reply:
-        session.check_time()
-        call.sent = True
         try:
+            session.check_time()
+            call.sent = True
             reply = plan.run(session)
             session.finish_statement()
         finally:
@@ -112,18 +138,17 @@ class Database:
     def _connected(self, session: Session, read_only: bool, new: bool) -> Iterator[Pooled]:
         try:
             pool = self._pool(read_only)
-            pooled = pool.take(new)
+            pooled = session.pooled or session.use(pool.take(new))
         except ToolError:
             raise
         except Exception as error:
             cause = getattr(error, "orig", error)
             raise connection_failure(cause, self._address, self._source.name) from None
-        session.use(pooled.connection, pool.dialect)
         try:
             yield pooled
         finally:
             with session.lock:
-                session.connection = None
+                session.pooled = session.connection = None
             if session.reusable and not session.stopped and self._reset(pooled, session):
                 pool.give_back(pooled)
             else:

@@ -39,6 +39,7 @@ def row_reply(row: Any, columns: list[Column], context: Context) -> Reply:
 def unpaged_reply(rows: Rows, columns: list[Column], context: Context) -> Reply:
     """For rows that no cursor can continue."""
     reply = rows_reply(rows.values, columns, context)
+    reply.size = reply_size(rows, columns)
     if rows.cut:
         advice = (
             "Narrow the request to reach the others."
@@ -50,6 +51,11 @@ def unpaged_reply(rows: Rows, columns: list[Column], context: Context) -> Reply:
             reply, f"Only the first {fetched} rows were fetched, and more exist. {advice}"
         )
     return reply
+
+
+def reply_size(rows: Rows, columns: list[Column]) -> int:
+    """Roughly, as JSON."""
+    return rows.size + len(rows.values) * sum(len(column.name) + len('"":,') for column in columns)
 
 
 def together(parts: dict[str, Reply]) -> Reply:

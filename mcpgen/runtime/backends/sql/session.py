@@ -11,6 +11,7 @@ from ...common.errors import ToolError
 from ...common.values import MAX_REPLY_BYTES
 from .debug_log import StatementLog
 from .engines import Engine, Work
+from .engines.pool import Pooled
 from .statements import render
 
 TOO_SLOW = "The query took too long and was stopped. Narrow the request."
@@ -40,12 +41,15 @@ class Rows:
     values: list[Any]
     cut: bool
     cursor_columns: list[int]
+    size: int = 0
+    """Roughly the bytes of the values."""
 
 
 class Session:
     def __init__(self, engine: Engine, seconds: float, conceals: bool = True) -> None:
         self.engine = engine
         self.deadline = time.monotonic() + seconds
+        self.pooled: Pooled | None = None
         self.connection: Any = None
         self.dialect = engine.preview_dialect
         self.alone: Work | None = None
@@ -60,14 +64,16 @@ class Session:
         self.conceals = conceals
         """Whether the overlay keeps any column or row from the caller."""
         self.log: StatementLog | None = None
+        self._sent_ahead: Any = None
         self._cursors: list[Any] = []
         self._has_unread_rows = False
 
-    def use(self, connection: Any, dialect: sa.Dialect) -> None:
+    def use(self, pooled: Pooled) -> Pooled:
         """Starts afresh, since an earlier connection may have turned out to be closed."""
-        self.connection, self.dialect = connection, dialect
+        self.pooled, self.connection, self.dialect = pooled, pooled.connection, pooled.dialect
         self.reusable = True
         self.warnings.clear()
+        return pooled
 
     @property
     def seconds_left(self) -> float:
@@ -100,11 +106,8 @@ class Session:
         most_bytes: int = MAX_REPLY_BYTES,
     ) -> Rows:
         if self.alone:
-            count = limit + 1 if stream else None
-            sql, parameters = self._next(statement)
-            cursor = self.engine.select_alone(self.connection, self.alone, sql, parameters, count)
-            self._cursors.append(cursor)
-            self._has_unread_rows = stream
+            cursor, self._sent_ahead = self._sent_ahead, None
+            cursor = cursor or self._select_alone(self.alone, statement, limit, stream)
         else:
             if stream:
                 self.finish_statement()
@@ -113,6 +116,22 @@ class Session:
         rows = self.fetch(cursor, limit, most_bytes)
         self._has_unread_rows = stream and rows.cut and self.engine.has_unread_rows(cursor)
         return rows
+
+    def send_ahead(self, select: Select) -> Any:
+        """Returns the cursor from which `select` will then read."""
+        assert self.alone
+        self._sent_ahead = self._select_alone(self.alone, *select[:3])
+        return self._sent_ahead
+
+    def _select_alone(
+        self, work: Work, statement: sa.ClauseElement, limit: int, stream: bool
+    ) -> Any:
+        sql, parameters = self._next(statement)
+        count = limit + 1 if stream else None
+        cursor = self.engine.select_alone(self.connection, work, sql, parameters, count)
+        self._cursors.append(cursor)
+        self._has_unread_rows = stream
+        return cursor
 
     def _next(self, statement: sa.ClauseElement, suffix: str = "") -> tuple[str, dict[str, Any]]:
         self.finish_statement()
@@ -160,6 +179,7 @@ class Session:
                     rows.cut = True
                     return rows
                 rows.values.append(row)
+                rows.size = size
             # The wider the rows, the fewer are asked for at once.
             count = min(_BATCH, count * _GROWTH, most_bytes * len(rows.values) // (size + 1) + 1)
         return rows

@@ -62,6 +62,10 @@ class Engine(Syntax, ABC):
     """Whether reads take connections of their own."""
     selects_alone = False
     """Whether it has `select_alone`."""
+    sends_ahead = False
+    """Whether that never blocks, and its cursor has `arrives` for the event loop."""
+    is_local = False
+    """Whether statements run in this process, so that most wait for nothing."""
     needs_ping = True
     """False if `begin` itself finds out whether the database has closed the connection."""
     decodes_json = False

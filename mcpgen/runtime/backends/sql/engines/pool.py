@@ -18,6 +18,7 @@ class Pooled:
     def __init__(self, opener: sa.Engine) -> None:
         self._opened = opener.raw_connection()
         self.connection = self._opened.dbapi_connection
+        self.dialect = opener.dialect
         self.renew_at = time.monotonic() + _RENEW_SECONDS
         self.has_waited = False
         """If so, the database may have closed it meanwhile."""
@@ -28,7 +29,6 @@ class Pooled:
 
 class Pool:
     def __init__(self, opener: sa.Engine, size: int) -> None:
-        self.dialect = opener.dialect
         self._opener = opener
         self._size = size
         self._idle: deque[Pooled] = deque()
@@ -39,6 +39,14 @@ class Pool:
                 return pooled
             pooled.close()
         return Pooled(self._opener)
+
+    def take_idle(self) -> Pooled | None:
+        """Never blocks."""
+        pooled = self._last_used()
+        if pooled and time.monotonic() >= pooled.renew_at:
+            self._idle.append(pooled)
+            return None
+        return pooled
 
     def give_back(self, pooled: Pooled) -> None:
         pooled.has_waited = True

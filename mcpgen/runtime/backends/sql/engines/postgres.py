@@ -2,6 +2,7 @@
 
 import datetime
 import re
+import sys
 from collections.abc import Callable
 from decimal import Decimal
 from functools import cached_property
@@ -54,6 +55,9 @@ class Postgres(Engine):
     errors_abort_transaction = True
     routes_inserts = True
     needs_ping = False
+    sends_ahead = (
+        sys.platform != "win32"
+    )  # Its event loop cannot watch a socket for another reader.
 
     @cached_property
     def selects_alone(self) -> bool:  # type: ignore[override]
@@ -97,9 +101,7 @@ class Postgres(Engine):
     ) -> Any:
         connection.mcpgen_notices.clear()
         begin = [b"BEGIN READ ONLY", (_SET_LOCALLY % work.milliseconds).encode()]
-        cursor = connection.mcpgen_pipeline.select(begin, sql, parameters, count)
-        cursor.begin()
-        return cursor
+        return connection.mcpgen_pipeline.select(begin, sql, parameters, count)
 
     def has_unread_rows(self, cursor: Any) -> bool:
         return bool(getattr(cursor, "may_get_more_rows", True))
@@ -175,7 +177,11 @@ class Postgres(Engine):
 
 def _parsed(data: str | bytes) -> Any:
     """The driver decodes the text first only if it is not UTF-8."""
-    return parse_json(data if isinstance(data, str) else bytes(data).decode())
+    text = data if isinstance(data, str) else bytes(data).decode()
+    try:
+        return parse_json(text)
+    except ValueError:  # It nests too deep.
+        return text
 
 
 def _literal(value: Any) -> Any:

@@ -6,9 +6,11 @@ gives all of it to one session, and finds that session as it was.
 psycopg's own `pipeline()` makes a cursor for each statement and cannot give rows one at a time.
 """
 
+import asyncio
 from collections import deque
 from collections.abc import Generator
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import islice
 from typing import Any
 
 import psycopg
@@ -22,6 +24,8 @@ Waits = Generator[Wait, Any, None]
 """Yields whenever the socket must become ready."""
 _WITH_ROWS = (ExecStatus.TUPLES_OK, ExecStatus.SINGLE_TUPLE)
 _LONGEST_CACHED = 4096
+# The event loop takes only an answer that is quick and small. A thread takes over any other.
+_LOOP_SECONDS, _LOOP_READS, _LOOP_ROWS, _LOOP_VALUES, _LOOP_BYTES = 0.1, 8, 128, 2000, 2**17
 
 
 class Pipeline:
@@ -75,21 +79,42 @@ class PipelinedCursor:
         self._rows: list[Any] = []
         self.error: psycopg.Error | None = None
         self._is_over = False
-        self.description: list[tuple[str, int]] = []
 
     @property
     def may_get_more_rows(self) -> bool:
         return not self._is_over and self._received != self._count
 
-    def begin(self) -> None:
-        """Waits for the first result, which names the columns."""
+    @cached_property
+    def description(self) -> list[tuple[str, int]]:
+        """Waits for the first result."""
         self._receive(1)
         first, encoding = self._results[0], self._transformer.encoding
-        self.description = [
+        self._transformer.set_pgresult(first)
+        return [
             ((first.fname(index) or b"").decode(encoding), first.ftype(index))
             for index in range(first.nfields)
         ]
-        self._transformer.set_pgresult(first)
+
+    async def arrives(self) -> bool:
+        """Waits on the event loop. True if the rows are all here, and quick to decode."""
+        loop = asyncio.get_running_loop()
+        deadline = loop.time() + _LOOP_SECONDS
+        for wait in islice(self._receiving(_LOOP_ROWS), _LOOP_READS):
+            if wait != Wait.R or loop.time() >= deadline:
+                return False
+            await _readable(self._pgconn.socket, deadline)
+        return self._is_over and not self.error and self._is_small()
+
+    def _is_small(self) -> bool:
+        if self._received * self._results[0].nfields > _LOOP_VALUES:
+            return False
+        sizes = (
+            len(result.get_value(row, column) or b"")
+            for result in self._results
+            for row in range(result.ntuples)
+            for column in range(result.nfields)
+        )
+        return sum(sizes) <= _LOOP_BYTES
 
     def fetchmany(self, size: int) -> list[Any]:
         if not self._rows:
@@ -146,6 +171,18 @@ class PipelinedCursor:
         elif self._ended == self._position and status in _WITH_ROWS:
             self._results.append(result)
             self._received += result.ntuples
+
+
+async def _readable(socket: int, deadline: float) -> None:
+    loop = asyncio.get_running_loop()
+    ready = asyncio.Event()
+    loop.add_reader(socket, ready.set)
+    timer = loop.call_at(deadline, ready.set)
+    try:
+        await ready.wait()
+    finally:
+        timer.cancel()
+        loop.remove_reader(socket)
 
 
 @lru_cache(maxsize=512)

@@ -31,6 +31,7 @@ class Sqlite(Engine):
     compares_rows = True
     has_schemas = False
     opens_read_only = True
+    is_local = True
     needs_ping = False
 
     def opener(self, address: Address, source: Source, read_only: bool) -> sa.Engine:

@@ -13,7 +13,7 @@ from ....contract.backends.sql import Column
 from ....contract.requests import Arguments, Table
 from ....model.reply import Reply
 from ..plans import Context, OneSelect, Plan
-from ..rows import mark_incomplete, row_reply, rows_reply, unpaged_reply
+from ..rows import mark_incomplete, reply_size, row_reply, rows_reply, unpaged_reply
 from ..session import Rows, Select, Session
 from .access import TableAccess
 from .listing import sizes, sort_terms
@@ -52,6 +52,7 @@ def _get(access: TableAccess, arguments: Arguments) -> _Planned:
         if not rows.values:
             raise access.not_found()
         reply = row_reply(rows.values[0], columns, access.context)
+        reply.size = reply_size(rows, columns)
         if rows.cut:
             mark_incomplete(reply, _SEVERAL)
         return reply
@@ -97,6 +98,7 @@ def _page(
     def reply_with(found: Rows) -> Reply:
         rows = found.values
         reply = rows_reply(rows[:size], columns, context)
+        reply.size = reply_size(found, columns)
         if found.cut or rows[size:]:
             shown = len(reply.data)
             after = ordering.position_of(rows[shown - 1])
@@ -113,7 +115,9 @@ def _page(
                 further = session.select(
                     *first._replace(statement=each.limit(missing), limit=missing)
                 )
-                found = replace(further, values=found.values + further.values)
+                found = replace(
+                    further, values=found.values + further.values, size=found.size + further.size
+                )
         return reply_with(found)
 
     return ranges[0], run if ranges[1:] else OneSelect(first, reply_with)
