@@ -183,6 +183,10 @@ class Engine(Syntax, ABC):
         """The error's text, without the parts that quote a row."""
         return str(error)
 
+    def message_without_values(self, error: Exception) -> str:
+        """For a source that hides values, which a routine or a failed conversion may quote."""
+        return self.message(error)
+
     def result_name(self, name: str) -> str:
         return name
 

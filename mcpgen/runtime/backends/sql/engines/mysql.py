@@ -19,6 +19,8 @@ _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
 _IRRELEVANT_WARNINGS = (1003, 1287, 1329, 1592, 1681, 1739)
 _ALL_ROWS = 2**64 - 1
 _SIGNALLED = 1642
+_SIGNALLED_ERRORS = (1643, 1644)
+_INCORRECT_VALUES = (1292, 1366, 1367, 1411, 1525)
 _QUOTED_VALUES = re.compile(r"(?is)(?<!column )(?<!field )'.*'")
 _BIT, _TIME, _VECTOR = 16, 11, 242
 _VECTOR_ITEM = Column(name="", kind="float", single=True)
@@ -133,6 +135,14 @@ class Mysql(Engine):
     def message(self, error: Exception) -> str:
         text = str(error.args[-1]) if error.args else ""
         return re.sub(r"(?s)^Duplicate entry '.*' for", "Duplicate entry for", text)
+
+    def message_without_values(self, error: Exception) -> str:
+        code, state = next(iter(error.args), None), getattr(error, "sqlstate", None) or ""
+        if code in _SIGNALLED_ERRORS or state.startswith("45"):
+            return f"a routine raised {code} ({state}), and {WITHHELD}"
+        if code in _INCORRECT_VALUES or state.startswith("22"):
+            return _QUOTED_VALUES.sub("'...'", self.message(error))
+        return self.message(error)
 
     def is_text(self, type_code: Any) -> bool:
         return type_code in _TEXT_TYPES

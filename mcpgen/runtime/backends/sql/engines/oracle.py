@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from ....common.sql.values import TEMPORAL
 from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
-from .base import Engine, Execute, Inserted, Out, Returned, Work
+from .base import WITHHELD, Engine, Execute, Inserted, Out, Returned, Work
 
 _SECONDS = 'YYYY-MM-DD"T"HH24:MI:SS'
 _MOMENT = re.compile(r"(?P<day>.{10})[T ]?(?P<time>[\d:]{8})?(?P<fraction>\.\d+)?(?P<offset>.*)")
@@ -111,6 +111,12 @@ class Oracle(Engine):
     def message(self, error: Exception) -> str:
         # ORA-03301 lists the values of a duplicate key.
         return re.sub(r"(?s)ORA-03301.*|\nHelp: \S+", "", str(error))
+
+    def message_without_values(self, error: Exception) -> str:
+        if raised := re.search(r"ORA-20\d{3}", str(error)):  # RAISE_APPLICATION_ERROR
+            return f"a routine raised {raised[0]}, and {WITHHELD}"
+        # ORA-03302 quotes the text that could not be converted.
+        return self.message(error).partition("ORA-03302")[0]
 
     @cached_property
     def _reserved(self) -> set[str]:
