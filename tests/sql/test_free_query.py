@@ -134,3 +134,24 @@ def test_ordinary_reads_pass(source):
 def test_business_sql_is_sent_as_typed_where_no_database_can_check_it(tmp_path, dialect, sql):
     direct = Direct(tmp_path, DDL, dialect=dialect, free_query=True)
     assert direct.preview("free_query", {"sql": sql})["sql"] == sql
+
+
+def doubling(levels):
+    ctes = (f"c{n + 1} AS (SELECT *, * FROM c{n})" for n in range(levels))
+    return f"WITH c0 AS (SELECT id FROM t), {', '.join(ctes)} SELECT 1 FROM c{levels}"
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        doubling(40),
+        "SELECT t.id FROM t" + " JOIN t" * 40,
+        "SELECT " + "date(" * 40 + "1" + ")" * 39,
+        " UNION ".join(["SELECT id FROM t"] * 1200),
+    ],
+    ids=["doubling", "joins", "calls", "unions"],
+)
+def test_sql_that_would_take_for_ever_to_check_is_refused(tmp_path, sql):
+    source = Direct(tmp_path, DDL, dialect="postgres", free_query=True)
+    with pytest.raises(ToolError, match="simplify it"):
+        source.preview("free_query", {"sql": sql})

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from sqlglot import exp
+from sqlglot.errors import OptimizeError
 
 from ...contract.backends.sql import Catalog, Column, find_table, tables_named
 
@@ -21,20 +22,30 @@ class Output:
     """The table column, if its values pass through unchanged."""
 
 
+# Nested CTEs can double the work at each level.
+_MOST_STEPS = 100_000
 _ANY = Output("*")
 _Sources = list[tuple[str, list[Output]]]
 _Ctes = dict[str, list[Output]]
 
 
 def outputs(statement: exp.Expr, catalog: Catalog) -> list[Output]:
+    """Raises a SqlglotError if the statement is too complex to follow."""
     return _Tracer(catalog).query(statement, {}, [])
 
 
 class _Tracer:
     def __init__(self, catalog: Catalog) -> None:
         self._catalog = catalog
+        self._steps = 0
+
+    def _count(self, steps: int) -> None:
+        self._steps += steps
+        if self._steps > _MOST_STEPS:
+            raise OptimizeError("the query is too complex to follow")
 
     def query(self, node: exp.Expr, ctes: _Ctes, outer: _Sources) -> list[Output]:
+        self._count(1)
         ctes = dict(ctes)
         for cte in node.args["with_"].expressions if node.args.get("with_") else ():
             # A recursive one may move a value to another column on each round.
@@ -43,7 +54,9 @@ class _Tracer:
             found = _renamed(self.query(cte.this, ctes, outer), cte)
             for _ in range(len(found) if recursive else 0):
                 again = _renamed(self.query(cte.this, {**ctes, name: found}, outer), cte)
-                found = _merged(found, again)
+                found, earlier = _merged(found, again), found
+                if found == earlier:
+                    break
             ctes[name] = found
         if isinstance(node, exp.SetOperation):
             left, right = (self.query(side, ctes, outer) for side in (node.this, node.expression))
@@ -62,7 +75,11 @@ class _Tracer:
         for clause in (node.args.get("from_"), *(node.args.get("joins") or ())):
             if clause:
                 self._add(clause.this, sources, ctes, outer)
-        return [out for item in selected for out in self._selected(item, sources, ctes, outer)]
+        result: list[Output] = []
+        for item in selected:
+            result += (found := self._selected(item, sources, ctes, outer))
+            self._count(len(found))
+        return result
 
     def _add(self, node: exp.Expr, sources: _Sources, ctes: _Ctes, outer: _Sources) -> None:
         inner = node.this

@@ -31,7 +31,8 @@ _FUNCTIONS: dict[Dialect, dict[str, Callable[[list[exp.Expr]], exp.Expr]]] = {
 
 def parse(sql: str, dialect: Dialect) -> list[exp.Expr | None]:
     language = sqlglot.Dialect.get_or_raise(dialect)
-    parser: Any = language.parser()
+    # It counts the nodes of each attempt, and on some texts it backtracks without end.
+    parser: Any = language.parser(max_nodes=10_000 + 20 * len(sql))
     parser.FUNCTIONS = parser.FUNCTIONS | _FUNCTIONS.get(dialect, {})
     return list(parser.parse(language.tokenize(sql), sql))
 
