@@ -8,6 +8,7 @@ from typing import Literal
 
 Severity = Literal["error", "warning", "note"]
 """A note is shown like a warning, but never fails `--strict`."""
+_MOST_SUGGESTIONS = 30
 
 
 @dataclass(frozen=True)
@@ -48,11 +49,23 @@ def unusable(
     return InputError(Diagnostic("error", code, message, location, fix))
 
 
+class Suggestions:
+    """`did_you_mean` for the first unknown names only, as each compares all the known ones."""
+
+    def __init__(self) -> None:
+        self._left = _MOST_SUGGESTIONS
+
+    def did_you_mean(self, word: str, known: Iterable[str], otherwise: str) -> str:
+        self._left -= 1
+        return did_you_mean(word, known, otherwise) if self._left >= 0 else otherwise
+
+
 class Diagnostics:
     """Collects findings, so that one run reports all of them, each once."""
 
     def __init__(self) -> None:
         self._findings: dict[Diagnostic, None] = {}
+        self.suggestions = Suggestions()
 
     def add(self, *findings: Diagnostic) -> None:
         self._findings.update(dict.fromkeys(findings))

@@ -3,7 +3,7 @@
 import hashlib
 import keyword
 import re
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from pathlib import Path
 
 from anyascii import anyascii
@@ -51,11 +51,29 @@ def shorten(name: str, room: int) -> str:
 
 
 def unique(name: str, taken: Container[str], room: int = MAX_HOST_NAME) -> str:
-    candidate, number = shorten(name, room), 1
-    while candidate in taken:
+    """For one name. `UniqueNames` is for many, which may all be alike."""
+    return _first_free(name, 1, taken, room)[0]
+
+
+class UniqueNames:
+    """Gives out the names that `unique` would, without trying each earlier suffix again."""
+
+    def __init__(self, taken: Iterable[str] = (), room: int = MAX_HOST_NAME) -> None:
+        self.taken = set(taken)
+        self._room = room
+        self._last_numbers: dict[str, int] = {}
+
+    def take(self, name: str) -> str:
+        start = self._last_numbers.get(name, 1)
+        found, self._last_numbers[name] = _first_free(name, start, self.taken, self._room)
+        self.taken.add(found)
+        return found
+
+
+def _first_free(name: str, number: int, taken: Container[str], room: int) -> tuple[str, int]:
+    while (candidate := shorten(f"{name}_{number}" if number > 1 else name, room)) in taken:
         number += 1
-        candidate = shorten(f"{name}_{number}", room)
-    return candidate
+    return candidate, number
 
 
 def is_host_safe_argument(name: str) -> bool:

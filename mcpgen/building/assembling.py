@@ -6,12 +6,13 @@ from functools import partial
 
 from ..cache import Cache
 from ..diagnostics import Diagnostics, InputError, unusable
+from ..documents import is_file
 from ..model import Server, Source
 from ..overlay.applying import apply_overlay
 from ..overlay.limits import source_budgets
 from ..overlay.loading import LoadedOverlay
 from ..overlay.masks import unmatched_masks
-from ..overlay.matching import is_selected
+from ..overlay.matching import Matcher
 from ..overlay.reporting import Reporter
 from ..runtime.common.field_names import MaskedNames
 from ..sources import load_spec
@@ -68,12 +69,12 @@ def _load_source(name: str, reporter: Reporter, cache: Cache | None) -> Source:
         masks_field=masked.covers,
         may_be_identifier=masked.may_be_identifier,
         masks_text=bool(mask.patterns),
-        selects=partial(is_selected, config),
+        selects=Matcher(config).selects,
         lenient=reporter.lenient,
         roles=overlay.config.roles,
         locate_role=partial(overlay.locate, "roles"),
     )
-    if not context.spec_path.is_file():
+    if not is_file(context.spec_path):
         is_url = "://" in config.spec_file
         fix = (
             "a build uses no network: save it with `mcpgen init URL`"

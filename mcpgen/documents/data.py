@@ -15,6 +15,9 @@ from ..runtime.common.values import nests_too_deep, without_lone_surrogates
 from .files import read_text, too_deep
 from .yaml12 import Parsed, Spellings, parse_yaml
 
+_Children = dict[str, tuple[yaml.Node, yaml.Node]]
+"""By key or index: the node at which an entry starts, and its value."""
+
 
 @dataclass(frozen=True)
 class Document:
@@ -36,16 +39,16 @@ class Document:
         """The line of the value at `keys`, or of its nearest ancestor that exists."""
         node, line = self._root_node, 1
         for key in keys:
-            if isinstance(node, yaml.MappingNode):
-                found = [pair for pair in node.value if pair[0].value == str(key)]
-            elif isinstance(node, yaml.SequenceNode):
-                found = [(item, item) for at, item in enumerate(node.value) if str(at) == str(key)]
-            else:
-                found = []
-            if not found:
+            if node not in self._children:
+                self._children[node] = _children_of(node)
+            if not (found := self._children[node].get(str(key))):
                 break
-            line, node = found[-1][0].start_mark.line + 1, found[-1][1]
+            line, node = found[0].start_mark.line + 1, found[1]
         return Location(self.path, line)
+
+    @cached_property
+    def _children(self) -> dict[yaml.Node | None, _Children]:
+        return {}
 
     @cached_property
     def _root_node(self) -> yaml.Node | None:
@@ -54,6 +57,13 @@ class Document:
             return yaml.compose(self.text, Loader=yaml.CBaseLoader)
         except yaml.YAMLError:  # Some valid JSON, such as a surrogate escape, is not YAML.
             return None
+
+
+def _children_of(node: yaml.Node | None) -> _Children:
+    if isinstance(node, yaml.MappingNode):
+        return {str(key.value): (key, value) for key, value in node.value}
+    items = node.value if isinstance(node, yaml.SequenceNode) else ()
+    return {str(at): (item, item) for at, item in enumerate(items)}
 
 
 def load_document(

@@ -20,13 +20,18 @@ def too_deep(location: Location) -> InputError:
     return unusable("too-deep", message, location, "flatten it, or use references")
 
 
+def is_file(path: Path) -> bool:
+    """False also for a text that can name no file, on which `Path.is_file` raises."""
+    return os.path.isfile(path)  # noqa: PTH113
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise too_large(Location(path))
         return path.read_bytes()
-    except OSError as error:
-        message = f"cannot read the file: {error.strerror}"
+    except (OSError, ValueError) as error:  # The second, for a NUL in the path.
+        message = f"cannot read the file: {getattr(error, 'strerror', error)}"
         raise unusable("unreadable-file", message, Location(path), "check its path") from error
 
 

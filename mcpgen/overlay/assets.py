@@ -3,7 +3,7 @@
 import base64
 from pathlib import Path
 
-from ..documents import read_bytes, read_text
+from ..documents import is_file, read_bytes, read_text
 from .reporting import Reporter
 
 _ICON_TYPES = {
@@ -44,7 +44,7 @@ class Assets:
 
     def _file(self, name: str, *keys: str) -> Path | None:
         path = self._reporter.overlay.folder / name
-        if not path.is_file():
+        if not is_file(path):
             fix = "paths start at the overlay's folder"
             self._reporter.error("missing-file", f"there is no file {path}", fix, *keys)
             return None

@@ -13,7 +13,7 @@ from ..config import Overlay
 from ..config.base import Mark
 from ..config.declarations import Declaration
 from ..diagnostics import Diagnostic, InputError, Location, did_you_mean, unusable
-from ..documents import Document, load_document
+from ..documents import Document, is_file, load_document
 from .extending import merged, rebased
 
 Keys = Sequence[str | int]
@@ -77,7 +77,7 @@ def _chain(path: Path) -> tuple[Document, ...]:
     documents = [_read(path)]
     while isinstance(base := documents[-1].data.get("extends"), str):
         base_path, location = documents[-1].path.parent / base, documents[-1].locate(["extends"])
-        if not base_path.is_file():
+        if not is_file(base_path):
             raise unusable("missing-file", f"there is no file {base_path}", location, "correct it")
         if any(base_path.samefile(document.path) for document in documents):
             raise unusable("extends-cycle", f"{base} extends itself", location, "remove this line")

@@ -55,33 +55,48 @@ def known_keys(operations: Iterable[Operation]) -> frozenset[str]:
     return frozenset(key for operation in operations for key in keys_of(operation))
 
 
-def match(
-    operation: Operation, config: SourceConfig, known: frozenset[str] = frozenset()
-) -> MatchedOperation:
-    entries = entries_for(operation, config, known)
-    return MatchedOperation(operation, entries, _combined(operation, entries))
+class Matcher:
+    """`init` writes an entry for each operation, so they are looked up rather than searched."""
+
+    def __init__(self, config: SourceConfig, known: frozenset[str] = frozenset()) -> None:
+        """A key in `known` is never read as a glob or in another letter case."""
+        self._config = config
+        self._known = known
+        self._globs = [key for key in config.tools if key not in known and is_glob(key)]
+        self._by_folded_key: dict[str, list[tuple[int, str]]] = {}
+        for position, key in enumerate(config.tools):
+            self._by_folded_key.setdefault(key.casefold(), []).append((position, key))
+
+    def entries(self, operation: Operation) -> list[Entry]:
+        """Globs in their order, then exact keys."""
+        keys, tools = keys_of(operation), self._config.tools
+        alike = {each for key in keys for each in self._by_folded_key.get(key.casefold(), ())}
+        exact = [key for _, key in sorted(alike) if key in keys or key not in self._known]
+        globs = [key for key in self._globs if key not in exact and fits_glob(key, keys)]
+        return [Entry(key, tools[key], key in exact) for key in (*globs, *exact)]
+
+    def match(self, operation: Operation) -> MatchedOperation:
+        entries = self.entries(operation)
+        return MatchedOperation(operation, entries, _combined(operation, entries))
+
+    def selects(self, operation: Operation) -> bool:
+        matched = self.match(operation)
+        is_enabled = matched.config.enabled is not False
+        return is_enabled and not deselection(operation, matched.risk, self._config)
 
 
 def entries_for(
     operation: Operation, config: SourceConfig, known: frozenset[str] = frozenset()
 ) -> list[Entry]:
-    """Globs in their order, then exact keys. A key in `known` is never read in another case."""
-    keys = keys_of(operation)
-    folded = {key.casefold() for key in keys}
-    entries = []
-    for key, tool in config.tools.items():
-        exact = key in keys or (key not in known and key.casefold() in folded)
-        if exact or (key not in known and is_glob(key) and fits_glob(key, keys)):
-            entries.append(Entry(key, tool, exact))
-    return sorted(entries, key=lambda entry: entry.exact)
+    return Matcher(config, known).entries(operation)
 
 
 def shared_keys(operations: Sequence[Operation], config: SourceConfig) -> dict[str, list[str]]:
     """Each repeated operationId whose entry sets a risk or policy, with the operations it names."""
-    known = known_keys(operations)
+    matcher = Matcher(config, known_keys(operations))
     named: dict[str, list[str]] = {}
     for operation in operations:
-        for entry in entries_for(operation, config, known) if operation.method else ():
+        for entry in matcher.entries(operation) if operation.method else ():
             if entry.exact and (entry.config.risk or entry.config.policy):
                 named.setdefault(entry.key, []).append(operation.key)
     return {key: keys for key, keys in named.items() if len(keys) > 1}
@@ -136,8 +151,3 @@ def deselection(operation: Operation, risk: Risk, config: SourceConfig) -> str |
         return None
     included = any(selector_matches(selector, operation, risk) for selector in config.include)
     return None if included else "not included"
-
-
-def is_selected(config: SourceConfig, operation: Operation) -> bool:
-    matched = match(operation, config)
-    return matched.config.enabled is not False and not deselection(operation, matched.risk, config)

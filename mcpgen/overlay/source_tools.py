@@ -21,7 +21,7 @@ from .assets import Assets
 from .descriptions import describe, purpose, record_arguments
 from .jobs import with_polls
 from .limits import tool_budgets, tool_limits
-from .matching import MatchedOperation, deselection, keys_of, known_keys, match
+from .matching import MatchedOperation, Matcher, deselection, keys_of, known_keys
 from .merging import plan_merge, with_merge
 from .reporting import Reporter
 from .risks import as_write, reason_to_raise, warn_of_carrier
@@ -39,8 +39,8 @@ class ToolBuilder:
         """`describe_tool` is that built-in tool's name in this server."""
         self.source = source
         self.reporter = reporter.under("sources", source.name)
-        known = known_keys(source.spec.operations)
-        matched = (match(each, source.config, known) for each in source.spec.operations)
+        matcher = Matcher(source.config, known_keys(source.spec.operations))
+        matched = map(matcher.match, source.spec.operations)
         self.operations = with_etags(
             [with_added_parameters(each, self.reporter) for each in matched]
         )

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from ..naming import shorten, snake_case, tool_name_room, unique
+from ..naming import UniqueNames, shorten, snake_case, tool_name_room
 from ..runtime.contract.names import BUILTIN_NAMES, builtin_name
 
 
@@ -38,8 +38,5 @@ def assign_names(
             if at not in names and 0 < len(name) <= room and name not in taken:
                 names[at] = name
                 taken.add(name)
-    for at, name in enumerate(wanted):
-        if at not in names:
-            names[at] = unique(name, taken, room)
-            taken.add(names[at])
-    return [names[at] for at in range(len(requests))]
+    free = UniqueNames(taken, room)
+    return [names.get(at) or free.take(name) for at, name in enumerate(wanted)]

@@ -22,10 +22,11 @@ def report_unmatched(
 ) -> None:
     config, spec = source.config, source.spec
     known = known_keys(spec.operations)
+    names = sorted(known | {operation.table or "" for operation in spec.operations})
 
     def report_unknown(shown: str, *keys: str | int) -> None:
-        tables = {operation.table or "" for operation in spec.operations}
-        fix = did_you_mean(shown, sorted(known | tables), "remove it, or correct it")
+        suggestions = reporter.diagnostics.suggestions
+        fix = suggestions.did_you_mean(shown, names, "remove it, or correct it")
         message = f"{shown!r} matches no operation of {config.spec_file}"
         reporter.not_in_spec("unknown-operation", message, fix, *keys)
 

@@ -1,17 +1,124 @@
-"""The generator's readers."""
+"""The generator's readers, each through to a rendered server whose Python compiles."""
 
+import json
+import tempfile
+from functools import partial
 from pathlib import Path
 
-from mcpgen.diagnostics import InputError
-from mcpgen.documents.yaml12 import parse_yaml
+from mcpgen.building.inputs import open_input
+from mcpgen.building.planning import plan_build
+from mcpgen.cache import Cache
+from mcpgen.commands.init import InitOptions, initialise
+from mcpgen.commands.init.overlay_text import SCHEMA_FILE
+from mcpgen.diagnostics import Diagnostics, InputError
+from tests.fuzz import spec_seeds as seeds
+from tests.fuzz.mutations import TEXT, inserting, swap_words
 from tests.fuzz.runner import Target
-from tests.support.building import ROOT
+from tests.fuzz.tree_mutations import change_data, change_data_text, change_xml
+from tests.support import write_files
+
+_SQL = inserting(
+    *(
+        f" {each} "
+        for each in [
+            "CREATE",
+            "ALTER",
+            "DROP",
+            "TABLE",
+            "VIEW",
+            "ADD",
+            "RENAME",
+            "TO",
+            "AS",
+            "LIKE",
+            "SELECT",
+        ]
+    ),
+    *(" PRIMARY KEY ", " CHECK (", " COMMENT ", " INHERITS (notes) ", " PARTITION OF notes "),
+    *(" FIRST ", " AFTER id ", " enum('a') ", " BEGIN ", " END ", "$$", "q'[", "/*!1", "--"),
+    *("\nGO\n", "\n/\n", "\nDELIMITER //\n", "\nCOPY t FROM stdin;\n", ";USE a;", " sp_rename "),
+)
+_YAML = inserting("&a ", "*a", "<<: ", "!!binary ", "? ", "|\n", ">-\n", "\n---\n", "- ", ": ")
+_XML = inserting("<![CDATA[", "<!--", "<!DOCTYPE a [<!ENTITY e 'a'>]>", "&e;", ' xmlns=""')
+_SHELL = inserting(" -d ", " -F ", " -H ", " -X ", " -G ", " --url ", "$'\\ud800'", "\\\n", "^\n")
+_DATA = (*TEXT, _YAML, *[change_data, change_data_text] * 15)
+
+
+def build(overlay: Path) -> None:
+    planned = plan_build(
+        open_input(overlay),
+        overlay.parent / "out",
+        Diagnostics(),
+        lenient=False,
+        force=False,
+        cache=Cache(enabled=False),
+    )
+    for name, content in planned.output.files.items():
+        if name.endswith(".py") and not name.startswith("_runtime/"):
+            compile(content, name, "exec")
+        elif name.endswith(".json"):
+            json.loads(content)
+
+
+def build_overlay(files: dict, data: bytes) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), {**files, "a.mcpgen.yaml": data})
+        build(Path(folder, "a.mcpgen.yaml"))
+
+
+def init_and_build(name: str, data: bytes, files: dict | None = None, url: str = "") -> None:
+    """What `init` accepts must build."""
+    with tempfile.TemporaryDirectory() as folder:
+        # Writing the overlay's schema would take half of the time.
+        write_files(Path(folder), {**(files or {}), name: data, SCHEMA_FILE: {}})
+        overlay = Path(folder, "a.mcpgen.yaml")
+        initialise(
+            InitOptions(spec=str(Path(folder, name)), output=overlay, url=url), Diagnostics()
+        )
+        try:
+            build(overlay)
+        except InputError as error:
+            raise AssertionError(f"init wrote an overlay that is refused: {error}") from error
+
+
+def _target(name, read, start, mutations, suffixes=(), runs=20) -> Target:
+    return Target(name, read, start, (InputError,), mutations, suffixes, runs)
+
 
 TARGETS = [
-    Target(
-        "yaml",
-        lambda data: parse_yaml(data.decode(errors="replace"), Path("a.yaml"), unique_keys=False),
-        lambda: [(ROOT / "specs/erp/stock.yaml").read_bytes()],
-        refusals=(InputError,),
-    )
+    *(
+        _target(
+            f"ddl-{dialect}",
+            partial(init_and_build, "a.sql", url=f"{scheme}://127.0.0.1:9/a" if scheme else ""),
+            partial(seeds.scripts, dialect),
+            (*TEXT, _SQL, _SQL, swap_words),
+            (".sql",),
+            runs=10,
+        )
+        for dialect, scheme in {
+            "postgres": "postgresql",
+            "mysql": "mysql",
+            "oracle": "oracle",
+            "tsql": "mssql",
+            "sqlite": "",
+        }.items()
+    ),
+    _target("overlay", partial(build_overlay, seeds.BESIDE_OVERLAY), seeds.overlays, _DATA),
+    _target(
+        "openapi",
+        partial(init_and_build, "a.yaml"),
+        seeds.openapi_documents,
+        _DATA,
+        (".yaml", ".json"),
+    ),
+    _target(
+        "wsdl",
+        partial(init_and_build, "a.wsdl", files=seeds.BESIDE_WSDL),
+        seeds.wsdls,
+        (*TEXT, _XML, *[change_xml] * 20),
+        (".wsdl",),
+    ),
+    _target("curl", partial(init_and_build, "a.txt"), seeds.curl_commands, (*TEXT, _SHELL, _SHELL)),
+    _target("har", partial(init_and_build, "a.har"), seeds.har_files, _DATA, (".har",)),
+    _target("postman", partial(init_and_build, "a.json"), seeds.postman_collections, _DATA),
 ]

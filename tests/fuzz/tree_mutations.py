@@ -13,7 +13,7 @@ from lxml import etree
 
 from mcpgen.diagnostics import InputError
 from mcpgen.documents.yaml12 import parse_yaml
-from tests.fuzz.mutations import ODD_TEXTS
+from tests.fuzz.mutations import ODD_TEXTS, TEXT
 
 _ODD_VALUES = (None, True, False, 0, -1, 1.5, 1e308, 10**30, 10**400, "x", [], {}, [None], [[]])
 _DEPTHS = (1, 2, 20, 45, 90, 240)
@@ -55,9 +55,7 @@ def change_data(data: bytes, chance: Random, seeds: Sequence[bytes]) -> bytes:
         case 3:
             holder[key] = chance.choice(ODD_TEXTS)
         case 4 if isinstance(value, str):
-            at = chance.randint(0, len(value))
-            odd = chance.choice((*ODD_TEXTS, "\ud800", value[at : at + 3]))[:300]
-            holder[key] = value[:at] + odd * chance.choice((1, 1, 1, 300, 30_000)) + value[at:]
+            holder[key] = value + "\ud800"
         case 5 if isinstance(holder, dict):
             holder[chance.choice((*ODD_TEXTS, str(other_key)))] = holder.pop(key)
         case 6:
@@ -83,6 +81,28 @@ def change_data(data: bytes, chance: Random, seeds: Sequence[bytes]) -> bytes:
         case _:
             alike = [each[name] for each, name, _ in others if name == key]
             holder[key] = copy.deepcopy(chance.choice([*alike, other_holder[other_key]]))
+    return _written(root)
+
+
+def change_data_text(data: bytes, chance: Random, seeds: Sequence[bytes]) -> bytes:
+    """Changes one text or key, which may hold a language of its own, such as a pattern or SQL."""
+    root = json.loads(_as_json(data))
+    if not (places := list(_places(root))):
+        return data
+    holder, key, _ = chance.choice(places)
+    if isinstance(holder[key], str):
+        holder[key] = _changed_text(holder[key], chance)
+    elif isinstance(key, str):
+        holder[_changed_text(key, chance)] = holder.pop(key)
+    return _written(root)
+
+
+def _changed_text(text: str, chance: Random) -> str:
+    data = text.encode(errors="replace")
+    return chance.choice(TEXT)(data, chance, [data]).decode(errors="replace")
+
+
+def _written(root: Any) -> bytes:
     return json.dumps(root, ensure_ascii=False).encode(errors="backslashreplace")
 
 
@@ -107,7 +127,9 @@ def change_xml(data: bytes, chance: Random, seeds: Sequence[bytes]) -> bytes:
 
 def _change_element(node: Any, other: Any, elements: list[Any], chance: Random) -> None:
     attribute = chance.choice(node.keys() or other.keys() or ["name"])
-    match chance.randrange(11):
+    match chance.randrange(14):
+        case 11 | 12 | 13:
+            node.set(attribute, _changed_text(node.get(attribute, ""), chance))
         case 0:
             node.getparent().remove(node)
         case 1:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...model import NamedArguments, RequestCode, Tool
-from ...naming import python_name, unique
+from ...naming import UniqueNames, python_name
 from ...runtime.common.schemas import Definitions
 from .annotations import annotation_of
 from .encoders import INDENT, LINE, python_docstring, python_statement, python_string
@@ -56,12 +56,11 @@ def function_of(name: str, tool: Tool, definitions: Definitions) -> Function:
 def _parameter_names(tool: Tool) -> dict[str, str]:
     """Lower-case ASCII, so that Python folds no two into one, and none hides an import."""
     names: dict[str, str] = {}
-    taken: set[str] = set()
+    free = UniqueNames(room=_MAX_PARAMETER)
     for argument in tool.operation.schema["properties"]:
         rule = tool.argument_rules.get(argument)
         shown = rule.name if rule and rule.name else argument
-        names[argument] = unique(python_name(shown), taken, _MAX_PARAMETER)
-        taken.add(names[argument])
+        names[argument] = free.take(python_name(shown))
     return names
 
 

@@ -1,10 +1,11 @@
 """tools/: for each group, a module of functions and a JSON file of their schemas."""
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 from ...model import Server, Tool
-from ...naming import python_name, unique
+from ...naming import UniqueNames, python_name
 from ...runtime.common.schemas import reachable
 from ...runtime.contract.base import GATED_POLICIES, Record
 from ...runtime.contract.details import ToolDetails
@@ -29,6 +30,8 @@ class ToolModule:
 def group_tools(server: Server) -> list[ToolModule]:
     """A withheld operation gets no code, unless the server itself calls it to sign in or poll."""
     modules: dict[tuple[str, str], ToolModule] = {}
+    module_names = UniqueNames(room=_MAX_MODULE_NAME)
+    function_names: dict[tuple[str, str], UniqueNames] = defaultdict(UniqueNames)
     for tool in server.tools:
         if tool.withheld and not (tool.is_login or tool.is_polled):
             continue
@@ -37,13 +40,11 @@ def group_tools(server: Server) -> list[ToolModule]:
             words = list(dict.fromkeys(map(python_name, key)))
             name = "_".join(words if len(server.sources) > 1 else words[-1:])
             name = f"{name}_" if _WINDOWS_DEVICE.fullmatch(name) else name
-            name = unique(name, {module.name for module in modules.values()}, _MAX_MODULE_NAME)
-            modules[key] = ToolModule(name, ": ".join(key))
-        functions = modules[key].functions
+            modules[key] = ToolModule(module_names.take(name), ": ".join(key))
         function = python_name(tool.name.removeprefix(f"{server.prefix}_"))
         # As a function's name, one of these would hide the type from the annotations after it.
         function = f"{function}_" if function in BUILTIN_TYPES else function
-        functions[unique(function, functions)] = tool
+        modules[key].functions[function_names[key].take(function)] = tool
     return list(modules.values())
 
 

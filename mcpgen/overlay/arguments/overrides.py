@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import UNSET
 
 from ...config import ParamConfig
-from ...naming import argument_alias, is_host_safe_argument, unique
+from ...naming import UniqueNames, argument_alias, is_host_safe_argument
 from ...runtime.common.consent_arguments import CONSENT_ARGUMENTS
 from ...runtime.common.exact_numbers import parse_number
 from ...runtime.common.field_names import may_be_credential
@@ -62,7 +62,8 @@ def find_path(dotted: str, schemas: list[Any], definitions: Definitions) -> list
     spellings = {name.casefold(): name for name in fields}
     spellings |= {argument_alias(name): name for name in fields} | {name: name for name in fields}
     parts = dotted.split(".")
-    for count in range(len(parts), 0, -1):
+    most = 1 + max((name.count(".") for name in fields), default=0)
+    for count in range(min(len(parts), most), 0, -1):
         head, rest = ".".join(parts[:count]), ".".join(parts[count:])
         name = spellings.get(head) or spellings.get(head.casefold())
         onward = find_path(rest, fields[name], definitions) if name and rest else []
@@ -81,18 +82,14 @@ def schemas_at(path: list[str], schema: Schema, definitions: Definitions) -> lis
 def add_aliases(root: Override, schema: Schema) -> None:
     """Names each argument that hosts would reject, or that the server uses itself."""
     names = list(schema.get("properties", ()))
-    taken = {
-        *names,
-        *CONSENT_ARGUMENTS,
-        *(override.config.name or "" for override in root.fields.values()),
-    }
+    stated = (override.config.name or "" for override in root.fields.values())
+    free = UniqueNames([*names, *CONSENT_ARGUMENTS, *stated])
     for name in names:
         if not is_host_safe_argument(name) or name in CONSENT_ARGUMENTS:
             override = root.at([name])
             if not override.config.name and not override.hidden:
-                alias = unique(argument_alias(name), taken)
+                alias = free.take(argument_alias(name))
                 override.config = override.config.model_copy(update={"name": alias})
-                taken.add(alias)
 
 
 def overridden_schema(

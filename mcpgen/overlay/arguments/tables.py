@@ -4,6 +4,7 @@
 columns name a column elsewhere. An exact entry keeps such an argument by naming it in `params`.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...config import ToolConfig
@@ -17,26 +18,27 @@ from ...runtime.contract.backends.sql import (
     WHERE_FORMS,
 )
 from ...runtime.contract.base import Schema
-from ..matching import MatchedOperation, is_selected, known_keys, match
+from ..matching import MatchedOperation, Matcher, known_keys
 
 _WORDING = {"description", "example"}
 _NO_COLUMN_OPERAND: Schema = {"additionalProperties": {"not": {"type": "object"}}}
 
 
 def within_guards(source: Source) -> Source:
-    known = known_keys(source.spec.operations)
-    matched = {
-        each.key: match(each, source.config, known) for each in source.spec.operations if each.table
-    }
+    matcher = Matcher(source.config, known_keys(source.spec.operations))
+    matched = {each.key: matcher.match(each) for each in source.spec.operations if each.table}
+    selects = Matcher(source.config).selects
     operations = tuple(
-        _guarded(matched[each.key], matched, source) if each.table else each
+        _guarded(matched[each.key], matched, selects) if each.table else each
         for each in source.spec.operations
     )
     return replace(source, spec=replace(source.spec, operations=operations))
 
 
 def _guarded(
-    own: MatchedOperation, matched: dict[str, MatchedOperation], source: Source
+    own: MatchedOperation,
+    matched: dict[str, MatchedOperation],
+    selects: Callable[[Operation], bool],
 ) -> Operation:
     operation = own.operation
     verb, properties = operation.request.literals[1], dict(operation.schema["properties"])
@@ -49,7 +51,7 @@ def _guarded(
     if verb == "update" and properties.get(EXPECT, {}).get("type") == "object":
         withdrawn = {EXPECT} - stated if limits_where or own.config.select else set()
     if verb == "count":
-        is_listed = lister and is_selected(source.config, lister.operation)
+        is_listed = lister and selects(lister.operation)
         is_open = lister and is_listed and not _guards_more(lister.config, own.config)
         if limits_where or own.config.select or not is_open:
             withdrawn = {*TOTALS} - stated

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from ...diagnostics import Location, did_you_mean, unusable
-from ...documents import MAX_BYTES, Document, load_document
+from ...diagnostics import Location, Suggestions, unusable
+from ...documents import MAX_BYTES, Document, is_file, load_document
 from ...documents.files import too_large
 
 
@@ -102,6 +102,8 @@ class Files:
         self._roots: dict[Path, Node] = {}
         self._targets: dict[tuple[int, str], Node] = {}
         self._anchors: dict[int, dict[str, Node]] = {}
+        self._suggestions = Suggestions()
+        self._fixes: dict[tuple[int, str], str] = {}
         self._size = 0
         self.root = self._add(main)
 
@@ -129,8 +131,11 @@ class Files:
             found = _point(self.root, fragment)
         if found.value is None:
             parent, _, name = unquote(fragment).rpartition("/")
-            fix = did_you_mean(name, _point(root, parent).mapping, "define it, or correct it")
-            raise Unusable(f"the reference {reference} leads nowhere", origin["$ref"], fix)
+            if (key := (id(root.document), fragment)) not in self._fixes:
+                known, otherwise = _point(root, parent).mapping, "define it, or correct it"
+                self._fixes[key] = self._suggestions.did_you_mean(name, known, otherwise)
+            reason = f"the reference {reference} leads nowhere"
+            raise Unusable(reason, origin["$ref"], self._fixes[key])
         return found
 
     def _by_id(self, name: str, origin: Node) -> Node | None:
@@ -155,7 +160,7 @@ class Files:
             path = Path(os.path.normpath(path.parent / unquote(file).replace("\\", "/")))
         if root := self._roots.get(_absolute(path)):
             return root
-        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an overlong name)
+        if not is_file(path):
             if not path.suffix:
                 raise Unusable(f"the reference {origin.reference} leads nowhere", origin["$ref"])
             message = f"the reference {origin.reference} names a file that does not exist"
@@ -180,13 +185,14 @@ def _absolute(path: Path) -> Path:
 
 def _point(root: Node, pointer: str) -> Node:
     node, steps = root, pointer.removeprefix("/").split("/") if pointer.strip("/") else []
-    while steps:
-        step = steps.pop(0)
+    for at, step in enumerate(steps):
+        if node.value is None:
+            break
         key = step if step in node else unquote(step).replace("~1", "/").replace("~0", "~")
         if isinstance(node.value, list):
             listed = {str(element.keys[-1]): element for element in node.elements()}
             node = listed.get(key) or node[key]
-        elif key not in node and (whole := unquote("/".join([step, *steps]))) in node:
+        elif key not in node and (whole := unquote("/".join(steps[at:]))) in node:
             return node[whole]  # Generators leave the slash in a name such as `入库/出库` as it is.
         else:
             node = node[key]

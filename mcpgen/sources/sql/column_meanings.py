@@ -19,6 +19,8 @@ class Meaning:
 
 def table_key(written: str, catalog: Catalog) -> str | None:
     """The table that an overlay means by `orders` or `sales.orders`."""
+    if written in catalog:
+        return written
     qualifier, _, name = written.rpartition(".")
     return spelling(written, catalog) or find_table(catalog, name, qualifier)
 

@@ -36,7 +36,8 @@ def apply_table_rules(schema: Schema, context: SourceContext) -> TableRules:
             if "where" in config.model_fields_set:
                 rules.filters[key] = {**rules.filters.get(key, {}), **where}
         else:
-            fix = did_you_mean(written, catalog, "name a table that the DDL creates")
+            suggestions = context.diagnostics.suggestions
+            fix = suggestions.did_you_mean(written, catalog, "name a table that the DDL creates")
             if config.model_fields_set == {"columns"}:
                 _report_meaning(context, (written,), "unknown-table", f"no table {written!r}", fix)
             else:

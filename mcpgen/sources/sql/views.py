@@ -3,6 +3,7 @@
 import logging
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from itertools import pairwise
 
 import sqlglot
@@ -19,6 +20,7 @@ _VIEW_OPTIONS = re.compile(
     r"(?i)\bwith\s+(?:(?:no\s+)?data|read\s+only|(?:\w+\s+)?check\s+option)(?:\s+constraint\s+\S+)?$"
 )
 _BEFORE_STAR = ("SELECT", "DISTINCT", "ALL", ".", ",")
+_MAX_DEPTH = 100
 
 # sqlglot logs each statement that it cannot parse; the build reports those in its own words.
 logging.getLogger("sqlglot").setLevel(logging.ERROR)
@@ -31,13 +33,18 @@ class Views:
         self._script = script
         self._catalog = catalog
         self._pending = pending
-        self._lost: list[str] = []
+        self._lost: set[str] = set()
+        self._depth = 0
+        self._by_name: dict[str, Catalog] = defaultdict(dict)
+        for key, table in catalog.items():
+            self._by_name[table.name.casefold()][key] = table
 
     def derive(self) -> None:
         """Fills in the columns, and takes what cannot be read out of the catalog."""
         self._note_unknown_queries()
-        while self._pending:
-            self._derive(next(iter(self._pending)))
+        for key in list(self._pending):
+            if key in self._pending:
+                self._derive(key)
         for key in self._lost:
             del self._catalog[key]
 
@@ -75,36 +82,34 @@ class Views:
         try:
             try:
                 tree = sqlglot.parse_one(query, read=dialect)
-                reads = self._settled(self._tables(tree, draft) - {key})
-                found = outputs(tree, self._catalog)
+                named = self._named(table.name for table in tree.find_all(exp.Table))
+                reads = self._settled(_tables(tree, draft, named) - {key})
+                found = outputs(tree, named)
             except (SqlglotError, RecursionError):
                 reads, found = self._from_words(key, draft, Tokens.of(query, dialect))
             columns = _columns(draft, found, dialect)
         except Unreadable as error:
             self._script.skip(key, str(error), draft.line)
-            self._lost.append(key)
+            self._lost.add(key)
             return
         draft.relation.columns = [column for column, _ in columns]
         if draft.relation.view:
             self.reads[key] = reads
             self.origins.update({(key, column.name): origins for column, origins in columns})
 
-    def _tables(self, tree: exp.Expr, draft: Draft) -> set[str]:
-        """The tables that a query may read. A bare name means one in the view's own schema."""
-        own, found = draft.relation.schema, set()
-        ctes = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
-        for table in tree.find_all(exp.Table):
-            is_bare = not table.db and table.name.casefold() not in ctes
-            if own and is_bare and find_table(self._catalog, table.name, own):
-                table.set("db", exp.to_identifier(own))
-            key = find_table(self._catalog, table.name, table.db)
-            found.update([key] if key else tables_named(self._catalog, table.name))
-        return found
+    def _named(self, names: Iterable[str]) -> Catalog:
+        """The part of the catalog that a query with these names can mean."""
+        alike = (self._by_name.get(name.casefold(), {}) for name in names)
+        return {key: table for tables in alike for key, table in tables.items()}
 
     def _settled(self, reads: set[str]) -> set[str]:
         for key in sorted(reads):
             if key in self._pending:
+                if self._depth == _MAX_DEPTH:
+                    raise Unreadable(f"more than {_MAX_DEPTH} later views stand on each other")
+                self._depth += 1
                 self._derive(key)
+                self._depth -= 1
             if key in self._lost:  # The rules on its tables could not be followed through it.
                 raise Unreadable(f"it reads {key}, which was skipped")
         return reads
@@ -113,8 +118,7 @@ class Views:
         """Without a syntax tree, each column may be made from any that the query mentions."""
         spelt = (token for token in tokens.rest if token.kind in ("word", "quoted"))
         words = {unquote(token, tokens.dialect).casefold() for token in spelt}
-        named = {each for each, table in self._catalog.items() if table.name.casefold() in words}
-        reads = self._settled(named - {key})
+        reads = self._settled(set(self._named(words)) - {key})
         # In PostgreSQL, a table's name or alias can stand for its whole row.
         whole_rows = tokens.dialect == "postgres" or any(
             after.keyword == "*" and before.keyword in _BEFORE_STAR
@@ -136,6 +140,19 @@ class Views:
             "simplify the query in this script; the database keeps its own",
         )
         return reads, [Output(name, exact, origins) for name, exact in names]
+
+
+def _tables(tree: exp.Expr, draft: Draft, catalog: Catalog) -> set[str]:
+    """The tables that a query may read. A bare name means one in the view's own schema."""
+    own, found = draft.relation.schema, set()
+    ctes = {cte.alias.casefold() for cte in tree.find_all(exp.CTE)}
+    for table in tree.find_all(exp.Table):
+        is_bare = not table.db and table.name.casefold() not in ctes
+        if own and is_bare and find_table(catalog, table.name, own):
+            table.set("db", exp.to_identifier(own))
+        key = find_table(catalog, table.name, table.db)
+        found.update([key] if key else tables_named(catalog, table.name))
+    return found
 
 
 def _labels(tokens: Tokens) -> list[tuple[str, bool]]:

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from lxml import etree
 
 from ...diagnostics import Location, unusable
-from ...documents import read_bytes, read_text
+from ...documents import is_file, read_bytes, read_text
 from ...documents.files import too_deep
 from ...runtime.common.soap.names import Node
 from ...runtime.common.values import MAX_NESTING
@@ -52,13 +52,8 @@ def imported_file(importer: Path, location: str) -> Path | None:
     location = location.strip().replace("\\", "/")
     if re.match(r"[A-Za-z][\w+.-]*:|/", location):
         location = location.rpartition("/")[2]
-    for name in (location, unquote(location)):
-        try:
-            if (path := importer.parent / name).is_file():
-                return path
-        except OSError:  # The text is no possible file name.
-            continue
-    return None
+    paths = (importer.parent / name for name in (location, unquote(location)))
+    return next(filter(is_file, paths), None)
 
 
 def _syntax_error(error: Any, location: Location) -> Exception:

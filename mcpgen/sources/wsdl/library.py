@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...diagnostics import InputError, Location, unusable
-from ...documents import MAX_BYTES
+from ...documents import MAX_BYTES, is_file
 from ...documents.files import too_large
 from ...runtime.common.soap.names import (
     ENCODING,
@@ -159,7 +159,7 @@ class Library:
             path = self._file_for(wanted)
             if path is None:
                 missing.append(wanted)
-            elif (path.resolve(), wanted.includer) not in self._seen:
+            elif not is_file(path) or (path.resolve(), wanted.includer) not in self._seen:
                 root = self._open(path)
                 self._seen.add((path.resolve(), wanted.includer))
                 if local(root.tag) not in ("schema", "definitions"):

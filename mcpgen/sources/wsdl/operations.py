@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from ...model import Operation, RequestCode
-from ...naming import unique
+from ...naming import UniqueNames, unique
 from ...runtime.common.soap.names import Node, child, children, local
 from ...runtime.contract.backends import soap as contract
 from ...runtime.contract.backends.soap import TYPE_KEY, Type, result_path
@@ -25,21 +25,18 @@ _MAX_REPLY_FIELDS = 2000
 
 def operation_keys(routes: list[Route]) -> list[str]:
     """`name`, or where that repeats `Service.name` or `Port.name`; overloads then get `_2`."""
-    by_name: dict[str, list[Route]] = {}
-    for route in routes:
-        by_name.setdefault(route.name, []).append(route)
+    owners = {(route.name, route.port.group, route.port.port_type) for route in routes}
+    by_name = Counter(name for name, _, _ in owners)
+    by_service = Counter((name, group) for name, group, _ in owners)
     wanted = []
     for route in routes:
-        namesakes = by_name[route.name]
-        owners = {(other.port.group, other.port.port_type) for other in namesakes}
-        services = Counter(group for group, _ in owners)
-        owner = route.port.group if services[route.port.group] == 1 else route.port.name
-        wanted.append(route.name if len(owners) == 1 else f"{owner}.{route.name}")
+        is_alone = by_service[route.name, route.port.group] == 1
+        owner = route.port.group if is_alone else route.port.name
+        wanted.append(route.name if by_name[route.name] == 1 else f"{owner}.{route.name}")
     keys: dict[str, None] = {}
-    taken = set(wanted)
+    free = UniqueNames(wanted, _KEY_ROOM)
     for key in wanted:
-        keys[key := unique(key, taken, _KEY_ROOM) if key in keys else key] = None
-        taken.add(key)
+        keys[free.take(key) if key in keys else key] = None
     return list(keys)
 
 

@@ -7,7 +7,7 @@ read-only one. Whatever holds a reference becomes a shared definition, so cycles
 from typing import Any
 
 from ....diagnostics import Diagnostics
-from ....naming import argument_alias, unique
+from ....naming import UniqueNames, argument_alias
 from ....runtime.common.schemas import ENUM_LABELS
 from ....runtime.contract.base import Schema
 from ..nodes import Node, Unusable
@@ -34,6 +34,7 @@ class Schemas:
         self._discriminators = Discriminators(root)
         self._definitions: dict[str, Schema] = {}
         self._names: dict[tuple[int, ...], str] = {}
+        self._free_names = UniqueNames()
         self._pending: list[tuple[str, list[Node]]] = []
         # Keeps the nodes too, so that no other value can take one of their ids.
         self._converted: dict[tuple[int, ...], tuple[Schema, tuple[Node, ...]]] = {}
@@ -101,7 +102,7 @@ class Schemas:
     def _define(self, name: str, nodes: list[Node]) -> Schema:
         key = tuple(dict.fromkeys(id(node.value) for node in nodes))
         if key not in self._names:
-            name = self._names[key] = unique(argument_alias(name), self._definitions)
+            name = self._names[key] = self._free_names.take(argument_alias(name))
             self._definitions[name] = {}
             self._pending.append((name, nodes))
         return {"$ref": PREFIX + self._names[key]}
@@ -131,8 +132,7 @@ class Schemas:
         for part in parts:
             own = keywords.constraints(part) | keywords.annotations(part)
             if "enum" in own and "enum" in schema:
-                shared = [value for value in own["enum"] if value in schema["enum"]]
-                own["enum"] = shared or own["enum"]
+                own["enum"] = _shared(own["enum"], schema["enum"]) or own["enum"]
             schema |= own
             if labels := enums.labels_of(part):
                 schema[ENUM_LABELS] = labels
@@ -212,6 +212,13 @@ class Schemas:
                 "correct it, or set the parameter's `pattern` in the overlay",
             )
         return pattern
+
+
+def _shared(values: list[Any], others: list[Any]) -> list[Any]:
+    scalars = {each for each in others if not isinstance(each, dict | list)}
+    return [
+        each for each in values if each in (others if isinstance(each, dict | list) else scalars)
+    ]
 
 
 def _required(part: Node) -> list[str]:

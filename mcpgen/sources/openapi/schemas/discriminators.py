@@ -1,9 +1,15 @@
 """Subtypes, and the value of the discriminator that selects each."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 from ..nodes import Node
 from .composition import parts_of, schema_name, target_if_any
+
+
+class _Mapped(NamedTuple):
+    target: Node
+    values: list[str]
 
 
 class Discriminators:
@@ -11,6 +17,7 @@ class Discriminators:
         self._root = root
         self._named = root["components"]["schemas"] if "openapi" in root else root["definitions"]
         self._tags: dict[str, Node] = {}
+        self._mappings: dict[int, dict[int, _Mapped]] = {}
 
     def subtypes(self, base: Node, parts: list[Node]) -> list[tuple[Node, Node]]:
         """The tag and schema of each type that may stand for `base`, itself last; or none."""
@@ -20,7 +27,7 @@ class Discriminators:
         owner = owners[-1]
         found = self._heirs.get(id(base.value), [])
         if owner.value is base.value:
-            found = [target for _, target in self._mapping(owner)] + found
+            found = [mapped.target for mapped in self._mapping(owner).values()] + found
         others = {id(node.value): node for node in found if node.value is not base.value}
         if not others:
             return []
@@ -29,7 +36,7 @@ class Discriminators:
     def tag(self, owner: Node, subtype: Node) -> Node:
         """A schema that sets the owner's discriminator to the values that select `subtype`."""
         name, mapping = _property_name(owner), self._mapping(owner)
-        values = [value for value, target in mapping if target.value is subtype.value]
+        values = mapping[id(subtype.value)].values if id(subtype.value) in mapping else []
         values = values or subtype.texts("x-discriminator-value")
         # Without a mapping, generators often leave out the values that the service really takes.
         keyword = "enum" if values or mapping else "examples"
@@ -47,7 +54,16 @@ class Discriminators:
             return [self.tag(owner, target), branch]
         return [branch]
 
-    def _mapping(self, owner: Node) -> list[tuple[str, Node]]:
+    def _mapping(self, owner: Node) -> dict[int, _Mapped]:
+        """By the identity of each subtype's schema."""
+        if id(owner.value) not in self._mappings:
+            mapping: dict[int, _Mapped] = {}
+            for value, target in self._read_mapping(owner):
+                mapping.setdefault(id(target.value), _Mapped(target, [])).values.append(value)
+            self._mappings[id(owner.value)] = mapping
+        return self._mappings[id(owner.value)]
+
+    def _read_mapping(self, owner: Node) -> list[tuple[str, Node]]:
         found = []
         for value, node in owner["discriminator"]["mapping"].entries():
             text = str(node.value)

@@ -71,10 +71,13 @@ class _Gatherer:
         if len(options) < len(branches):
             return False
         labels = [self._label(branch) for branch in branches]
-        for name in dict.fromkeys(name for option in options for name in option.properties):
+        holders_of: dict[str, list[int]] = {}
+        for at, option in enumerate(options):
+            for name in option.properties:
+                holders_of.setdefault(name, []).append(at)
+        for name, holders in holders_of.items():
             if name in fields.properties:
                 continue
-            holders = [at for at, option in enumerate(options) if name in option.properties]
             merged = self._either([options[at].properties[name] for at in holders])
             if len(holders) < len(options) and all(labels[at] for at in holders):
                 only_for = ", ".join(dict.fromkeys(labels[at] for at in holders))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass, field
 
 from ....runtime.contract.backends.sql import Column, Relation
@@ -104,7 +105,7 @@ def read_type(tokens: Tokens, column: Column, types: Mapping[str, Column]) -> No
             schema, declared = declared, ""
             continue
         for token in _with_parentheses(tokens):
-            spaced = re.search(r"[\w)]$", declared) and re.match(r"\w", token)
+            spaced = re.match(r"[\w)]", declared[-1:]) and re.match(r"\w", token)
             declared += f" {token}" if spaced else token
     if (custom := types.get(f"{schema}.{declared}") or types.get(declared)) is None:
         custom = Column(name=column.name, values=values)
@@ -118,6 +119,7 @@ def read_type(tokens: Tokens, column: Column, types: Mapping[str, Column]) -> No
 
 
 def read_options(tokens: Tokens, column: Column, draft: Draft) -> None:
+    formula = None
     while tokens and not (tokens.dialect == "mysql" and tokens.at(*_PLACES)):
         if tokens.accept("NOT NULL"):
             column.nullable = False
@@ -129,8 +131,7 @@ def read_options(tokens: Tokens, column: Column, draft: Draft) -> None:
             column.identity = column.computed = True
         elif tokens.accept("GENERATED ALWAYS", "AS"):
             column.computed = True
-            names = (token for token in tokens.rest if token.kind in ("word", "quoted"))
-            draft.formulas[column.name] = [unquote(token, tokens.dialect) for token in names]
+            formula = copy(tokens)
         elif tokens.accept("SET DEFAULT", "BY DEFAULT", "UNIQUE KEY"):
             pass  # Their second word means something else on its own.
         elif tokens.accept("DEFAULT"):
@@ -147,6 +148,9 @@ def read_options(tokens: Tokens, column: Column, draft: Draft) -> None:
             _read_link(tokens, [column.name], draft)
         else:
             tokens.skip()
+    if formula is not None:
+        names = (token for token in formula.rest if token.kind in ("word", "quoted"))
+        draft.formulas[column.name] = [unquote(token, tokens.dialect) for token in names]
 
 
 def existing_column(draft: Draft, name: Name) -> Column:

@@ -1,6 +1,7 @@
 """The signatures of a script's stored procedures and functions. Only `init` asks for them."""
 
 import re
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -63,31 +64,37 @@ def read_routines(
     statements: list[RoutineStatement], dialect: Dialect, types: dict[str, Column]
 ) -> list[Routine]:
     """Those that the script leaves behind."""
-    found: list[Routine] = []
-    for each in statements:
+    found: dict[int, Routine] = {}
+    numbers: dict[tuple[str, ...], set[int]] = defaultdict(set)
+    for number, each in enumerate(statements):
         tokens = Tokens.of(each.statement.text, dialect)
         verb = tokens.peek().keyword
         with suppress(Unreadable):
             routine = _signature(tokens, each.schema, types)
             has_list = "(" in each.statement.text
             by_types = dialect == "postgres" and has_list  # Only there can a name repeat.
-            same = [old for old in found if _key(old, by_types) == _key(routine, by_types)]
+            same = numbers[_key(routine, by_types)]
             if verb == "COMMENT":
-                for old in same if tokens.accept("IS") and not tokens.at("NULL") else ():
-                    old.comment = tokens.text()
+                if tokens.accept("IS") and not tokens.at("NULL"):
+                    comment = tokens.text()
+                    for old in same & found.keys():
+                        found[old].comment = comment
                 continue
-            found = [old for old in found if old not in same]
+            while same:
+                found.pop(same.pop(), None)
             if verb == "CREATE":
                 _read_traits(tokens, routine)
-                found.append(routine)
-    return [routine for routine in found if routine.returns not in ("TRIGGER", "EVENT_TRIGGER")]
+                found[number] = routine
+                for key in (_key(routine, by_types=True), _key(routine, by_types=False)):
+                    numbers[key].add(number)
+    return [each for each in found.values() if each.returns not in ("TRIGGER", "EVENT_TRIGGER")]
 
 
 def _key(routine: Routine, by_types: bool) -> tuple[str, ...]:
     schema = routine.schema.text if routine.schema else ""
     inputs = [each.type.lower() for each in routine.parameters if by_types and each.mode != "OUT"]
     place = "" if schema in ("public", "dbo") else schema
-    return (place, routine.name.casefold(), *inputs)
+    return (place, routine.name.casefold(), "()" * by_types, *inputs)
 
 
 def _signature(tokens: Tokens, current: Name | None, types: dict[str, Column]) -> Routine:

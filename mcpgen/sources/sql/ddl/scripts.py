@@ -28,9 +28,10 @@ def read_script(path: Path, encoding: str | None) -> str:
             raise error from None
 
 
-def statements_in(text: str, dialect: Dialect, path: Path) -> list[Statement]:
+def statements_in(text: str, dialect: Dialect, path: Path, line: int = 1) -> list[Statement]:
+    """`line` is where the text starts in its file."""
     try:
-        return list(split_script(text, dialect))
+        return list(split_script(text, dialect, line))
     except Unclosed as error:
         fix = f"close it, or set `dialect` on the source if this is not {dialect} SQL"
         raise unusable("bad-sql", str(error), Location(path, error.line), fix) from error

@@ -55,13 +55,14 @@ class Unclosed(Exception):
         self.line = line
 
 
-def split_script(text: str, dialect: Dialect) -> Iterator[Statement]:
-    return _Splitter(text, dialect).statements()
+def split_script(text: str, dialect: Dialect, first_line: int = 1) -> Iterator[Statement]:
+    return _Splitter(text, dialect, first_line).statements()
 
 
 class _Splitter:
-    def __init__(self, text: str, dialect: Dialect) -> None:
+    def __init__(self, text: str, dialect: Dialect, first_line: int) -> None:
         self._text = text
+        self._first_line = first_line
         self._dialect: Dialect = dialect
         self._position = 0
         self._delimiter = ";"
@@ -70,7 +71,7 @@ class _Splitter:
         )
 
     def statements(self) -> Iterator[Statement]:
-        line, counted = 1, 0
+        line, counted = self._first_line, 0
         while first := self._next():
             if command := _CLIENT_COMMANDS[self._dialect].match(self._text, first.start):
                 self._delimiter = command.groupdict().get("delimiter") or self._delimiter
@@ -95,7 +96,8 @@ class _Splitter:
         routine, blocks, parentheses = False, 0, 0
         while token := self._next():
             if token.kind == "unclosed":
-                raise Unclosed(token.text, self._text.count("\n", 0, token.start) + 1)
+                line = self._first_line + self._text.count("\n", 0, token.start)
+                raise Unclosed(token.text, line)
             if batch_end := self._batch_end(token):
                 self._position = batch_end
                 break

@@ -28,6 +28,7 @@ _CREATE = re.compile(
 )
 _EMBEDDED = re.compile(r"(?i)\bcreate\s+(?:\w+\s+){0,4}(?:table|view)\s")
 _WRAPPERS = ("DO ", "BEGIN ", "DECLARE ", "EXEC ", "EXECUTE ")
+_MAX_DEPTH = 10
 
 
 class Script:
@@ -41,6 +42,7 @@ class Script:
         self._diagnostics = diagnostics
         self._schema: Name | None = None
         self._several_databases = False
+        self._depth = 0
 
     @property
     def drafts(self) -> list[Draft]:
@@ -214,7 +216,8 @@ class Script:
 
     def _copy(self, draft: Draft, tokens: Tokens) -> None:
         model = self._existing(tokens.path()).relation
-        draft.relation.columns += [copy.copy(column) for column in model.columns]
+        own = {column.name for column in draft.relation.columns}
+        draft.relation.columns += [copy.copy(c) for c in model.columns if c.name not in own]
         if self.dialect == "mysql" or tokens.at("INCLUDING ALL", "INCLUDING INDEXES"):
             draft.relation.key = model.key
 
@@ -271,4 +274,8 @@ class Script:
             if not (first and first.keyword == "CREATE") and not token.text.startswith("$"):
                 continue  # A message, or the body of a routine.
             line = statement.line + statement.text.count("\n", 0, token.start)
-            self.read(statements_in("\n" * (line - 1) + text, self.dialect, self.path))
+            if self._depth == _MAX_DEPTH:
+                raise Unreadable(f"it holds statements in strings {_MAX_DEPTH} levels deep")
+            self._depth += 1
+            self.read(statements_in(text, self.dialect, self.path, line))
+            self._depth -= 1

@@ -92,6 +92,14 @@ def folded(text: str, quoted: bool, dialect: Dialect) -> Name:
     return Name(text, quoted and text != text.lower())
 
 
+@cache
+def _by_first_word(phrases: tuple[str, ...]) -> dict[str, list[list[str]]]:
+    found: dict[str, list[list[str]]] = {}
+    for words in map(str.split, phrases):
+        found.setdefault(words[0], []).append(words)
+    return found
+
+
 class Tokens:
     def __init__(self, tokens: list[Token], dialect: Dialect) -> None:
         self._tokens = tokens
@@ -115,9 +123,9 @@ class Tokens:
 
     def at(self, *phrases: str) -> str | None:
         """The first of the phrases that comes next."""
-        for phrase in phrases:
-            if all(self.peek(i).keyword == word for i, word in enumerate(phrase.split())):
-                return phrase
+        for words in _by_first_word(phrases).get(self.peek().keyword, ()):
+            if all(self.peek(i).keyword == word for i, word in enumerate(words)):
+                return " ".join(words)
         return None
 
     def accept(self, *phrases: str) -> str | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ....diagnostics import unusable
-from ....naming import unique
+from ....naming import UniqueNames
 from ....runtime.common.soap.names import Node, child, children, local, qualified
 from ....runtime.contract.backends.soap import (
     ANY_TYPE,
@@ -83,13 +83,13 @@ class Particles:
 
     def with_keys(self, kind: Type) -> Type:
         """Gives each field a key of its own. The branches of a choice share their like fields."""
-        taken = {TYPE_KEY}
+        keys = UniqueNames([TYPE_KEY], _KEY_ROOM)
         if kind.content:
-            content = self._keyed(kind.content, taken, {})
+            content = self._keyed(kind.content, keys, {})
             assert isinstance(content, Group)
             kind.content = content
-        kind.attributes = [self._keyed_as(field, taken, "_attribute") for field in kind.attributes]
-        kind.text = kind.text and self._keyed_as(kind.text, taken, "_text")
+        kind.attributes = [self._keyed_as(field, keys, "_attribute") for field in kind.attributes]
+        kind.text = kind.text and self._keyed_as(kind.text, keys, "_text")
         return kind
 
     def spend(self, steps: int, node: Node | None = None) -> None:
@@ -126,7 +126,9 @@ class Particles:
                 return Group(self.read_content(target, owner))
         options = [target]
         for head in options:
-            options += [other for other in self._substitutes[head] if other not in options]
+            # An element has one head, so only the first can come round again.
+            options += [other for other in self._substitutes[head] if other is not target]
+        self.spend(len(options) // 10)
         fields = [self.element(option) for option in options if not is_true(option, "abstract")]
         if len(fields) > 1:
             return Group([*fields], choice=True)
@@ -231,7 +233,7 @@ class Particles:
             self.defaults[field] = default
         return field
 
-    def _keyed(self, part: Particle, taken: set[str], shared: dict[str, Field]) -> Particle:
+    def _keyed(self, part: Particle, keys: UniqueNames, shared: dict[str, Field]) -> Particle:
         """`shared` holds the fields of the earlier branches of the choices around `part`."""
         self.spend(1 + len(shared) // 10)
         if isinstance(part, Wildcard):
@@ -239,12 +241,15 @@ class Particles:
         if isinstance(part, Field):
             twin = shared.get(part.key)
             if twin and (twin.name, twin.type, twin.most) == (part.name, part.type, part.most):
-                taken.remove(shared.pop(part.key).key)
-            return self._keyed_as(part, taken)
+                del shared[part.key]
+                return part
+            return self._keyed_as(part, keys)
         members: list[Particle] = []
+        earlier: dict[str, Field] = {}
         for member in part.members:
-            earlier = Group(members).fields if part.choice else {}
-            keyed = self._keyed(member, taken, shared | earlier if part.choice else shared)
+            keyed = self._keyed(member, keys, shared | earlier if part.choice else shared)
+            if part.choice:
+                earlier |= Group([keyed]).fields
             is_plain = isinstance(keyed, Group) and not (keyed.choice or keyed.optional)
             if isinstance(keyed, Group) and is_plain and not part.choice:
                 members += keyed.members
@@ -252,12 +257,12 @@ class Particles:
                 members.append(keyed)
         return replace(part, members=members)
 
-    def _keyed_as(self, field: Field, taken: set[str], suffix: str = "") -> Field:
-        if field.key in taken:
-            self.spend(len(taken) // 10)
+    def _keyed_as(self, field: Field, keys: UniqueNames, suffix: str = "") -> Field:
+        if field.key in keys.taken:
+            self.spend(len(keys.taken) // 10)  # Thousands of namesakes make no usable tool.
             field = self._copy(field)
-            field.key = unique(field.key + suffix, taken, _KEY_ROOM)
-        taken.add(field.key)
+            field.key = keys.take(field.key + suffix)
+        keys.taken.add(field.key)
         return field
 
     def _copy(self, field: Field) -> Field:

@@ -7,7 +7,7 @@ from typing import Any
 
 from anyascii import anyascii
 
-from ....naming import unique
+from ....naming import UniqueNames
 from ....runtime.contract.backends.soap import (
     TYPE_KEY,
     Field,
@@ -34,6 +34,7 @@ class Schemas:
         # In SOAP encoding an absent member is a null one, and toolkits mark them all nillable.
         self._null_may_be_absent = encoded
         self._names: dict[tuple[str, bool], str] = {}
+        self._free_names = UniqueNames(room=_NAME_ROOM)
         self._definitions: dict[str, Schema] = {}
         self._pending: deque[tuple[str, bool]] = deque()
 
@@ -108,7 +109,7 @@ class Schemas:
         wanted = (type_id, is_marked)
         if wanted not in self._names:
             name = re.sub(r"[^A-Za-z0-9_.-]", "_", anyascii(type_id)) + ".derived" * is_marked
-            self._names[wanted] = unique(name, self._definitions, _NAME_ROOM)
+            self._names[wanted] = self._free_names.take(name)
             self._definitions[self._names[wanted]] = {}
             self._pending.append(wanted)
         return {"$ref": f"#/$defs/{self._names[wanted]}"}
