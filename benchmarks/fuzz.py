@@ -37,11 +37,12 @@ def fuzz(target: Target, options: argparse.Namespace) -> int:
     smallest: dict[str, int] = {}
     end = time.monotonic() + options.seconds
     for data in inputs(target, options.seed, further_seeds(target, options.seeds)):
+        # A library's native code may end the process, as when it passes the memory cap.
+        (options.save / "last-input").write_bytes(data)
         found = outcome(target, data, options.cpu_seconds)
         counts["fault" if isinstance(found, Fault) else found] += 1
         if isinstance(found, Fault) and len(data) < smallest.get(found.kind, sys.maxsize):
             file = options.save / re.sub(r"\W+", "-", f"{target.name} {found.kind}")
-            file.parent.mkdir(parents=True, exist_ok=True)
             file.write_bytes(data)
             file.with_suffix(".txt").write_bytes(found.trace.encode(errors="backslashreplace"))
             if found.kind not in smallest:
@@ -75,6 +76,7 @@ def main() -> int:
         found = outcome(chosen[0], options.replay.read_bytes(), options.cpu_seconds)
         print(found.trace if isinstance(found, Fault) else found)
         return isinstance(found, Fault)
+    options.save.mkdir(parents=True, exist_ok=True)
     print(f"seed {options.seed}", flush=True)
     return bool(sum(fuzz(target, options) for target in chosen))
 

@@ -10,6 +10,8 @@ from anyascii import anyascii
 
 MAX_HOST_NAME = 64
 MAX_DERIVED_SERVER_NAME = 13
+MAX_PATH_CHARS = 8000
+"""Of a URL: about where web servers refuse a request."""
 _WORD = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+[0-9]*(?![a-z])|[A-Z]?[a-z]+[0-9]*|[0-9]+")
 _HOST_SAFE_ARGUMENT = re.compile(r"[A-Za-z0-9_-]{1,64}")
 _SAYS_NOTHING = re.compile(r"swagger|openapi|wsdl|api|docs?|specs?|schema|v?[0-9]+")

@@ -65,6 +65,8 @@ def _check_jmespath(expression: str) -> str:
         pending: list[Any] = [jmespath.compile(expression).parsed]
     except JMESPathError as error:
         raise ValueError(f"not a JMESPath expression: {str(error).splitlines()[0]}") from error
+    except RecursionError:
+        raise ValueError("the expression nests too deep") from None
     # The library would notice an unknown function only when a reply is in hand.
     for node in pending:
         if node["type"] == "function_expression" and node["value"] not in Functions.FUNCTION_TABLE:

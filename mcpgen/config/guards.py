@@ -15,8 +15,10 @@ _NamedPattern = Literal["email", "phone", "id_card", "card", "secret"]
 def _check_regex(pattern: str) -> str:
     try:
         re.compile(pattern)
-    except re.error as error:
+    except (re.error, OverflowError) as error:
         raise ValueError(f"not a regular expression: {error}") from error
+    except RecursionError:
+        raise ValueError("the regular expression nests too deep") from None
     return pattern
 
 

@@ -28,6 +28,8 @@ class Document:
     spellings: Spellings = field(default_factory=dict)
     repeated_keys: Sequence[str] = ()
     """Those that stand twice in one mapping, where the later value wins."""
+    repeated_chars: int = 0
+    """How much longer the text would be without YAML aliases."""
 
     def as_written(self, value: Any) -> Any:
         """For where text is meant: a value of `data`, with a number such as 1.10 as its text."""

@@ -40,11 +40,11 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     data = read_bytes(path)
     try:
         text = data.decode(encoding or json.detect_encoding(data))
-    except UnicodeDecodeError as error:
+    except UnicodeError as error:  # A few codecs name neither themselves nor the place.
         raise unusable(
             "bad-encoding",
-            f"the file is not {error.encoding} text",
-            Location(path, data.count(b"\n", 0, error.start) + 1),
+            f"the file is not {getattr(error, 'encoding', encoding)} text",
+            Location(path, data.count(b"\n", 0, getattr(error, "start", 0)) + 1),
             "save it as UTF-8, or name a spec's encoding on its source, such as `encoding: gbk`",
         ) from error
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

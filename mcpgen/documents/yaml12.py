@@ -24,6 +24,9 @@ _CONSTANTS: dict[str, bool | None] = {
 # A leading zero marks a code such as 00123, which must stay text.
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,400}|(?=\.[0-9]))(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _SHARED_INTEGERS = 1024
+_FREE_GROWTH = 2_000_000
+_MAX_GROWTH_FACTOR = 100
+_SLIP_CHARS = 400
 _SLIPS = (
     (r"^\s*\t", "indent with spaces: YAML allows no tabs"),
     (r"^```", "remove the Markdown fence"),
@@ -54,12 +57,14 @@ class Parsed(NamedTuple):
     data: Any
     spellings: Spellings
     repeated_keys: list[str]
+    repeated_chars: int = 0
 
 
 def parse_yaml(text: str, path: Path, *, unique_keys: bool) -> Parsed:
     builder = _Builder(path, unique_keys)
     try:
-        return Parsed(builder.build(text), builder.spellings, builder.repeated_keys)
+        data = builder.build(text)
+        return Parsed(data, builder.spellings, builder.repeated_keys, builder.repeated_chars)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
         if error.problem == "exceeded maximum nesting depth":
@@ -77,7 +82,7 @@ def _likely_slip(lines: list[str], noticed: int) -> tuple[int, str]:
     """The line and its fix. The parser notices some slips only on the next line."""
     for line in (noticed, noticed - 1):
         for sign, fix in _SLIPS if 0 <= line < len(lines) else ():
-            if re.search(sign, lines[line]):
+            if re.search(sign, lines[line][:_SLIP_CHARS]):
                 return line, fix
     return noticed, "correct the YAML there"
 
@@ -102,8 +107,11 @@ class _Builder:
         self._size = 0
         self.spellings: Spellings = {}
         self.repeated_keys: list[str] = []
+        self.repeated_chars = 0
 
     def build(self, text: str) -> Any:
+        # Later steps walk each repeat, so a small file must not stand for a huge one.
+        most_repeated = _FREE_GROWTH + _MAX_GROWTH_FACTOR * len(text)
         for event in yaml.parse(text, Loader=yaml.CBaseLoader):
             if isinstance(event, yaml.ScalarEvent):
                 self._scalar(event)
@@ -115,6 +123,10 @@ class _Builder:
                 self._close(event)
             elif isinstance(event, yaml.AliasEvent):
                 self._alias(event)
+                if self.repeated_chars > most_repeated:
+                    message = f"aliases make the file over {_MAX_GROWTH_FACTOR} times as large"
+                    fix = "use fewer of them, or `$ref` in a spec"
+                    raise unusable("too-large", message, self._location(event), fix)
         documents = [document for document in self._open[0].value if document is not None]
         if len(documents) > 1:
             message = "the file holds several YAML documents"
@@ -151,6 +163,7 @@ class _Builder:
             fix = "define the anchor earlier, or quote the text if it starts with *"
             raise self._error(f"the alias *{event.anchor} has no finished anchor", event, fix)
         value, size, height = self._anchors[event.anchor]
+        self.repeated_chars += size
         self._check_limits(event, added=size, height=height)
         self._open[-1].height = max(self._open[-1].height, height)
         self._place(value, event)

@@ -111,17 +111,17 @@ def _written(keys: Keys, data: Any) -> list[str | int]:
 def _findings(
     errors: list[ErrorDetails], data: Any, path: Path, documents: tuple[Document, ...]
 ) -> Iterator[Diagnostic]:
-    places = [(_written(error["loc"], data), error) for error in errors]
-    kinds = [(keys, error["type"]) for keys, error in places]
-    reported = []
+    places = [(tuple(_written(error["loc"], data)), error) for error in errors]
+    kinds = {(keys, error["type"]) for keys, error in places}
+    above_others = {keys[:length] for keys, _ in places for length in range(len(keys))}
+    reported = set()
     # A union fails once for each member. Only the member that got furthest is worth reading.
     for keys, error in sorted(places, key=lambda place: place[1]["type"].endswith("_type")):
-        deeper = any(other[: len(keys)] == keys and other != keys for other, _ in places)
-        if error["type"].endswith("_type") and (deeper or keys in reported):
+        if error["type"].endswith("_type") and (keys in above_others or keys in reported):
             continue
         if error["type"] not in ("missing", "extra_forbidden") and keys in reported:
             continue
-        reported.append(keys)
+        reported.add(keys)
         code, message, fix = _explained(error, ".".join(map(str, keys)), data, keys)
         if error["type"] == "literal_error" and (keys, "float_parsing") in kinds:
             message += ", or a number with no unit"

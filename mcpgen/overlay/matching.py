@@ -10,6 +10,8 @@ from ..config.source import Selector
 from ..model import Operation
 from ..runtime.contract.base import RISKS, Risk
 
+_MAX_GLOB_CHARS = 2000
+
 
 @dataclass(frozen=True)
 class Entry:
@@ -44,6 +46,8 @@ def is_glob(key: str) -> bool:
 def fits_glob(glob: str, texts: Iterable[str | None]) -> bool:
     folded = glob.casefold()
     candidates = (text.casefold() for text in texts if text is not None)
+    if len(glob) > _MAX_GLOB_CHARS:  # Translating one takes quadratic time.
+        return folded in candidates
     return any(text == folded or fnmatchcase(text, folded) for text in candidates)
 
 

@@ -76,7 +76,7 @@ def inputs(target: Target, seed: int, more_seeds: Sequence[bytes] = ()) -> Itera
 def outcome(target: Target, data: bytes, cpu_seconds: float = CPU_SECONDS) -> Fault | str:
     """A fault, "result" or "refusal"."""
     try:
-        with _no_network(), _memory_cap(), _cpu_cap(cpu_seconds):
+        with capped(cpu_seconds):
             target.read(data)
     except target.refusals:
         return "refusal"
@@ -86,6 +86,12 @@ def outcome(target: Target, data: bytes, cpu_seconds: float = CPU_SECONDS) -> Fa
         kind = f"{type(error).__name__} at {Path(last.filename).name}:{last.lineno}"
         return Fault(kind, "".join(traceback.format_exception(error, limit=-25, chain=False)))
     return "result"
+
+
+@contextmanager
+def capped(cpu_seconds: float = CPU_SECONDS) -> Iterator[None]:
+    with _no_network(), _memory_cap(), _cpu_cap(cpu_seconds):
+        yield
 
 
 @contextmanager

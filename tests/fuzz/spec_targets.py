@@ -18,22 +18,8 @@ from tests.fuzz.tree_mutations import change_data, change_data_text, change_xml
 from tests.support import write_files
 
 _SQL = inserting(
-    *(
-        f" {each} "
-        for each in [
-            "CREATE",
-            "ALTER",
-            "DROP",
-            "TABLE",
-            "VIEW",
-            "ADD",
-            "RENAME",
-            "TO",
-            "AS",
-            "LIKE",
-            "SELECT",
-        ]
-    ),
+    *(" CREATE ", " ALTER ", " DROP ", " TABLE ", " VIEW ", " ADD ", " RENAME TO ", " AS "),
+    *(" LIKE ", " SELECT ", " JOIN ", " UNION ", " WITH ", " RETURNING ", " VALUES "),
     *(" PRIMARY KEY ", " CHECK (", " COMMENT ", " INHERITS (notes) ", " PARTITION OF notes "),
     *(" FIRST ", " AFTER id ", " enum('a') ", " BEGIN ", " END ", "$$", "q'[", "/*!1", "--"),
     *("\nGO\n", "\n/\n", "\nDELIMITER //\n", "\nCOPY t FROM stdin;\n", ";USE a;", " sp_rename "),

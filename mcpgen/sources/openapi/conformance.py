@@ -28,7 +28,7 @@ def warn_of_repeated_paths(root: Node, diagnostics: Diagnostics) -> None:
 
 
 def warn_of_violations(root: Node, diagnostics: Diagnostics) -> None:
-    if len(root.document.text) > _MAX_CHARACTERS:
+    if len(root.document.text) + root.document.repeated_chars > _MAX_CHARACTERS:
         _note_unchecked(root, f"it has more than {_MAX_CHARACTERS:,} characters", diagnostics)
     elif len(root.files.paths) > 1:
         _note_unchecked(root, "it refers to other files", diagnostics)

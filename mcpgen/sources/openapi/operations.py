@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...model import Operation, RequestCode, Skipped
-from ...naming import snake_case
+from ...naming import MAX_PATH_CHARS, snake_case
 from ...runtime.contract.backends.rest import DeclaredReply, RestBinding
 from ..context import SourceContext
 from ..risk import http_risk
@@ -78,6 +78,8 @@ class OperationReader:
             raise Unusable("the operation is not a mapping", node)
         if method in _REFUSED_METHODS or not _METHOD_NAME.fullmatch(method):
             raise Unusable(f"the method {method} is never sent", node)
+        if len(written_path) > MAX_PATH_CHARS:
+            raise Unusable(f"its path has more than {MAX_PATH_CHARS} characters", node)
         *others, item = items
         unsent: list[Unsent] = []
         declared = parameters_of([item, node], unsent)

@@ -25,7 +25,7 @@ _PERSONAL_FIELD = re.compile(
     r"|(created|updated)_by|xing_ming|yong_hu_ming)"
 )
 _NAME = re.compile(r"[$@_#]*[^\W\d][\w.:$@\[\]-]*")
-_EMAIL = re.compile(r"[\w.+-]+(?:@|%40)[\w-]+\.[\w.-]+")
+_EMAIL = re.compile(r"[\w.+-]{1,128}+(?:@|%40)[\w-]+\.[\w.-]+")
 _ANNOTATION = re.compile(r".*@odata\.[A-Za-z]+")
 _STANDARD = re.compile(r"(?i)sha(1|256|512)|md5|base64|iso_?\d{3,4}|x509|utf_?8|[il]1[08]n")
 _RANDOM = re.compile(r"\d{3}|\d[A-Za-z]+\d+[A-Za-z]+\d|[a-z]{30}|(?i:^[0-9a-f]{8,}$)")
@@ -33,7 +33,7 @@ _WORD = re.compile(r"[A-Za-z0-9_-]+")
 _LONGEST_NAME = 80
 _SHORTEST_SECRET = 6
 _SAMPLE_IN_PROSE = re.compile(
-    r"(?s:```.*?(?:```|$)|<pre.*?</pre>)|\w+://\S+|\+?\d[\d ()-]{5,}\d"
+    r"(?s:```.*?(?:```|$)|<pre\b.*?(?:</pre>|$))|\w{1,32}+://\S+|\+?\d[\d ()-]{5,}\d"
     r"|(?i:(?:password|passwd|pwd|secret|token|key)[\"'`*]*\s*[:=]\s*\S+)"
 )
 

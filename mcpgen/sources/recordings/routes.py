@@ -149,6 +149,8 @@ class _Splitter:
 
     def _with_keys(self, text: str) -> tuple[str, list[_Slot]] | None:
         """OData's `Orders(7)` and `Lines(Order='A',Line=2)`, or a collection's `key={{key}}`."""
+        if "\0" in text:  # It marks the keys below.
+            return None
         slots = []
 
         def slot(found: re.Match[str]) -> str:

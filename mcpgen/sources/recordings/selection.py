@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from ...naming import MAX_PATH_CHARS
 from ...runtime.common.web.media import bare, is_html_document, is_json
 from .calls import Address, Call, Recording
 
@@ -41,9 +42,11 @@ def select(recording: Recording, wanted: Address | None) -> Selection:
     """The calls to `wanted`, or if there are none, to the host that got the most."""
     left_out: Counter[str] = Counter()
     calls = []
-    pages = (call for call in recording.calls if call.status == 200 and _is_page(call))
+    usable = [call for call in recording.calls if len(call.origin + call.path) <= MAX_PATH_CHARS]
+    left_out["calls with an overlong address"] = len(recording.calls) - len(usable)
+    pages = (call for call in usable if call.status == 200 and _is_page(call))
     site = None if recording.is_curated else next((_site(page.origin) for page in pages), None)
-    for call in recording.calls:
+    for call in usable:
         is_foreign = site not in (None, _site(call.origin))
         is_foreign &= not wanted or wanted.origin != call.origin
         if reason := _why_left_out(call, recording.is_curated, is_foreign):

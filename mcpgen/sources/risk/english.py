@@ -58,7 +58,7 @@ _LEAD_IN = re.compile(
     re.VERBOSE,
 )
 # In `IDisplay_getScreen` only the method's own name acts.
-_CLASS_PREFIX = re.compile(r"^[A-Z][a-zA-Z0-9]*[A-Z][a-zA-Z0-9]*_(?=[a-z]+[A-Z])")
+_CLASS_PREFIX = re.compile(r"^[A-Z][a-z0-9]*[A-Z][a-zA-Z0-9]*_(?=[a-z]+[A-Z])")
 _SENTENCE_END = re.compile(r"[.;]\s|\n\s*\n")
 _TAG = re.compile(r"<[^<>]*>")
 

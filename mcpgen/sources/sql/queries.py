@@ -3,13 +3,12 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
-import sqlglot
 from msgspec.structs import asdict
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from ...config.sql import QueryConfig, QueryParam
-from ...diagnostics import Location, did_you_mean
+from ...diagnostics import Location, did_you_mean, unusable
 from ...model import Operation, RequestCode, RiskGuess
 from ...runtime.common.sql.lexing import split_at_placeholders
 from ...runtime.common.sql.lineage import outputs
@@ -28,6 +27,7 @@ from ...runtime.contract.base import RISKS, Schema
 from ..context import SourceContext
 from .ddl.splitter import Statement, Unclosed, split_script
 from .operations import object_schema, value_schema
+from .parsing import parse_sql
 from .query_names import QueryNames
 from .table_rules import is_hidden, is_masked
 
@@ -203,10 +203,7 @@ def parse_query(sql: str, dialect: Dialect) -> exp.Expr | None:
     parts = split_at_placeholders(sql, dialect)
     # A NULL parses wherever a value may stand. Its comment says which placeholder it was.
     parts[1::2] = [f"(NULL /*{n} {name}*/)" for n, name in enumerate(parts[1::2])]
-    try:
-        tree = sqlglot.parse_one("".join(parts), read=dialect)
-    except (SqlglotError, RecursionError):
-        return None
+    tree = parse_sql("".join(parts), dialect)
     return None if isinstance(tree, exp.Command) else tree
 
 
@@ -240,8 +237,13 @@ def _result_columns(
 ) -> list[Column]:
     if tree is None:
         return []
+    try:
+        traced = outputs(tree, catalog)
+    except (SqlglotError, RecursionError):
+        message = "the query is too complex to tell which columns its result is made from"
+        raise unusable("bad-query", message, location, "simplify it, or split it") from None
     columns = []
-    for output in outputs(tree, catalog):
+    for output in traced:
         source = output.column or Column(name="")
         hidden = is_hidden(output.origins, catalog)
         masked = is_masked(output.origins, catalog, context)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from sqlglot import exp
@@ -138,6 +139,10 @@ class QueryNames:
             aliased = (a.parent for a in self._tree.find_all(exp.TableAlias) if _is(a, qualifier))
             sources = [*aliased, *(t for t in self._tables if not t.alias and _is(t, qualifier))]
             return [self._key(s) if self._is_table(s) else None for s in sources]  # type: ignore[arg-type]
+        return self._any_table
+
+    @cached_property
+    def _any_table(self) -> list[str | None]:
         others = self._tree.find(exp.Unnest, exp.Lateral, exp.Pivot, exp.MatchRecognize)
         unnamed = any(
             not isinstance(item, exp.Alias | exp.Column | exp.Star)
@@ -145,7 +150,10 @@ class QueryNames:
             if select.parent and isinstance(select.parent.parent, exp.From | exp.Join | exp.With)
             for item in select.expressions
         ) or any(not isinstance(v.parent, exp.Insert) for v in self._tree.find_all(exp.Values))
-        return [*map(self._key, self._tables), *([None] if others or unnamed else [])]
+        return [
+            *dict.fromkeys(map(self._key, self._tables)),
+            *([None] if others or unnamed else []),
+        ]
 
     def _nearest(self, column: exp.Column) -> list[str | None]:
         """Of the candidates, those of the column's own SELECT come first."""

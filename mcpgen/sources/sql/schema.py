@@ -46,7 +46,8 @@ def finish(script: Script) -> Schema:
     schema.reads = views.reads
     for draft, key in keys.items():
         _settle_key(draft, script.dialect)
-        schema.parents[key] = [keys[parent] for parent in draft.parents if parent in keys]
+        parents = (keys[parent] for parent in draft.parents if parent in keys)
+        schema.parents[key] = [parent for parent in parents if parent in schema.catalog]
         schema.checks[key] = [condition for _, condition in draft.checks]
         if draft.grants is not None and key in schema.catalog:
             schema.grants[key] = draft.grants

@@ -1,12 +1,10 @@
 """The columns of a view or of CREATE TABLE AS, and the table columns that they are made from."""
 
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-import sqlglot
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
@@ -15,15 +13,15 @@ from ...runtime.contract.backends.sql import Catalog, Column, Dialect, find_tabl
 from .ddl.definitions import Draft
 from .ddl.statements import Script
 from .ddl.tokens import Tokens, Unreadable, folded, unquote
+from .parsing import parse_sql
 
 _VIEW_OPTIONS = re.compile(
     r"(?i)\bwith\s+(?:(?:no\s+)?data|read\s+only|(?:\w+\s+)?check\s+option)(?:\s+constraint\s+\S+)?$"
 )
 _BEFORE_STAR = ("SELECT", "DISTINCT", "ALL", ".", ",")
 _MAX_DEPTH = 100
-
-# sqlglot logs each statement that it cannot parse; the build reports those in its own words.
-logging.getLogger("sqlglot").setLevel(logging.ERROR)
+_Traced = tuple[set[str], list[Output]]
+"""The tables that a query reads, and its columns."""
 
 
 class Views:
@@ -80,13 +78,8 @@ class Views:
         draft, dialect = self._pending.pop(key), self._script.dialect
         query = _VIEW_OPTIONS.sub("", draft.query or "")
         try:
-            try:
-                tree = sqlglot.parse_one(query, read=dialect)
-                named = self._named(table.name for table in tree.find_all(exp.Table))
-                reads = self._settled(_tables(tree, draft, named) - {key})
-                found = outputs(tree, named)
-            except (SqlglotError, RecursionError):
-                reads, found = self._from_words(key, draft, Tokens.of(query, dialect))
+            traced = self._from_tree(key, draft, parse_sql(query, dialect))
+            reads, found = traced or self._from_words(key, draft, Tokens.of(query, dialect))
             columns = _columns(draft, found, dialect)
         except Unreadable as error:
             self._script.skip(key, str(error), draft.line)
@@ -114,7 +107,17 @@ class Views:
                 raise Unreadable(f"it reads {key}, which was skipped")
         return reads
 
-    def _from_words(self, key: str, draft: Draft, tokens: Tokens) -> tuple[set[str], list[Output]]:
+    def _from_tree(self, key: str, draft: Draft, tree: exp.Expr | None) -> _Traced | None:
+        if tree is None:
+            return None
+        named = self._named(table.name for table in tree.find_all(exp.Table))
+        reads = self._settled(_tables(tree, draft, named) - {key})
+        try:
+            return reads, outputs(tree, named)
+        except (SqlglotError, RecursionError):
+            return None
+
+    def _from_words(self, key: str, draft: Draft, tokens: Tokens) -> _Traced:
         """Without a syntax tree, each column may be made from any that the query mentions."""
         spelt = (token for token in tokens.rest if token.kind in ("word", "quoted"))
         words = {unquote(token, tokens.dialect).casefold() for token in spelt}

@@ -6,6 +6,7 @@ from ...diagnostics import Location, unusable
 from ...documents.files import too_deep
 from ...model import Skipped, Spec
 from ...naming import variable_name
+from ...runtime.common.values import nests_too_deep
 from ...runtime.contract.backends.soap import CONTRACT_FILE, Contract, Operation
 from ..context import SourceContext
 from .library import Library
@@ -54,6 +55,9 @@ def _load(context: SourceContext) -> Spec:
         )
         for key, wire in wires.items()
     )
+    definitions = schemas.definitions()
+    if nests_too_deep([definitions, *(operation.schema for operation in operations)]):
+        raise too_deep(Location(context.spec_path))
     first = routes[next(iter(wires))].port
     is_single = len({operation.group for operation in operations}) == 1
     return Spec(
@@ -62,7 +66,7 @@ def _load(context: SourceContext) -> Spec:
         or documentation(library.root),
         operations=operations,
         skipped=tuple(skipped),
-        definitions=schemas.definitions(),
+        definitions=definitions,
         url=addresses[0] if addresses else f"${{{variable_name(context.name, 'url')}}}",
         files={CONTRACT_FILE: _contract_file(Contract(wires, types.all))},
         samples=samples_of(wires, types),

@@ -37,9 +37,10 @@ _TAKES_VALUE = re.compile(
 
 def read_curl(text: str, path: Path) -> Recording:
     recording = Recording([])
-    at = 0
+    at, counted, line = 0, 0, 1
     while (between := _BETWEEN.match(text, at)) and (at := between.end()) < len(text):
-        location = Location(path, text.count("\n", 0, at) + 1)
+        line, counted = line + text.count("\n", counted, at), at
+        location = Location(path, line)
         fix = "copy it again with Copy as cURL, for bash or cmd"
         if not _START.match(text, at):
             message = "this line is no curl command, and continues none"
@@ -65,9 +66,13 @@ def _options(words: list[str]) -> dict[str, list[str]]:
         if word.startswith("--"):
             name = word[2:]
         elif word.startswith("-") and len(word) > 1:
-            name = _SHORT.get(word[1], "")
-            if rest := word[2:]:
-                pending.append(rest if _TAKES_VALUE.fullmatch(name) else f"-{rest}")
+            # In `-sSXPUT`, flags come first, then at most one option with its value.
+            for at, letter in enumerate(word[1:], 2):
+                name = _SHORT.get(letter, "")
+                if _TAKES_VALUE.fullmatch(name):
+                    pending += filter(None, [word[at:]])
+                    break
+                options[name].append("")
         else:
             options["url"].append(word)
             continue

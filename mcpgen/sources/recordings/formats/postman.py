@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from ....diagnostics import Diagnostics, Location, unusable
-from ....documents import Document
+from ....documents import MAX_BYTES, Document
 from ....runtime.common.field_names import is_secret, mentions_credential
 from ....runtime.common.web.media import BINARY, FORM, JSON, MULTIPART
 from ..calls import (
@@ -26,9 +26,10 @@ from .structure import structured
 
 _VARIABLE = re.compile(r"\{\{([^{}]+)\}\}")
 _DEEPEST_VARIABLE = 5
+_MOST_VARIABLES = 10_000
 _URL = re.compile(r"((?:[^/?]*://)?[^/?]*)([^?#]*)\??([^#]*)")
 _PART_OF_ROUTE = re.compile(r"(?i)version|path|prefix|base|url|endpoint|root|context")
-_JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+")|\{\{[^{}"]+\}\}|(//[^\n]*|/\*.*?\*/)', re.S)
+_JSON_TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+"?)|\{\{[^{}"]+\}\}|(//[^\n]*|/\*.*?(?:\*/|\Z))', re.S)
 _LANGUAGES = {"json": JSON, "xml": "application/xml"}
 _USUAL_KEY = "X-API-Key"
 _BEARER = ("bearer", "oauth2", "jwt")
@@ -115,6 +116,12 @@ class _Reader:
 
     def _filled(self, text: str) -> str:
         for _ in range(_DEEPEST_VARIABLE):
+            values = [
+                self._values[name] for name in _VARIABLE.findall(text) if name in self._values
+            ]
+            if len(values) > _MOST_VARIABLES or sum(map(len, values)) > MAX_BYTES:
+                message, fix = "the variables expand to too much text", "write out their values"
+                raise unusable("too-large", message, self._location, fix)
             text = _VARIABLE.sub(lambda found: self._values.get(found[1], found[0]), text)
         return text
 

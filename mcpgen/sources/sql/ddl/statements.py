@@ -236,6 +236,8 @@ class Script:
         if draft:
             self._remove(draft)
             draft.relation.name, draft.relation.exact = name
+            if twin := self._twin(draft.relation):
+                self._remove(twin)
             self._by_name.setdefault(name.text.casefold(), []).append(draft)
 
     def _rename_by_procedure(self, tokens: Tokens) -> None:

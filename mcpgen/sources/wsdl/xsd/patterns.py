@@ -18,7 +18,7 @@ _BLOCKS = {
     "Cyrillic": r"\u0400-\u04FF",
     "CJKUnifiedIdeographs": r"\u4E00-\u9FFF",
 }
-_TOKEN = re.compile(r"\\[pP]\{[^}]*\}|\\.|-\[|.", re.DOTALL)
+_TOKEN = re.compile(r"\\[pP]\{[^{}]*\}|\\.|-\[|.", re.DOTALL)
 
 
 def translate(patterns: list[str]) -> str:
