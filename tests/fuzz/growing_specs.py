@@ -7,6 +7,7 @@ from tests.recordings.recorded import entry, har
 from tests.soap.wsdls import complex_type, derived_type, element, simple_type, wsdl
 
 _TEXT = {"type": "string"}
+_QUERY = {"in": "query", "schema": _TEXT}
 _TABLE = "CREATE TABLE t (id int PRIMARY KEY, a text);\n"
 _ITEM = {"GetItem": (element("item", "t:Item"), element("item", "t:Item"))}
 
@@ -45,6 +46,10 @@ def _schemas(count: int, schema: dict) -> dict:
     return {f"S{n}": schema for n in range(count)}
 
 
+def _mapping(count: int) -> dict:
+    return {f"s{n}": f"S{n}" for n in range(count)}
+
+
 GROWING: dict[str, Callable[[int], str]] = {
     "tables.sql": lambda n: _each("CREATE TABLE t# (id int PRIMARY KEY, a int REFERENCES t@);", n),
     "columns.sql": lambda n: f"CREATE TABLE t (id int PRIMARY KEY, {_each('c# int', n, ',')});",
@@ -62,7 +67,7 @@ GROWING: dict[str, Callable[[int], str]] = {
     "same-name.json": lambda n: _paths(n, lambda _: _post(_TEXT, operationId="add")),
     "tags.json": lambda n: _paths(n, lambda at: _post(_TEXT, tags=[f"t{at}"])),
     "parameters.json": lambda n: _openapi(
-        {"/a": {"get": {"parameters": [{"name": f"p{at}", "in": "query"} for at in range(n)]}}}
+        {"/a": _post(_TEXT, parameters=[_QUERY | {"name": f"p{at}"} for at in range(n)])}
     ),
     "fields.json": lambda n: _openapi({"/a": _post(_fields(n))}),
     "schemas.json": lambda n: _openapi(
@@ -72,6 +77,11 @@ GROWING: dict[str, Callable[[int], str]] = {
         {"/a": _post(_ref("Base"))},
         {"Base": {"discriminator": {"propertyName": "f0"}, **_fields(1)}}
         | _schemas(n, {"allOf": [_ref("Base")]}),
+    ),
+    "mapping.json": lambda n: _openapi(
+        {"/a": _post(_ref("Base"))},
+        {"Base": {"discriminator": {"propertyName": "a", "mapping": _mapping(n)}}}
+        | {f"S{at}": {"properties": {f"f{at}": _TEXT}} for at in range(n)},
     ),
     "enum.json": lambda n: _openapi(
         {"/a": _post({"allOf": [{"enum": [f"v{at}" for at in range(n * 5)]}] * 2})}
