@@ -38,3 +38,13 @@ def test_only_fields_that_end_in_a_public_word_are_shown(shop):
     expected = {"said": ["[masked]" if name in SECRET else VALUES[name] for name in VALUES]}
     assert shop.data("profile") == expected
     assert shop.error("broken")["body"] == expected
+
+
+def test_a_secret_variable_in_the_services_path_is_scrubbed(tmp_path):
+    with Upstream(lambda request: {"path": request.path}) as site:
+        source = {"openapi": "a.json", "url": site.url + "/${SHOP_PATH_TOKEN}/${SHOP_SITE}"}
+        overlay = {"name": "shop", "prefix": "", "sources": {"shop": source}}
+        folder = build(tmp_path, overlay, {"a.json": rest_spec({"GET /profile": "profile"})})
+        with serve(folder, env={"SHOP_PATH_TOKEN": "key-48211", "SHOP_SITE": "north-east"}) as shop:
+            assert "key-48211" not in str(shop.dry_run("profile"))
+            assert shop.data("profile") == {"path": "/[masked]/north-east/profile"}

@@ -105,3 +105,9 @@ class LastingSecrets(Secrets):
     def register(self, secret: str) -> str:
         self._environment.server_secrets.add(secret)
         return secret
+
+    def register_variables(self, template: str) -> None:
+        """Those whose names say that they are secrets, such as a key in an address's path."""
+        for match in VARIABLE.finditer(template):
+            if is_secret(match[1]) and (value := self._environment.get(match[1])):
+                self.register(value)
