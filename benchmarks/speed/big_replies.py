@@ -149,10 +149,17 @@ async def at_once(contender: Contender) -> list[float]:
         return [max(sizes) / 2**20, max(waits), max(await big)]
 
 
+async def _processor_seconds(client: Client, size: str) -> float:
+    before = sum(client.process.cpu_times()[:2])
+    await _seconds(client, size)
+    return float(sum(client.process.cpu_times()[:2]) - before)
+
+
 async def growth(contender: Contender) -> list[float]:
     async with connected(contender) as client:
-        await _seconds(client, "small")
-        tenth, whole = await _seconds(client, "tenth"), await _seconds(client, "whole")
+        await _seconds(client, "tenth")  # Loads the code, and opens the state file.
+        tenth = sum([await _processor_seconds(client, "tenth") for _ in range(10)]) / 10
+        whole = await _processor_seconds(client, "whole")
         return [tenth, whole, whole / tenth]
 
 
@@ -165,4 +172,4 @@ async def big_replies(bench: Bench) -> None:
             (times[name],) = (await bench.medians(contenders, growth)).values()
     heading = ["peak MB", "longest small call, s", "all four, s"]
     report("Four replies of 31 MB at once", heading, loads)
-    report("Ten times the items", ["3.1 MB, s", "31 MB, s", "times as long"], times)
+    report("The server's processor time for ten times the items", ["3.1 MB, s", "31 MB, s", "times as long"], times)
