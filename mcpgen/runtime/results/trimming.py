@@ -176,9 +176,10 @@ def _exceeds(data: Any, room: int, containers: tuple[type[Any], ...]) -> bool:
     pending = [(data, 1)]
     while pending:
         value, depth = pending.pop()
-        if isinstance(value, (str, *containers)) and (room := room - len(value)) < 0:
+        is_container = isinstance(value, containers)
+        if (is_container or isinstance(value, str)) and (room := room - len(value)) < 0:
             return True
-        if isinstance(value, containers):
+        if is_container:
             if depth > _MAX_DEPTH:
                 return True
             children = value.values() if isinstance(value, dict) else value

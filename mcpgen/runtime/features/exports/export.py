@@ -164,7 +164,9 @@ class Export:
         size = min(state.page_size, self._rows_that_fit) if self._is_database else state.page_size
         continues = Continuation(self._admission, state.cursor, size)
         fetched = await self._run.read(self._tool_call, self._tool.name, arguments, continues)
-        self._rows_that_fit = max(size * _DATABASE_PAGE_BYTES // (fetched.page.size + 1), 1)
+        if isinstance(fetched.reply.data, list) and fetched.reply.data:
+            width = fetched.page.size // len(fetched.reply.data) + 1
+            self._rows_that_fit = max(_DATABASE_PAGE_BYTES // width, 1)
         rows = await off_loop_if_big(fetched.page.size, self._rows_of, fetched)
         fetched.reply.data = None
         page, rows = self._within_limit(fetched, rows)
