@@ -196,16 +196,15 @@ async def operations(bench: Bench) -> None:
     shutil.rmtree(bench.scratch / "cache", ignore_errors=True)
     columns = []
     for name, each in (("once", spec), ("ten-times", _tenfold(bench, spec))):
-        overlay = bench.overlay(name, bench.rest_source(each))
         before = sum(psutil.Process().cpu_times()[2:4])
-        bench.build(overlay)
-        figures = [sum(psutil.Process().cpu_times()[2:4]) - before]
         server = bench.mcpgen(name, bench.rest_source(each))
+        figures = [sum(psutil.Process().cpu_times()[2:4]) - before]
         figures += (await bench.medians([server], _start_and_list))[server.name]
+        overlay = bench.overlay(name, bench.rest_source(each))
         searched = json.loads(overlay.read_bytes()) | {"listing": "search"}
         overlay.write_text(json.dumps(searched), "utf-8")
         bench.build(overlay)
         columns.append(figures + (await bench.medians([server], _search))[server.name])
-    steps = ("build, one run", "start", "tool listing", "first search", "100 more searches")
+    steps = ("build and compile", "start", "tool listing", "first search", "100 more searches")
     rows = dict(zip(steps, zip(*columns, strict=True), strict=True))
     _report_growth("N = the operations of github.json", rows)
