@@ -177,7 +177,8 @@ async def walks(bench: Bench) -> None:
 async def _start_and_list(contender: Contender) -> list[float]:
     async with connected(contender) as client:
         started = _cpu_seconds(client)
-        await client.list_tools()
+        for _ in range(10):
+            await client.list_tools()
         return [started, _cpu_seconds(client) - started]
 
 
@@ -205,6 +206,6 @@ async def operations(bench: Bench) -> None:
         overlay.write_text(json.dumps(searched), "utf-8")
         bench.build(overlay)
         columns.append(figures + (await bench.medians([server], _search))[server.name])
-    steps = ("build and compile", "start", "tool listing", "first search", "100 more searches")
+    steps = ("build and compile", "start", "10 tool listings", "first search", "100 more searches")
     rows = dict(zip(steps, zip(*columns, strict=True), strict=True))
     _report_growth("N = the operations of github.json", rows)

@@ -67,6 +67,11 @@ class Index:
         self._rarities = {
             term: self._rarity((term,), found.values()) for term, found in self._strengths.items()
         }
+        self._subjects = [
+            [(words, math.fsum(map(self._rarities.__getitem__, words))) for words in tool.subjects]
+            for tool in self._tools
+        ]
+        """For each tool, its subjects with the rarity of all their words."""
         self._neighbours = Neighbours(self._strengths)
 
     def rank(self, request: str) -> list[str]:
@@ -88,8 +93,10 @@ class Index:
                     found.update(self._strengths[term])
             for at, score in best.items():
                 scores[at] += score
+        worth = {term: self._rarities.get(term, 0) * share for term, share in mentioned.items()}
         for at in found:
-            scores[at] *= self._fit(self._tools[at], query, mentioned)
+            share = self._best_share(at, worth)
+            scores[at] *= self._fit(self._tools[at], share, query, mentioned)
         order = sorted(found, key=lambda at: (self._tools[at].name != request, -scores[at], at))
         return [self._tools[at].name for at in order]
 
@@ -124,18 +131,23 @@ class Index:
         rarity = math.log(1 + (len(self._tools) - count + 0.5) / (count + 0.5))
         return rarity * (_CHARACTER_WEIGHT if any(map(is_character, phrase)) else 1)
 
-    def _fit(self, tool: _Profile, query: Query, mentioned: dict[str, float]) -> float:
-        shares = (self._share(subject, mentioned) for subject in tool.subjects)
-        fit = 1 + _SUBJECT_GAIN * max(shares, default=0)
+    def _fit(
+        self, tool: _Profile, share: float, query: Query, mentioned: dict[str, float]
+    ) -> float:
+        fit = 1 + _SUBJECT_GAIN * share
         if tool.action in query.actions or not (query.actions or tool.action == "get"):
             fit *= _ACTION_GAIN
         if tool.says_delete and mentioned.get(_DELETE) != 1:
             fit *= _UNASKED_DELETE_SHARE
         return fit * (_DEPRECATED_SHARE if tool.is_deprecated else 1)
 
-    def _share(self, subject: set[str], mentioned: dict[str, float]) -> float:
-        said = math.fsum(self._rarities[word] * mentioned.get(word, 0) for word in subject)
-        return said / math.fsum(self._rarities[word] for word in subject)
+    def _best_share(self, at: int, worth: dict[str, float]) -> float:
+        """The largest part of any of the tool's subjects that the request mentions."""
+        best = 0.0
+        for words, whole in self._subjects[at]:
+            if said := words.intersection(worth):
+                best = max(best, math.fsum(map(worth.__getitem__, said)) / whole)
+        return best
 
 
 def merged(rankings: Iterable[Iterable[str]]) -> list[str]:
