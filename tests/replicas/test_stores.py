@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 import sqlite3
+import sys
 from contextlib import closing
 
 import pytest
@@ -111,6 +112,15 @@ async def test_a_refused_call_is_counted_against_no_rate(one):
     assert 0 < await one.spend([wide]) <= 60
 
 
+async def test_a_call_is_withdrawn_only_if_it_is_old_enough(one):
+    rates = [Rate("source", "2/hour")]
+    assert await one.spend(rates) == 0
+    await one.withdraw(rates, 600)
+    assert [await one.spend(rates) > 0 for _ in range(2)] == [False, True]
+    await one.withdraw(rates, 0)
+    assert [await one.spend(rates) > 0 for _ in range(2)] == [False, True]
+
+
 async def test_the_oldest_bulky_records_go_first(one, monkeypatch):
     for module in ("embedded", "redis.records"):
         monkeypatch.setattr(f"mcpgen.runtime.state.{module}.MAX_BULKY_BYTES", 3500)
@@ -134,3 +144,16 @@ async def test_a_later_format_is_refused_and_kept(url, opened, tmp_path, request
     for use in (store.take, lambda *key: store.swap(*key, 1, 2, 60), store.get):
         with pytest.raises(ToolError, match="a later mcpgen wrote it, in format 2"):
             await use("kind", "key")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+@pytest.mark.parametrize("deleted", ["shop.state.db", "shop.state.db*"])
+async def test_a_process_that_starts_after_a_deletion_is_joined(tmp_path, deleted):
+    earlier, later = open_store("", "shop", tmp_path), open_store("", "shop", tmp_path)
+    await earlier.put("job", "old", 1, 60)
+    for file in tmp_path.glob(deleted):
+        file.unlink()
+    await later.put("job", "new", 2, 60)
+    for store in (earlier, later):
+        assert sorted(await store.keys("job")) == ["new", "old"]
+        await store.close()

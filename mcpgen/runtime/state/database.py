@@ -1,6 +1,5 @@
 """The SQLite file of the embedded store: its layout, and opening it."""
 
-import os
 import secrets
 import sqlite3
 import time
@@ -23,8 +22,6 @@ _SCHEMA = f"""
 
 
 def open_database(path: Path) -> sqlite3.Connection:
-    if not path.exists():  # Closing a file drops this process's locks on it, so no `touch`.
-        os.close(os.open(path, os.O_CREAT | os.O_WRONLY, 0o600))
     database = sqlite3.connect(path, timeout=_BUSY_SECONDS, isolation_level=None)
     try:
         (found,) = database.execute("PRAGMA user_version").fetchone()
@@ -32,6 +29,9 @@ def open_database(path: Path) -> sqlite3.Connection:
             raise sqlite3.DatabaseError(f"a later mcpgen wrote it, in format {found}")
         if found < FORMAT:
             _create(database)
+        # A file that another tool copied may have lost the mode. The read then opens the log.
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("SELECT 1 FROM sqlite_master").fetchall()
         database.execute(f"PRAGMA journal_size_limit = {_MAX_IDLE_LOG_BYTES}")
     except BaseException:
         database.close()

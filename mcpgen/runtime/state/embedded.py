@@ -111,6 +111,9 @@ class EmbeddedStore:
     async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
         return self._rates.spend(rates)
 
+    async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
+        self._rates.withdraw(rates, age)
+
     def slots(self, key: str, size: int) -> None:
         return None
 

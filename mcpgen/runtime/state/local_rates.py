@@ -3,6 +3,7 @@
 Not with limits' own memory storage, which starts a thread every 10 ms for as long as calls come.
 """
 
+import bisect
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -43,6 +44,13 @@ class LocalRates:
             for _, seconds, expiries in windows:
                 expiries.append(now + seconds)
         return wait
+
+    def withdraw(self, rates: Sequence[Rate], age: float) -> None:
+        counted = time.monotonic() - age
+        for rate in rates:
+            for _, seconds, expiries in self._windows.get(rate, ()):
+                if at := bisect.bisect(expiries, counted + seconds):
+                    del expiries[at - 1]
 
     def _add(self, rate: Rate) -> list[_Window]:
         self._windows[rate] = [

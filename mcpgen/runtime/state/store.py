@@ -67,6 +67,9 @@ class Store(Protocol):
     async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
         """Counts a call against every rate and gives 0, or counts none and gives the wait."""
 
+    async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
+        """Takes back a call that was counted `age` seconds ago, if it can."""
+
     def slots(self, key: str, size: int) -> SharedSlots | None:
         """None if processes on this store do not share their budgets."""
 

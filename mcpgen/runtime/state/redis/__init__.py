@@ -15,6 +15,7 @@ class RedisStore(RedisRecords):
     def __init__(self, url: str, server: str) -> None:
         super().__init__(Link(url), f"mcpgen:{server}:")
         self._spend_script = Script(self._link, "spend_rates")
+        self._withdraw_script = Script(self._link, "withdraw_rates")
         self._local_rates = LocalRates()
         self._slots: dict[str, RedisSlots] = {}
         self._secret = secrets.token_hex(32).encode()
@@ -28,18 +29,19 @@ class RedisStore(RedisRecords):
         return self._secret
 
     async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
-        keys: list[str] = []
-        arguments: list[float] = []
-        for rate in rates:
-            for window in windows_in(rate.limit):
-                keys.append(f"{self._prefix}rate:{window.key_for(rate.key)}")
-                arguments += (window.amount, window.get_expiry() + rate.margin)
+        keys, arguments = self._windows(rates)
         try:
             return int(await self._spend_script(keys, arguments)) / 1000 if keys else 0
         except ToolError as error:
             if or_local:
                 return self._local_rates.spend(rates)
             raise nothing_sent(error) from None
+
+    async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
+        try:
+            await self._withdraw_script(self._windows(rates)[0], [age])
+        except ToolError:
+            self._local_rates.withdraw(rates, age)
 
     def slots(self, key: str, size: int) -> RedisSlots:
         if key not in self._slots:
@@ -60,3 +62,13 @@ class RedisStore(RedisRecords):
             await slots.close()
         await self._presence.close()
         await self._link.close()
+
+    def _windows(self, rates: Sequence[Rate]) -> tuple[list[str], list[float]]:
+        """The key of each, and the calls that it allows and its length."""
+        keys: list[str] = []
+        arguments: list[float] = []
+        for rate in rates:
+            for window in windows_in(rate.limit):
+                keys.append(f"{self._prefix}rate:{window.key_for(rate.key)}")
+                arguments += (window.amount, window.get_expiry() + rate.margin)
+        return keys, arguments
