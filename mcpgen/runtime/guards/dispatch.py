@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from ..common.errors import (
     AnswerLost,
@@ -13,12 +14,13 @@ from ..common.errors import (
     outcome_unknown,
 )
 from ..contract.settings import Settings
+from ..model.backend import Call
 from ..model.reply import Reply
 from ..model.stages import AdmittedCall, LastCheck, OwnCredentials
 from ..model.tool_call import Sending, ToolCall
 from ..state import Store
 from .breaker import Breaker
-from .budgets import Backlog, Budgets, Rates, ToolBudgets, rate_limited
+from .budgets import MARGIN_SECONDS, Backlog, Budgets, Rates, ToolBudgets, rate_limited
 from .permits import Permits
 from .slots import release_all, take_all
 from .workers import Worker, Workers
@@ -126,8 +128,7 @@ class Dispatcher:
         """Waits for the rate without a slot, which another caller or tool may be able to use."""
         call, is_read = worker.admitted.call, worker.admitted.tool.risk == "read"
         since = time.monotonic()
-        # The upstream needs some of the time, too.
-        while wait < (call.deadline - asyncio.get_running_loop().time()) / 2:
+        while _can_wait(call, wait):
             with self._backlog.joined(rates, since):
                 await asyncio.sleep(wait)
             await take_all(budgets.slots, is_read)
@@ -143,7 +144,9 @@ class Dispatcher:
         admitted = worker.admitted
         tool_call = admitted.tool_call
         breaker.admit()
-        tool_call.sending = Sending(admitted.call, time.monotonic())
+        worker.counted_at = time.monotonic()
+        tool_call.sending = Sending(admitted.call, worker.counted_at)
+        admitted.call.leaving = partial(self._count_anew, worker, rates)
         try:
             reply = await self._attempts(worker, rates)
         except UpstreamDown as error:
@@ -158,8 +161,24 @@ class Dispatcher:
             if error.code == "timeout" and tool_call.may_have_changed_something:
                 raise outcome_unknown(f"{admitted.tool.source} did not answer in time.") from error
             raise
+        finally:
+            admitted.call.leaving = None
         breaker.succeeded()
         return reply
+
+    async def _count_anew(self, worker: Worker, rates: Rates, call: Call) -> None:
+        """A login or a hook may have held the call up since its departure was counted."""
+        age = time.monotonic() - worker.counted_at
+        if age < MARGIN_SECONDS / 2 or call.sent or call is not worker.admitted.call:
+            return
+        await self._store.withdraw(rates.departures, age)
+        if not worker.is_wanted:
+            raise ToolError("declined", "The call was cancelled, so nothing was sent.")
+        while wait := await self._store.spend(rates.departures, or_local=call.risk == "read"):
+            if not _can_wait(call, wait):
+                raise rate_limited(wait)
+            await asyncio.sleep(wait)
+        worker.counted_at = time.monotonic()
 
     async def _attempts(self, worker: Worker, rates: Rates) -> Reply:
         admitted, attempt = worker.admitted, 0
@@ -184,3 +203,8 @@ class Dispatcher:
             return False
         await asyncio.sleep(backoff)
         return not await self._store.spend(rates.arrivals + rates.departures, or_local=True)
+
+
+def _can_wait(call: Call, seconds: float) -> bool:
+    """The upstream needs some of the call's time, too."""
+    return seconds < (call.deadline - asyncio.get_running_loop().time()) / 2

@@ -13,6 +13,7 @@ from ..model.stages import AdmittedCall, LastCheck
 class Worker:
     __slots__ = (
         "admitted",
+        "counted_at",
         "due",
         "in_backend",
         "is_late",
@@ -22,6 +23,8 @@ class Worker:
         "woken",
     )
     task: asyncio.Task[Reply]
+    counted_at: float
+    """When the rates counted its departure, by `time.monotonic`."""
 
     def __init__(self, admitted: AdmittedCall, woken: asyncio.Future[None]) -> None:
         self.admitted = admitted

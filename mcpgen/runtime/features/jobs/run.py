@@ -160,7 +160,7 @@ def may_pass(error: ToolError) -> bool:
 def _is_held_back(tool_call: ToolCall, error: ToolError) -> bool:
     if tool_call.sending is None:
         return error.code in _REFUSED_FOR_NOW
-    return error.code == "busy" and not tool_call.sending.call.sent
+    return error.code in ("busy", "rate_limited") and not tool_call.sending.call.sent
 
 
 def _no_longer_held() -> ToolError:
