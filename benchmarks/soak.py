@@ -5,10 +5,11 @@
 It starts everything itself, on loopback, and needs the test extra. It exits with 1 if an answer is
 wrong, a write arrives twice, the upstream's cap is passed, or a figure does not stay flat.
 
-The first third of the run is left for caches, pools and stored records to fill. A figure is flat if
-its median in the last third passes that of the middle third by no more than its allowance, so a
-slower leak goes unseen. The server keeps finished streams for five minutes, so a run of under 15
-minutes is still warming up when it is judged.
+The first third of the run is left for caches, pools and stored records to fill. A leak raises a
+figure's floor, while calls under way only add peaks. So a figure is flat if its lower quartile in
+the last third passes that of the middle third by no more than its allowance, and a slower leak goes
+unseen. The server keeps finished streams for five minutes, so a run of under 15 minutes is still
+warming up when it is judged.
 """
 
 import argparse
@@ -72,13 +73,13 @@ def is_flat(samples: list[list[float]]) -> bool:
     """Also prints the table."""
     third, verdicts = len(samples) // 3, []
     print(
-        f"{'median of each third':28}{'first':>9}{'middle':>9}{'last':>9}{'allowed':>9}{'peak':>9}"
+        f"{'lower quartile, by third':28}{'first':>9}{'middle':>9}{'last':>9}{'allowed':>9}{'peak':>9}"
     )
     for (name, allowance), values in zip(
         ALLOWANCES.items(), zip(*samples, strict=True), strict=True
     ):
         parts = (values[:third], values[third:-third], values[-third:])
-        first, middle, last = map(statistics.median, parts)
+        first, middle, last = (statistics.quantiles(part)[0] for part in parts)
         allowed = middle + max(allowance.amount, allowance.share * middle)
         verdicts.append(last <= allowed)
         figures = "".join(f"{each:9.1f}" for each in (first, middle, last, allowed, max(values)))

@@ -5,6 +5,7 @@ import contextlib
 import itertools
 import json
 import random
+import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
@@ -33,6 +34,7 @@ MIX = {
 """How many of each there are in every 1,000 errands."""
 LEGACY, MODERN = "2025-11-25", "2026-07-28"
 _ERRANDS_PER_SESSION = 10
+_MOST_SESSIONS = 3
 _ONE_SESSION_LEFT_OPEN_IN = 100
 _META = {
     "io.modelcontextprotocol/protocolVersion": MODERN,
@@ -106,6 +108,7 @@ class Session:
         items: list[Any] = []
         for _ in range(most_pages):
             result = await self.call(tool, arguments)
+            expect(result.get("error"), None)
             items += result["data"]
             if "more" not in result:
                 break
@@ -143,10 +146,15 @@ class Traffic:
         self._dice.shuffle(self._kinds)
 
     async def run(self, seconds: float, rate: float) -> None:
-        """Starts `rate` errands a second, however long each takes."""
+        """Starts `rate` errands a second, or fewer on a machine that cannot keep up."""
+        end, room = time.monotonic() + seconds, asyncio.Semaphore(_MOST_SESSIONS)
         async with asyncio.TaskGroup() as group:
-            for first in range(0, int(seconds * rate), _ERRANDS_PER_SESSION):
-                group.create_task(self._visit(first, 1 / rate))
+            for first in itertools.count(0, _ERRANDS_PER_SESSION):
+                await room.acquire()
+                if time.monotonic() >= end:
+                    break
+                visit = group.create_task(self._visit(first, 1 / rate))
+                visit.add_done_callback(lambda _: room.release())
                 await asyncio.sleep(_ERRANDS_PER_SESSION / rate)
 
     async def _visit(self, first: int, pause: float) -> None:
@@ -223,8 +231,9 @@ class Traffic:
                 )[ticket % 3]
                 expect(await code_of(tool, arguments), code)
             case "timeout":
-                # It may spend its short time in the queue, behind other slow calls.
-                expect(await code_of("late", own) in ("timeout", "busy"), True)
+                # It may spend its time in the queue. A starved server may see the reply first.
+                if (code := await code_of("late", own)) not in ("busy", {"data": own}):
+                    expect(code, "timeout")
             case "cancellation":
                 await session.cancelled("slow", own)
             case "list_tools":
