@@ -41,7 +41,8 @@ from .references import References, link
 
 _MIXED_KEY = "#content"
 _MAX_WARNINGS = 10
-_NULL_BYTES = 2
+# What a null and a list count for, against the limit on what a reply may expand to.
+_NULL_BYTES, _LIST_BYTES = 2, 32
 _NO_PLAIN_VALUE = ("complex", "array")
 _TOO_DEEP = f"it nests more than {MAX_NESTING} levels deep"
 _BUILT_IN = {XSD, *ENCODING.values()}
@@ -214,7 +215,7 @@ class Reader:
             self.warn(node.tag, f"has {len(items)} items, which is fewer than it announces")
         elif items and math.prod(sizes) == len(items):
             for width in reversed(sizes[1:]):
-                self.references.expand(len("[],") * len(items) // width)
+                self.references.expand(_LIST_BYTES * len(items) // width)
                 items = [items[at : at + width] for at in range(0, len(items), width)]
         return items
 

@@ -21,11 +21,13 @@ _TOKEN = (
 )
 # Every token holds a mark, and starts no earlier than the last word before that mark.
 _MARKS = r'<"{}\\&%=:'
-_LONG_WORD = rf"(?:[^{_MARKS}\s]{{256}}(?=[^{_MARKS}\s]{{256}})){{0,64}}+"
+_FAR_FROM_MARKS = rf"(?:[^{_MARKS}]{{512}}(?=[^{_MARKS}]{{512}})){{0,64}}+"
+_BLANKS = r"(?:(?<=[^\[,])\s{1,1024}+)?+"
 _WORDS = rf"(?:[^{_MARKS}]{{0,1024}}\s(?=\w))?+"
 
 next_token = re.compile(
-    rf"(?:(?=[^{_MARKS}]{{8}}){_LONG_WORD}{_WORDS})?+(?:(?s:.){{0,24}}?{_TOKEN}|(?s:.){{1,25}})"
+    rf"(?:(?=[^{_MARKS}]{{8}}){_FAR_FROM_MARKS}{_WORDS}{_BLANKS})?+"
+    rf"(?:(?s:.){{0,24}}?{_TOKEN}|(?s:.){{1,25}})"
 ).match
 """Takes a text and a position. The match's `lastgroup` names the token, or is None if the match
 is only a stretch that holds none: one call never runs through a long text."""
