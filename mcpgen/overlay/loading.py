@@ -151,6 +151,8 @@ def _value_advice(error: ErrorDetails) -> str:
     if error["input"] is None:
         return "give it a value, or remove the key"
     if error["type"] == "literal_error":
+        if error["input"] == error["ctx"]["expected"]:
+            return "remove the quotes"
         choices = re.findall(r"'([^']*)'", error["ctx"]["expected"])
         return did_you_mean(str(error["input"]).lower(), choices, "write one of those")
     if error["type"] == "string_pattern_mismatch" and error["loc"][-1:] == ("name",):

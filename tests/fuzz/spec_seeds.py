@@ -39,6 +39,10 @@ def scripts(dialect: str) -> list[bytes]:
     return _bytes(*own, SEEDS / "common.sql")
 
 
+def queries() -> list[bytes]:
+    return (SEEDS / "queries.sql").read_bytes().splitlines()
+
+
 def openapi_documents() -> list[bytes]:
     return _bytes(*[SEEDS / "openapi3.yaml"] * 2, SEEDS / "swagger2.yaml", ERP / "stock.yaml")
 

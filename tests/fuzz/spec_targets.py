@@ -5,18 +5,23 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+from mcpgen.building.assembling import load_server
 from mcpgen.building.inputs import open_input
 from mcpgen.building.planning import plan_build
 from mcpgen.cache import Cache
 from mcpgen.commands.init import InitOptions, initialise
 from mcpgen.commands.init.overlay_text import SCHEMA_FILE
 from mcpgen.diagnostics import Diagnostics, InputError
+from mcpgen.overlay.loading import validated
 from tests.fuzz import spec_seeds as seeds
-from tests.fuzz.mutations import TEXT, inserting, swap_words
+from tests.fuzz.mutations import TEXT, borrow_tokens, drop_tokens, inserting, swap_words
 from tests.fuzz.runner import Target
 from tests.fuzz.tree_mutations import change_data, change_data_text, change_xml
 from tests.support import write_files
 
+_SCHEMES = {"postgres": "postgresql", "mysql": "mysql", "oracle": "oracle", "tsql": "mssql"}
+_SCHEMES |= {"sqlite": ""}
+_TOKENS = (drop_tokens, borrow_tokens, swap_words) * 5
 _SQL = inserting(
     *(" CREATE ", " ALTER ", " DROP ", " TABLE ", " VIEW ", " ADD ", " RENAME TO ", " AS "),
     *(" LIKE ", " SELECT ", " JOIN ", " UNION ", " WITH ", " RETURNING ", " VALUES "),
@@ -67,6 +72,19 @@ def init_and_build(name: str, data: bytes, files: dict | None = None, url: str =
             raise AssertionError(f"init wrote an overlay that is refused: {error}") from error
 
 
+def read_query(data: bytes) -> None:
+    """As a view and as a named query, in one dialect. Without rendering, many more inputs run."""
+    sql = data.decode(errors="replace")
+    dialect = list(_SCHEMES)[len(sql) % len(_SCHEMES)]
+    script = f"CREATE TABLE t (id int PRIMARY KEY, a text); CREATE VIEW v AS {sql}"
+    params = {name: {} for name in ("id", "a") if f":{name}" in sql}
+    source = {"sql": "a.sql", "dialect": dialect, "queries": {"q": {"sql": sql, "params": params}}}
+    with tempfile.TemporaryDirectory() as folder:
+        write_files(Path(folder), {"a.sql": script.encode()})
+        overlay = validated({"name": "a", "sources": {"a": source}}, Path(folder, "a.yaml"))
+        load_server(overlay, Diagnostics())
+
+
 def _target(name, read, start, mutations, suffixes=(), runs=20) -> Target:
     return Target(name, read, start, (InputError,), mutations, suffixes, runs)
 
@@ -81,14 +99,9 @@ TARGETS = [
             (".sql",),
             runs=10,
         )
-        for dialect, scheme in {
-            "postgres": "postgresql",
-            "mysql": "mysql",
-            "oracle": "oracle",
-            "tsql": "mssql",
-            "sqlite": "",
-        }.items()
+        for dialect, scheme in _SCHEMES.items()
     ),
+    _target("query", read_query, seeds.queries, (*_TOKENS, *TEXT, _SQL), runs=100),
     _target("overlay", partial(build_overlay, seeds.BESIDE_OVERLAY), seeds.overlays, _DATA),
     _target(
         "openapi",

@@ -13,6 +13,7 @@ from mcpgen.sources.recordings.calls import Recording
 from mcpgen.sources.recordings.converting import convert, read_recording
 from mcpgen.sources.recordings.privacy import PrivateValues
 from tests.fuzz.runner import capped
+from tests.fuzz.spec_targets import init_and_build
 from tests.soap.wsdls import array_type, complex_type, element, wsdl
 from tests.support import operation, rest_spec, write_files
 
@@ -82,6 +83,7 @@ REFUSED_OVERLAYS = {
     "there is no file": overlay({"openapi": "a" * 300}),
     "there is no file ": rest() | {"icon": "a" * 300},
     "missing-file": rest() | {"extends": "a" * 300},
+    "remove the quotes": rest() | {"version": "1"},
     "null byte": rest(patches=["a\0"]),
     "not punycode text": overlay({"sql": "t.sql", "encoding": "punycode"}),
     "the expression nests too deep": rest(error_when=nested("(@)", 3000, "a")),
@@ -162,6 +164,14 @@ def test_statements_nested_in_strings_are_followed_only_so_far(tmp_path):
 def test_a_long_name_still_shows_its_risk(tmp_path):
     spec, _ = load(tmp_path, "a.json", rest_spec({"GET /a": operation("A" * LONG + "Delete")}))
     assert spec.operations[0].guess.risk == "danger"
+
+
+@pytest.mark.parametrize(
+    "table", [f"{'a' * 1100} (b int)", f"t ({'库' * 1100} int CHECK ({'库' * 1100} > 0))"], ids=len
+)
+def test_init_writes_no_overlay_that_cannot_be_read(table):
+    with pytest.raises(InputError, match="long-name"):
+        init_and_build("a.sql", f"CREATE TABLE {table}".encode())
 
 
 def converted(folder, kind, content):

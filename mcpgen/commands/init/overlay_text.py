@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any
 
 from ...building.render.templating import render_text
+from ...diagnostics import unusable
 from ...model import Server
 from ...phrases import clipped
 from ...sources.kinds import kind_of
@@ -19,6 +20,7 @@ _PLAIN = re.compile(r"(\$\{|\.\./|[A-Za-z_])([\w./{}$@-]|[ :](?=[\w/$-]))*")
 _READ_AS_NO_TEXT = re.compile(r"(?i)true|false|null|yes|no|on|off|y|n")
 _WHOLE_NUMBER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 _SUMMARY_CHARS = 160
+_MAX_KEY_CHARS = 1020  # YAML looks only so far for the colon.
 
 
 def overlay_text(
@@ -46,6 +48,7 @@ def overlay_text(
             partial(proposed_paging, seen=seen) if kind_of(source.config).is_web else None
         ),
         scalar=_scalar,
+        key=_key,
         remark=_remark,
     )
 
@@ -53,17 +56,17 @@ def overlay_text(
 def _lines(keys: Mapping[str, Any]) -> Iterator[str]:
     for key, value in keys.items():
         if key == "values" and _is_flat(value):
-            yield f"{_scalar(key)}: {_flow(value)}"
+            yield f"{_key(key)}: {_flow(value)}"
         elif isinstance(value, Mapping):
-            yield f"{_scalar(key)}:"
+            yield f"{_key(key)}:"
             yield from (f"  {line}" for line in _lines(value))
         elif isinstance(value, list):
-            yield f"{_scalar(key)}:"
+            yield f"{_key(key)}:"
             yield from (f"  - {_scalar(item)}" for item in value)
         elif isinstance(value, str):
-            yield f"{_scalar(key)}: {_scalar(value)}"
+            yield f"{_key(key)}: {_scalar(value)}"
         else:
-            yield f"{_scalar(key)}: {json.dumps(value)}"
+            yield f"{_key(key)}: {json.dumps(value)}"
 
 
 def _is_flat(value: Any) -> bool:
@@ -77,7 +80,8 @@ def _flow(value: Mapping[str, str] | list[str]) -> str:
         return text if is_safe else _quoted(text) if set("{}:") & set(text) else _scalar(text)
 
     if isinstance(value, Mapping):
-        return f"{{{', '.join(f'{item(key)}: {item(text)}' for key, text in value.items())}}}"
+        pairs = (f"{_key(key, item)}: {item(text)}" for key, text in value.items())
+        return f"{{{', '.join(pairs)}}}"
     return f"[{', '.join(map(item, value))}]"
 
 
@@ -86,6 +90,13 @@ def _scalar(text: str) -> str:
     if _PLAIN.fullmatch(text) and not _READ_AS_NO_TEXT.fullmatch(text):
         return text
     return _quoted(text)
+
+
+def _key(text: str, write: Callable[[str], str] = _scalar) -> str:
+    if len(written := write(text)) > _MAX_KEY_CHARS:
+        message = f"the name {_remark(text)!r} is too long to be a key in an overlay"
+        raise unusable("long-name", message, fix="shorten it in the spec, or build the spec itself")
+    return written
 
 
 def _quoted(text: str) -> str:

@@ -8,7 +8,7 @@ from ...building.assembling import load_server
 from ...building.inputs import find_inputs, open_input
 from ...diagnostics import Diagnostic, Diagnostics, InputError, Location
 from ...model import Tool
-from ...overlay.matching import entries_for
+from ...overlay.matching import Matcher
 from ..tokens import listing_tokens
 from .credentials import check_credentials
 from .listing import check_clashes, check_listing, check_risks
@@ -71,9 +71,10 @@ def review(paths: Sequence[Path], ignored: Collection[str]) -> Review:
 
 def _subject(path: Path, diagnostics: Diagnostics) -> Subject:
     overlay = open_input(path)
+    matchers = {name: Matcher(config) for name, config in overlay.config.sources.items()}
 
     def entry_keys(tool: Tool) -> list[str]:
-        entries = entries_for(tool.operation, overlay.config.sources[tool.source])
+        entries = matchers[tool.source].entries(tool.operation)
         return [entry.key for entry in reversed(entries)]
 
     return Subject(load_server(overlay, diagnostics), overlay.documents, overlay.locate, entry_keys)

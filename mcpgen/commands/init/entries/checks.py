@@ -3,11 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-import sqlglot
 from sqlglot import exp
-from sqlglot.errors import SqlglotError
 
 from ....runtime.contract.backends.sql import Dialect, Relation
+from ....sources.sql.parsing import parse_sql
 
 _BOUNDS: dict[type, str] = {
     exp.GT: "above",
@@ -28,9 +27,7 @@ def allowed_by(checks: Iterable[str], table: Relation, dialect: Dialect) -> dict
     """By column. A condition of any other form is passed over."""
     found: dict[str, Allowed] = {}
     for check in checks:
-        try:
-            tree = sqlglot.parse_one(check, read=dialect)
-        except (SqlglotError, RecursionError):
+        if (tree := parse_sql(check, dialect)) is None:
             continue
         for condition in _parts(tree, exp.And):
             names = {column.name.casefold() for column in condition.find_all(exp.Column)}
