@@ -10,6 +10,11 @@ from ..runtime.common.values import MAX_NESTING
 MAX_BYTES = 100 * 1024 * 1024
 
 
+def most_growth(chars: int) -> int:
+    """What repeats may add to a file. Later steps walk each, so it must not become a huge one."""
+    return min(2_000_000 + 100 * chars, MAX_BYTES)
+
+
 def too_large(location: Location) -> InputError:
     message = "the file holds more than 100 MB, counting what YAML aliases repeat"
     return unusable("too-large", message, location, "split it, or remove what is not needed")

@@ -14,7 +14,7 @@ import yaml
 
 from ..diagnostics import InputError, Location, unusable
 from ..runtime.common.values import MAX_NESTING
-from .files import MAX_BYTES, too_deep, too_large
+from .files import MAX_BYTES, most_growth, too_deep, too_large
 
 _CONSTANTS: dict[str, bool | None] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
@@ -24,8 +24,6 @@ _CONSTANTS: dict[str, bool | None] = {
 # A leading zero marks a code such as 00123, which must stay text.
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,400}|(?=\.[0-9]))(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _SHARED_INTEGERS = 1024
-_FREE_GROWTH = 2_000_000
-_MAX_GROWTH_FACTOR = 100
 _SLIP_CHARS = 400
 _SLIPS = (
     (r"^\s*\t", "indent with spaces: YAML allows no tabs"),
@@ -110,8 +108,6 @@ class _Builder:
         self.repeated_chars = 0
 
     def build(self, text: str) -> Any:
-        # Later steps walk each repeat, so a small file must not stand for a huge one.
-        most_repeated = _FREE_GROWTH + _MAX_GROWTH_FACTOR * len(text)
         for event in yaml.parse(text, Loader=yaml.CBaseLoader):
             if isinstance(event, yaml.ScalarEvent):
                 self._scalar(event)
@@ -123,8 +119,8 @@ class _Builder:
                 self._close(event)
             elif isinstance(event, yaml.AliasEvent):
                 self._alias(event)
-                if self.repeated_chars > most_repeated:
-                    message = f"aliases make the file over {_MAX_GROWTH_FACTOR} times as large"
+                if self.repeated_chars > most_growth(len(text)):
+                    message = "aliases make the file over 100 times as large"
                     fix = "use fewer of them, or `$ref` in a spec"
                     raise unusable("too-large", message, self._location(event), fix)
         documents = [document for document in self._open[0].value if document is not None]

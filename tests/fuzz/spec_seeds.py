@@ -47,6 +47,16 @@ def openapi_documents() -> list[bytes]:
     return _bytes(*[SEEDS / "openapi3.yaml"] * 2, SEEDS / "swagger2.yaml", ERP / "stock.yaml")
 
 
+def patches() -> list[bytes]:
+    actions = [
+        {"target": "$.paths['/files'].post", "update": {"summary": "Adds.", "tags": ["a"]}},
+        {"target": "$..parameters[?(@.in == 'cookie' || match(@.name, 'X.*'))]", "remove": True},
+        {"target": "$.components.schemas.Card", "copy": "$.components.schemas.Line"},
+        {"target": "$.tags[0:1].name", "update": "sales"},
+    ]
+    return _bytes({"overlay": "1.1.0", "actions": actions})
+
+
 def wsdls() -> list[bytes]:
     operations = {"SaveItem": (element("item", "t:Item"), element("saved", "t:Base"))}
     types = (SEEDS / "types.xml").read_text("utf-8")

@@ -1,9 +1,11 @@
-"""The generator's readers, each through to a rendered server whose Python compiles."""
+"""The generator's readers, each through to a rendered server that a runtime could load."""
 
-import json
 import tempfile
 from functools import partial
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from mcpgen.building.assembling import load_server
 from mcpgen.building.inputs import open_input
@@ -13,12 +15,16 @@ from mcpgen.commands.init import InitOptions, initialise
 from mcpgen.commands.init.overlay_text import SCHEMA_FILE
 from mcpgen.diagnostics import Diagnostics, InputError
 from mcpgen.overlay.loading import validated
+from mcpgen.runtime.contract.catalog import CATALOG_FILE, ToolCatalog
+from mcpgen.runtime.contract.settings import SETTINGS_FILE, Settings
+from mcpgen.runtime.model.validation import Validator
 from tests.fuzz import spec_seeds as seeds
 from tests.fuzz.mutations import TEXT, borrow_tokens, drop_tokens, inserting, swap_words
 from tests.fuzz.runner import Target
 from tests.fuzz.tree_mutations import change_data, change_data_text, change_xml
 from tests.support import write_files
 
+_FILE_TYPES = {CATALOG_FILE: ToolCatalog, SETTINGS_FILE: Settings}
 _SCHEMES = {"postgres": "postgresql", "mysql": "mysql", "oracle": "oracle", "tsql": "mssql"}
 _SCHEMES |= {"sqlite": ""}
 _TOKENS = (drop_tokens, borrow_tokens, swap_words) * 5
@@ -48,7 +54,10 @@ def build(overlay: Path) -> None:
         if name.endswith(".py") and not name.startswith("_runtime/"):
             compile(content, name, "exec")
         elif name.endswith(".json"):
-            json.loads(content)
+            msgspec.json.decode(content, type=_FILE_TYPES.get(name, Any))
+    definitions = {source.name: source.spec.definitions for source in planned.server.sources}
+    for tool in planned.server.offered:
+        Validator(tool.schema, definitions[tool.source])
 
 
 def build_overlay(files: dict, data: bytes) -> None:
@@ -70,6 +79,11 @@ def init_and_build(name: str, data: bytes, files: dict | None = None, url: str =
             build(overlay)
         except InputError as error:
             raise AssertionError(f"init wrote an overlay that is refused: {error}") from error
+
+
+def build_patched(data: bytes) -> None:
+    files = {"a.yaml": seeds.openapi_documents()[0], "patch.yaml": data}
+    build_overlay(files, b"{name: a, sources: {a: {openapi: a.yaml, patches: patch.yaml}}}")
 
 
 def read_query(data: bytes) -> None:
@@ -110,6 +124,7 @@ TARGETS = [
         _DATA,
         (".yaml", ".json"),
     ),
+    _target("patch", build_patched, seeds.patches, _DATA, runs=10),
     _target(
         "wsdl",
         partial(init_and_build, "a.wsdl", files=seeds.BESIDE_WSDL),

@@ -109,6 +109,30 @@ def test_an_overlay_is_refused_with_its_cause(tmp_path, cause):
         load(tmp_path, "a.mcpgen.yaml", REFUSED_OVERLAYS[cause])
 
 
+@pytest.mark.parametrize(
+    ("actions", "cause"),
+    [
+        ([{"target": "$.tags[1e2]", "remove": True}], "is no JSONPath"),
+        ([{"target": "$.paths[?@.a == 1e999]", "remove": True}], "is no JSONPath"),
+        ([{"target": "$.paths[?@.a =~ /(/]", "remove": True}], "is no JSONPath"),
+        ([{"target": "$.paths.~", "remove": True}], "selects a key"),
+        ([{"target": "$.openapi[0:2]", "update": "a"}], "a part of a text"),
+        ([{"target": "$", "update": {"a": []}}, *[{"target": "$.a", "copy": "$"}] * 40], "large"),
+        (
+            [
+                {"target": "$" + ".a" * at, "update": json.loads(nested('{"a": @}', 150, "{}"))}
+                for at in (0, 150)
+            ],
+            "too-deep",
+        ),
+    ],
+)
+def test_a_patch_is_refused_with_its_cause(tmp_path, actions, cause):
+    write_files(tmp_path, {"patch.json": {"actions": actions}})
+    with pytest.raises(InputError, match=cause):
+        load(tmp_path, "a.mcpgen.yaml", rest(patches="patch.json"))
+
+
 def test_what_aliases_repeat_counts_against_the_check_of_the_standard(tmp_path):
     listed = f"x-a: &a [{'a' * 1000}]\nx-b: [{'*a, ' * 1100}]\n"
     spec, warnings = load(tmp_path, "a.yaml", listed + doubled_by_aliases(1))
@@ -120,8 +144,11 @@ def test_what_aliases_repeat_counts_against_the_check_of_the_standard(tmp_path):
     [
         "SELECT t.password AS a FROM t" + " JOIN t" * 40,
         "SELECT " + nested("ARRAY[@]", 30, nested("date(@)", 40, "password")) + " AS a FROM t",
+        "WITH c0 AS (SELECT * FROM t)"
+        + "".join(f", c{n + 1} AS (SELECT *, * FROM c{n})" for n in range(40))
+        + " SELECT password AS a FROM c40",
     ],
-    ids=["joins", "calls"],
+    ids=["joins", "calls", "stars"],
 )
 def test_a_view_that_is_too_much_work_to_follow_keeps_its_mask(tmp_path, query):
     spec, warnings = load(tmp_path, "a.sql", f"{TABLE}CREATE VIEW public.v AS {query};")

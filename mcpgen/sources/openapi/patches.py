@@ -1,6 +1,7 @@
 """Applies OpenAPI Overlay files (1.0 and 1.1) to a spec."""
 
 import json
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -8,6 +9,8 @@ import jsonpath
 
 from ...diagnostics import Diagnostics, InputError, unusable
 from ...documents import Document
+from ...documents.files import most_growth, too_deep
+from ...runtime.common.values import MAX_NESTING, nests_too_deep
 
 
 def patched(spec: Document, patch: Document, diagnostics: Diagnostics) -> Document:
@@ -16,9 +19,10 @@ def patched(spec: Document, patch: Document, diagnostics: Diagnostics) -> Docume
         fix = "start it with `overlay: 1.0.0`, and list its changes under `actions`"
         raise unusable("bad-patch", "the file is no OpenAPI Overlay", patch.locate(), fix)
     data = _copy(spec.data)
+    room = allowed = most_growth(len(spec.text) + len(patch.text))
     for index, action in enumerate(actions):
-        _Action(patch, index, action).apply(data, diagnostics)
-    return replace(spec, data=data)
+        room -= _Action(patch, index, action).apply(data, room, diagnostics)
+    return replace(spec, data=data, repeated_chars=spec.repeated_chars + allowed - room)
 
 
 def _copy(value: Any) -> Any:
@@ -32,7 +36,8 @@ class _Action:
         self._keys = ("actions", index)
         self._action = action if isinstance(action, dict) else {}
 
-    def apply(self, data: Any, diagnostics: Diagnostics) -> None:
+    def apply(self, data: Any, room: int, diagnostics: Diagnostics) -> int:
+        """Gives the number of characters that it adds, which `room` limits."""
         matches = self._select("target", data)
         if not matches:
             message = f"the target {self._action['target']} matches nothing in the spec"
@@ -41,9 +46,17 @@ class _Action:
         elif self._action.get("remove") is True:
             self._remove(matches)
         else:
-            update = self._update(data)
-            for match in matches:
-                self._change(match, _copy(update))
+            return self._change_all(matches, self._update(data), room)
+        return 0
+
+    def _change_all(self, matches: list[jsonpath.JSONPathMatch], update: Any, room: int) -> int:
+        if (added := len(json.dumps(update)) * len(matches)) > room:
+            raise self._error("the actions make the spec too large", "target", "select less")
+        if nests_too_deep(update, MAX_NESTING - max(len(match.parts) for match in matches)):
+            raise too_deep(self._patch.locate(self._keys))
+        for match in matches:
+            self._change(match, _copy(update))
+        return added
 
     def _select(self, key: str, data: Any) -> list[jsonpath.JSONPathMatch]:
         expression = self._action.get(key)
@@ -51,13 +64,14 @@ class _Action:
         if not isinstance(expression, str):
             raise self._error(f"the action needs a JSONPath as its {key}", key, example)
         try:
-            return list(
-                {match.parts: match for match in jsonpath.finditer(expression, data)}.values()
-            )
-        except jsonpath.JSONPathError as error:
-            raise self._error(
-                f"{expression} is no JSONPath: {error.message}", key, example
-            ) from error
+            matches = {match.parts: match for match in jsonpath.finditer(expression, data)}
+        # The library lets the errors of an odd number or regular expression through.
+        except (jsonpath.JSONPathError, ValueError, OverflowError, re.error) as error:
+            cause = getattr(error, "message", error)
+            raise self._error(f"{expression} is no JSONPath: {cause}", key, example) from error
+        if not all(map(_is_value, matches.values())):
+            raise self._error(f"{expression} selects a key or a part of a text", key, example)
+        return list(matches.values())
 
     def _update(self, data: Any) -> Any:
         if "update" in self._action:
@@ -91,6 +105,11 @@ class _Action:
 
     def _error(self, message: str, key: str, fix: str) -> InputError:
         return unusable("bad-patch", message, self._patch.locate((*self._keys, key)), fix)
+
+
+def _is_value(match: jsonpath.JSONPathMatch) -> bool:
+    holder = match.parent.obj if match.parent else []
+    return isinstance(holder, list) or (isinstance(holder, dict) and match.parts[-1] in holder)
 
 
 def _index(parts: tuple[int | str, ...]) -> int:
