@@ -38,6 +38,24 @@ def test_a_phone_number_beside_an_id_is_still_masked(mask):
     ]
 
 
+@pytest.mark.parametrize(
+    ("form", "value"),
+    [
+        ("/pay?n={}&a=1", "4111+1111+1111+1111"),
+        ("/call?n={}", "%2B14155552671"),
+        ('"To:\\n{}"', "ann@shop.example"),
+        ('"Key:\\n{}"', "sk-0123456789abcdefgh"),
+        ("<b>{}</b>", "ann&#64;shop.example"),
+    ],
+)
+def test_a_match_is_found_behind_escapes(mask, form, value):
+    assert mask([form.format(value)]) == [form.format("[masked]")]
+
+
+def test_a_key_that_is_cut_off_is_masked_to_the_end_of_its_own_text(mask):
+    assert mask({"a": "-----BEGIN PRIVATE KEY-----MIIE", "b": 1}) == {"a": "[masked]", "b": 1}
+
+
 def with_ean_check_digit(digits):
     return f"{digits}{-sum(int(d) * (3 if i % 2 else 1) for i, d in enumerate(digits)) % 10}"
 

@@ -1,7 +1,5 @@
 """A reply's elements as JSON. What does not fit its type is kept as it came, with a warning."""
 
-import math
-import re
 import sys
 from collections import Counter
 from collections.abc import Iterable
@@ -37,21 +35,18 @@ from ...contract.backends.soap import (
     Type,
     keys_of,
 )
+from . import arrays
 from .references import References, link
 
 _MIXED_KEY = "#content"
 _MAX_WARNINGS = 10
-# What a null and a list count for, against the limit on what a reply may expand to.
-_NULL_BYTES, _LIST_BYTES = 2, 32
+# What a DataSet's empty cell counts for, against the limit on what a reply may expand to.
+_NULL_BYTES = 2
 _NO_PLAIN_VALUE = ("complex", "array")
 _TOO_DEEP = f"it nests more than {MAX_NESTING} levels deep"
 _BUILT_IN = {XSD, *ENCODING.values()}
 _PROTOCOL_NAMESPACES = {XSI, *ENCODING.values(), *ENVELOPE.values()}
 _SPACE = qualified(XML, "space")
-_ARRAY_TYPE = qualified(ENCODING["1.1"], "arrayType")
-_POSITION = qualified(ENCODING["1.1"], "position")
-_OFFSET = qualified(ENCODING["1.1"], "offset")
-_ITEM_TYPE, _ARRAY_SIZE = (qualified(ENCODING["1.2"], name) for name in ("itemType", "arraySize"))
 
 
 class Reader:
@@ -104,7 +99,7 @@ class Reader:
         is_nil = not count and not text and node.get(XSI_NIL, "").strip() in ("true", "1")
         if is_nil and not attributes:
             return None
-        if kind.kind == "array" or node.get(_ARRAY_TYPE) or node.get(_ARRAY_SIZE):
+        if kind.kind == "array" or arrays.is_array(node):
             if not text.strip():
                 return self._array(node, kind)
             self.warn(name, "should be a list but holds text, so it is given as it came")
@@ -194,30 +189,13 @@ class Reader:
         return value
 
     def _array(self, node: Node, kind: Type) -> list[Any]:
-        stated, _, size = (node.get(_ARRAY_TYPE) or "").rpartition("[")
-        item_type = kind.item
-        stated = node.get(_ITEM_TYPE) or stated
-        if item_type == ANY_TYPE and stated and "[" not in stated:
-            item_type = self._contract.type_named(_resolve(node, stated)) or ANY_TYPE
-        if node.get(_OFFSET, "[0]") != "[0]" or any(item.get(_POSITION) for item in node):
-            self.warn(node.tag, "is a sparse array, so each item is given with its position")
-            return [
-                {"position": item.get(_POSITION), "value": self.value(item, item_type)}
-                | ({"offset": node.get(_OFFSET)} if node.get(_OFFSET) else {})
-                for item in node
-            ]
-        items: list[Any] = [self.value(item, item_type) for item in node]
-        sizes = [int(n) for n in re.findall(r"[0-9]{1,9}", node.get(_ARRAY_SIZE) or size)]
-        # Few numbers can be multiplied in a bounded time, and few levels can be walked.
-        if len(self._open) + len(sizes) > MAX_NESTING:
+        if len(self._open) + len(arrays.dimensions(node)) > MAX_NESTING:
             raise ValueError(_TOO_DEEP)
-        if sizes and math.prod(sizes) > len(items):
-            self.warn(node.tag, f"has {len(items)} items, which is fewer than it announces")
-        elif items and math.prod(sizes) == len(items):
-            for width in reversed(sizes[1:]):
-                self.references.expand(_LIST_BYTES * len(items) // width)
-                items = [items[at : at + width] for at in range(0, len(items), width)]
-        return items
+        item_type = kind.item
+        if item_type == ANY_TYPE and (stated := arrays.stated_item_type(node)):
+            item_type = self._contract.type_named(_resolve(node, stated)) or ANY_TYPE
+        items = [self.value(item, item_type) for item in node]
+        return arrays.arranged(node, items, self.warn, self.references.expand)
 
     def _place(self, node: Node, kind: Type, found: dict[str, list[Any]]) -> bool:
         """Adds an element's value to those of its field, if it has one."""
