@@ -19,7 +19,7 @@ from .threads import run_blocking
 BIG = 64 * 1024
 """Bytes up to which the work on a reply takes a few milliseconds, and so stays on the loop."""
 HUGE = 2 * 1024 * 1024
-"""Bytes above which replies take turns. As Python's objects, a reply is up to ten times as big."""
+"""Bytes above which replies take turns. Parsed, a reply is five to fifteen times as big."""
 _BYTES_PER_MEMBER = 16
 
 T = TypeVar("T")
