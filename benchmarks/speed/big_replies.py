@@ -172,4 +172,8 @@ async def big_replies(bench: Bench) -> None:
             (times[name],) = (await bench.medians(contenders, growth)).values()
     heading = ["peak MB", "longest small call, s", "all four, s"]
     report("Four replies of 31 MB at once", heading, loads)
-    report("The server's processor time for ten times the items", ["3.1 MB, s", "31 MB, s", "times as long"], times)
+    report(
+        "The server's processor time for ten times the items",
+        ["3.1 MB, s", "31 MB, s", "times as long"],
+        times,
+    )
