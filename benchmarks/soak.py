@@ -72,9 +72,8 @@ def sample(server: psutil.Process, home: Path) -> list[float]:
 def is_flat(samples: list[list[float]]) -> bool:
     """Also prints the table."""
     third, verdicts = len(samples) // 3, []
-    print(
-        f"{'lower quartile, by third':28}{'first':>9}{'middle':>9}{'last':>9}{'allowed':>9}{'peak':>9}"
-    )
+    columns = "".join(f"{name:>9}" for name in ("first", "middle", "last", "allowed", "peak"))
+    print(f"{'lower quartile, by third':28}{columns}")
     for (name, allowance), values in zip(
         ALLOWANCES.items(), zip(*samples, strict=True), strict=True
     ):

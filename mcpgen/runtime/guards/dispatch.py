@@ -28,6 +28,8 @@ from .workers import Worker, Workers
 _FIRST_BACKOFF = 0.1
 # How long a call that was stopped gets to show that it stayed unsent, and give its permit back.
 _STOP_GRACE = 0.5
+# For the rate. A job waits longer in its own way, in which it can be cancelled or taken over.
+_LONGEST_WAIT = 30
 
 
 class Dispatcher:
@@ -207,4 +209,4 @@ class Dispatcher:
 
 def _can_wait(call: Call, seconds: float) -> bool:
     """The upstream needs some of the call's time, too."""
-    return seconds < (call.deadline - asyncio.get_running_loop().time()) / 2
+    return seconds < min((call.deadline - asyncio.get_running_loop().time()) / 2, _LONGEST_WAIT)
