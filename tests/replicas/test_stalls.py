@@ -12,7 +12,10 @@ from tests.support import build
 from tests.support.building import write_files
 from tests.support.serving import log_file
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it calls the C library")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="it calls the C library"),
+]
 CAP = 2
 # PyDLL keeps the GIL, as a collection or a parser in C does, so that no other thread runs either.
 HOOKS = f"""

@@ -50,7 +50,7 @@ def folder(tmp_path_factory, running_upstream):
     return build(tmp_path_factory.mktemp("pressure"), overlay, files)
 
 
-@pytest.fixture(scope="module", params=["local", "redis"])
+@pytest.fixture(scope="module", params=["local", pytest.param("redis", marks=pytest.mark.slow)])
 def server(request, folder):
     with ExitStack() as stack:
         url = stack.enter_context(redis_server()).url if request.param == "redis" else ""
@@ -180,6 +180,7 @@ def test_cancelled_queries_are_stopped_before_others_start(tmp_path):
 
         queries = {"slow": {"sql": "SELECT 1 AS n FROM pg_sleep(60)", "description": "Waits."}}
         source = {"sql": "a.sql", "dialect": "postgres", "url": "${URL}", "queries": queries}
+        source["tools"] = {"slow": {"risk": "read"}}
         overlay = {"name": "db", "prefix": "", "limits": {"timeout": 60}, "sources": {"db": source}}
         folder = build(tmp_path, overlay, {"a.sql": "CREATE TABLE t (id int PRIMARY KEY);"})
         with serve(folder, env={"URL": database.url}) as session:
