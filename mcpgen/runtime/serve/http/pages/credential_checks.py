@@ -6,9 +6,10 @@ import secrets
 from collections.abc import Collection
 from typing import Literal
 
+from ....backends.web.auth.tokens import LoginRefused
 from ....common.errors import CredentialsRejected, ToolError
 from ....common.variables import variables_in
-from ....contract.backends.auth import SessionAuth
+from ....contract.backends.auth import FormAuth, SessionAuth
 from ....contract.sources import SourceSettings, SqlSource
 from ....features.caller_credentials import Values
 from ....model.backend import Admitted
@@ -22,10 +23,10 @@ _log = logging.getLogger("mcpgen")
 
 
 def has_login(source: SourceSettings, names: Collection[str]) -> bool:
-    """Whether a check proves these variables right. Any other only finds the service up."""
+    """Whether a check proves these variables right. Any other may only find it up."""
     if isinstance(source, SqlSource):
         return True
-    logins = [auth for auth in source.auth or () if isinstance(auth, SessionAuth)]
+    logins = [auth for auth in source.auth or () if isinstance(auth, SessionAuth | FormAuth)]
     used = variables_in(logins)
     return all(name in used for name in names)
 
@@ -45,6 +46,7 @@ async def check(service: Service, source: str, values: Values, secret: Collectio
         _log.info("Credentials for %s did not pass their check: %s", source, cause)
         # A login that gives a fault or no token may just as well be a notice of maintenance.
         is_database = isinstance(service.settings.sources[source], SqlSource)
-        is_plain = is_database or error.details.get("status") in _REFUSALS
+        status = error.details.get("status")
+        is_plain = is_database or isinstance(error, LoginRefused) or status in _REFUSALS
         return "refused" if isinstance(error, CredentialsRejected) and is_plain else "unknown"
     return "passed"
