@@ -111,6 +111,18 @@ def test_a_proxy_gets_the_request_and_its_own_password(client, upstream, other):
     assert "p@ss" in shop.secrets
 
 
+@pytest.mark.parametrize("written", ["p@ss/w?r#d:1", "p%40ss%2Fw%3Fr%23d%3A1"])
+def test_a_passwords_variable_stays_a_password(client, upstream, other, monkeypatch, written):
+    monkeypatch.setenv("PASSWORD", written)
+    login, header = "//ann:${PASSWORD}@", "Basic YW5uOnBAc3Mvdz9yI2Q6MQ=="
+    shop = client(upstream.url.replace("//", login), proxy=other.url.replace("//", login))
+    shop.send()
+    assert other.last.target == f"{upstream.url}/x"
+    assert other.last.headers["Proxy-Authorization"] == header
+    assert other.last.headers["Authorization"] == header
+    assert "p@ss/w?r#d:1" in shop.secrets
+
+
 def test_a_refused_tunnel_sent_nothing_and_showed_no_credentials(client, secure, other):
     other.reset(lambda request: (407, b""))
     with secure() as service:
