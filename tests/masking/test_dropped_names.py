@@ -1,7 +1,5 @@
 """A name that `data` leaves out still masks: an XML root's, and an unwrapped SOAP part's."""
 
-import json
-
 import pytest
 
 from tests.soap.wsdls import element, envelope, wsdl, xml_answer
@@ -28,7 +26,7 @@ FILES = {
 @pytest.fixture(scope="module")
 def server(tmp_path_factory, running_upstream):
     folder = build(tmp_path_factory.mktemp("names"), OVERLAY, FILES)
-    with serve(folder, {"URL": running_upstream.url}) as session:
+    with serve(folder, env={"URL": running_upstream.url}) as session:
         yield session
 
 
@@ -43,9 +41,9 @@ def server(tmp_path_factory, running_upstream):
 )
 def test_the_root_of_an_xml_reply(server, upstream, xml, data):
     upstream.reset(lambda request: xml_answer(xml))
-    assert server.call("get_xml")["data"] == data
+    assert server.data("get_xml") == data
     upstream.reset(lambda request: xml_answer(xml, 400))
-    assert "planted" not in json.dumps(server.call("get_xml")["error"])
+    assert server.error("get_xml")["body"] == data
 
 
 @pytest.mark.parametrize(
@@ -60,4 +58,4 @@ def test_the_only_part_of_a_soap_reply(server, upstream, tool, name, data):
     part = f"<t:{RESULTS[name]}>abc</t:{RESULTS[name]}>"
     reply = xml_answer(envelope(f"<t:{name}Response>{part}</t:{name}Response>"))
     upstream.reset(lambda request: reply)
-    assert server.call(tool)["data"] == data
+    assert server.data(tool) == data
