@@ -157,6 +157,13 @@ def test_a_view_that_is_too_much_work_to_follow_keeps_its_mask(tmp_path, query):
     assert "unparsed-query" in warnings
 
 
+def test_a_change_that_names_no_table_counts_as_unparsed(tmp_path):
+    queries = {"q": "WITH d AS (DELETE x RETURNING id) SELECT id FROM d"}
+    spec, _ = load(tmp_path, "a.mcpgen.yaml", overlay({"sql": "t.sql", "queries": queries}))
+    (query,) = (each for each in spec.operations if each.key == "q")
+    assert query.guess.reason == "its SQL could not be analysed"
+
+
 def test_views_that_wait_for_too_many_later_ones_are_skipped(tmp_path):
     views = "".join(f"CREATE VIEW v{n} AS SELECT id FROM v{n + 1};" for n in range(150))
     spec, warnings = load(tmp_path, "a.sql", f"{views}{TABLE}CREATE VIEW v150 AS SELECT id FROM t")
@@ -215,6 +222,13 @@ def test_odd_addresses_in_a_recording(tmp_path):
         "/{id}": ["put"]
     }
     assert "calls with an overlong address: 2" in found.summary
+
+
+def test_each_of_many_ids_in_a_path_gets_a_name(tmp_path):
+    (path,) = converted(tmp_path, "curl commands", "curl 127.0.0.1:9" + "/17" * 2600).document[
+        "paths"
+    ]
+    assert path.endswith("/{id_2599}/{id_2600}")
 
 
 def test_variables_that_multiply_are_refused(tmp_path):

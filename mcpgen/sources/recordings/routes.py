@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from ...naming import snake_case, unique
+from ...naming import UniqueNames, snake_case
 from ..risk.english import name_verb
 from .calls import Call, Pairs, named_texts
 from .privacy import PEOPLE, SELECTORS, PrivateValues, looks_like_name
@@ -81,7 +81,7 @@ def _fixed(call: Call, private: PrivateValues) -> Pairs:
 
 
 def _parameter_names(shape: str, stated: list[str]) -> list[str]:
-    names: list[str] = []
+    names, free = [], UniqueNames()
     for before, name in zip(shape.split("{}"), stated, strict=False):
         noun = re.sub(
             r"(?<!s)s$", "", re.sub(r"ies$", "y", snake_case(before.rstrip("/").split("/")[-1]))
@@ -91,7 +91,7 @@ def _parameter_names(shape: str, stated: list[str]) -> list[str]:
             if noun[:1].isalpha() and noun != "id" and len(stated) > 1
             else "id"
         )
-        names.append(unique(name or guess, names))
+        names.append(free.take(name or guess))
     return names
 
 

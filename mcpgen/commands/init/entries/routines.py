@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from ....naming import python_name, unique
+from ....naming import UniqueNames, python_name
 from ....runtime.contract.backends.sql import Dialect, Kind
 from ....sources.sql.ddl.routines import Parameter, Routine
 from ..starting_point import RoutineEntry
@@ -24,10 +24,9 @@ _OPEN_TYPE = re.compile(
 
 def routine_entries(routines: list[Routine], dialect: Dialect) -> list[RoutineEntry]:
     entries = []
-    taken = {"describe_tables", "free_query"}
+    free = UniqueNames(["describe_tables", "free_query"])
     for routine in routines:
-        name = unique(python_name(routine.name), taken)
-        taken.add(name)
+        name = free.take(python_name(routine.name))
         obstacle = _obstacle(routine, dialect)
         entries.append(RoutineEntry(name, None if obstacle else _query(routine, dialect), obstacle))
     return entries
@@ -53,8 +52,9 @@ def _obstacle(routine: Routine, dialect: Dialect) -> str | None:
 
 def _query(routine: Routine, dialect: Dialect) -> dict[str, Any]:
     named: dict[str, Parameter] = {}
+    free = UniqueNames()
     for number, parameter in enumerate(routine.parameters, 1):
-        named[unique(python_name(parameter.name or f"argument {number}"), named)] = parameter
+        named[free.take(python_name(parameter.name or f"argument {number}"))] = parameter
     write = {"postgres": _postgres_call, "tsql": _tsql_call}.get(dialect)
     sql = write(routine, named) if write else _plain_call(routine, named, dialect)
     params = {
