@@ -50,6 +50,7 @@ class Direct:
         found = read(folder / "schema.sql", ddl, masked, **options)
         write_files(folder, found.spec.files)
         self.operations = found.operations
+        self.claims = {"org": {"id": 7}, "groups": ["a", "b"]}
         self.source = Source(
             name="db",
             settings=SqlSource(
@@ -80,7 +81,7 @@ class Direct:
         call = Call(
             tool=key,
             risk=operation.guess.risk,
-            caller=Caller("ann", claims={"org": {"id": 7}, "groups": ["a", "b"]}),
+            caller=Caller("ann", claims=self.claims),
             arguments=arguments,
             max_items=2,
             cursor=cursor,

@@ -95,6 +95,36 @@ def postgres(encoding="UTF8"):
 
 
 @contextmanager
+def pgbouncer(database):
+    """For tests marked `live`. In transaction mode, with one session for all its clients."""
+    psycopg = pytest.importorskip("psycopg")
+    program = installed("pgbouncer", "/usr/sbin/pgbouncer")
+    with _scratch() as (folder, account):
+
+        def command(port):
+            (folder / "users").write_text(f'"{USER}" "{PASSWORD}"\n')
+            (folder / "pgbouncer.ini").write_text(
+                f"[databases]\nshop = host=127.0.0.1 port={database.port}\n[pgbouncer]\n"
+                f"listen_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
+                "auth_type = scram-sha-256\nauth_file = users\n"
+                "pool_mode = transaction\ndefault_pool_size = 1\n"
+            )
+            return [program, "pgbouncer.ini"]
+
+        login = {"host": "127.0.0.1", "user": USER, "password": PASSWORD, "dbname": "shop"}
+        server = DatabaseServer(
+            "postgresql",
+            folder,
+            account,
+            command,
+            lambda port: psycopg.connect(port=port, autocommit=True, **login),
+            signal.SIGTERM,
+        )
+        with _running(server):
+            yield server
+
+
+@contextmanager
 def mariadb():
     program = _program("mariadbd", "/usr/sbin")
     install = [_program("mariadb-install-db"), "--no-defaults", "--skip-test-db"]

@@ -1,4 +1,4 @@
-"""Where a source hides values, no error's text quotes one."""
+"""Where a source hides values, a failed conversion does not quote one."""
 
 import pytest
 
@@ -28,7 +28,7 @@ ROUTINES = {
         CREATE PROCEDURE repeats() INSERT INTO cards VALUES (1, NULL);
     """,
 }
-QUOTING = ("raises", "own_code", "converts")
+KEEPING_THEIR_TEXT = ("raises", "own_code", "repeats")
 
 
 @pytest.fixture(scope="module")
@@ -39,7 +39,9 @@ def shop(request, tmp_path_factory):
             "sql": "shop.sql",
             "dialect": dialect,
             "url": "${SHOP_URL}",
-            "queries": {f"{source}_{name}": f"CALL {name}()" for name in (*QUOTING, "repeats")},
+            "queries": {
+                f"{source}_{name}": f"CALL {name}()" for name in (*KEEPING_THEIR_TEXT, "converts")
+            },
         }
         for source in ("open", "hiding")
     }
@@ -54,13 +56,13 @@ def shop(request, tmp_path_factory):
 
 
 @only("postgres", "mysql")
-@pytest.mark.parametrize("name", QUOTING)
-def test_an_error_quotes_a_row_only_where_nothing_is_hidden(shop, name):
-    assert "pin-4821" in shop.error(f"open_{name}")["message"]
-    message = shop.error(f"hiding_{name}")["message"]
+def test_a_conversion_quotes_a_value_only_where_nothing_is_hidden(shop):
+    assert "pin-4821" in shop.error("open_converts")["message"]
+    message = shop.error("hiding_converts")["message"]
     assert "The database refused" in message and "4821" not in message
 
 
 @only("postgres", "mysql")
-def test_an_error_that_quotes_no_value_keeps_its_text(shop):
-    assert shop.error("hiding_repeats")["message"] == shop.error("open_repeats")["message"]
+@pytest.mark.parametrize("name", KEEPING_THEIR_TEXT)
+def test_other_errors_keep_their_text(shop, name):
+    assert shop.error(f"hiding_{name}")["message"] == shop.error(f"open_{name}")["message"]

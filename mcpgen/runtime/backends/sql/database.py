@@ -71,6 +71,7 @@ class Database:
                 is_repeatable = session.alone is not None
                 return self._transaction(plan, session, call)
             except (ToolError, OverflowError, UnicodeError, self.engine.driver.Error) as error:
+                session.needs_rollback |= not isinstance(error, ToolError)
                 may_have_acted = call.sent and not plan.read_only
                 failure = statement_failure(error, self._address, plan, session, may_have_acted)
             if is_repeatable and pooled.has_waited and failure.code == "unavailable":
@@ -90,7 +91,7 @@ class Database:
         )
         session.may_keep_locks = plan.may_keep_locks
         if self._goes_alone(plan):
-            session.alone = work
+            session.alone, session.needs_rollback = work, False
         else:
             if pooled.has_waited and engine.needs_ping:
                 session.dialect.do_ping(pooled.connection)
@@ -111,7 +112,6 @@ class Database:
             if not plan.procedure:
                 session.check_time()
             session.connection.commit()
-        session.needs_rollback = not session.alone
         if session.warnings:
             said = list(dict.fromkeys(tidied(text, self._address) for text in session.warnings))
             reply.warnings += tuple(f"The database warns: {t}." for t in said[:_MAX_WARNINGS])

@@ -17,7 +17,7 @@ from .statements import render
 TOO_SLOW = "The query took too long and was stopped. Narrow the request."
 _FIRST_BATCH = 4
 _GROWTH = 4
-_BATCH = 500
+_BATCH = 100
 _BYTES_PER_VALUE = 16
 
 

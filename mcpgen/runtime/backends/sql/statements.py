@@ -45,6 +45,7 @@ class Binds:
     def __init__(self, reserved: Container[str] = ()) -> None:
         self._reserved = reserved
         self._taken: set[str] = set()
+        self.names: list[str] = []
 
     def add(self, name: str, value: Any) -> Expression:
         stem = unique = parameter_name(name)
@@ -53,6 +54,7 @@ class Binds:
             number += 1
             unique = f"{stem}_{number}"
         self._taken.add(unique.lower())
+        self.names.append(unique)
         return _Value(unique, value, type_=_UNTYPED)
 
 
@@ -82,6 +84,13 @@ def _splice(element: Spliced, compiler: SQLCompiler, **options: Any) -> str:
     )
 
 
+class Refilled(sa.ClauseElement):
+    """An earlier statement with other values, by their names."""
+
+    def __init__(self, statement: sa.ClauseElement, values: dict[str, Any]) -> None:
+        self.statement, self.values = statement, values
+
+
 def script(statements: Sequence[Spliced]) -> Spliced:
     """For the preview of statements that are sent one by one."""
     return Spliced([part for each in statements for part in (";\n", *each.parts)][1:])
@@ -102,6 +111,9 @@ _compiled: Recent[_Compiled] = Recent(512)
 
 def render(statement: sa.ClauseElement, dialect: Dialect) -> tuple[str, dict[str, Any]]:
     """Compiles each shape once. A shape is all of a statement but its `_Value`s."""
+    if isinstance(statement, Refilled):
+        sql, parameters = render(statement.statement, dialect)
+        return sql, parameters | statement.values
     shape = statement._generate_cache_key()
     if shape is None:
         return _compile(statement, dialect)

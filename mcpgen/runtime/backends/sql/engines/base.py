@@ -184,7 +184,7 @@ class Engine(Syntax, ABC):
         return str(error)
 
     def message_without_values(self, error: Exception) -> str:
-        """For a source that hides values, which a routine or a failed conversion may quote."""
+        """For a source that hides values, which a failed conversion may quote."""
         return self.message(error)
 
     def result_name(self, name: str) -> str:

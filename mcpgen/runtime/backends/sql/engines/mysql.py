@@ -138,9 +138,7 @@ class Mysql(Engine):
 
     def message_without_values(self, error: Exception) -> str:
         code, state = next(iter(error.args), None), getattr(error, "sqlstate", None) or ""
-        if code in _SIGNALLED_ERRORS or state.startswith("45"):
-            return f"a routine raised {code} ({state}), and {WITHHELD}"
-        if code in _INCORRECT_VALUES or state.startswith("22"):
+        if code in _INCORRECT_VALUES or (state.startswith("22") and code not in _SIGNALLED_ERRORS):
             return _QUOTED_VALUES.sub("'...'", self.message(error))
         return self.message(error)
 

@@ -14,7 +14,7 @@ import sqlalchemy as sa
 from ....common.sql.values import TEMPORAL
 from ....contract.backends.sql import Column
 from ..statements import Binds, Expression
-from .base import WITHHELD, Engine, Execute, Inserted, Out, Returned, Work
+from .base import Engine, Execute, Inserted, Out, Returned, Work
 
 _SECONDS = 'YYYY-MM-DD"T"HH24:MI:SS'
 _MOMENT = re.compile(r"(?P<day>.{10})[T ]?(?P<time>[\d:]{8})?(?P<fraction>\.\d+)?(?P<offset>.*)")
@@ -113,8 +113,6 @@ class Oracle(Engine):
         return re.sub(r"(?s)ORA-03301.*|\nHelp: \S+", "", str(error))
 
     def message_without_values(self, error: Exception) -> str:
-        if raised := re.search(r"ORA-20\d{3}", str(error)):  # RAISE_APPLICATION_ERROR
-            return f"a routine raised {raised[0]}, and {WITHHELD}"
         # ORA-03302 quotes the text that could not be converted.
         return self.message(error).partition("ORA-03302")[0]
 

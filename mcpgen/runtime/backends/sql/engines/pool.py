@@ -7,6 +7,7 @@ rolls back each connection with a round trip, which most reads do not need.
 import time
 from collections import deque
 from contextlib import suppress
+from typing import Any
 
 import sqlalchemy as sa
 
@@ -17,7 +18,7 @@ _RENEW_SECONDS = 240
 class Pooled:
     def __init__(self, opener: sa.Engine) -> None:
         self._opened = opener.raw_connection()
-        self.connection = self._opened.dbapi_connection
+        self.connection: Any = self._opened.dbapi_connection
         self.dialect = opener.dialect
         self.renew_at = time.monotonic() + _RENEW_SECONDS
         self.has_waited = False

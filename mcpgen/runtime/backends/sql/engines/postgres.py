@@ -146,10 +146,8 @@ class Postgres(Engine):
     def message_without_values(self, error: Exception) -> str:
         state, message = getattr(error, "sqlstate", None) or "", self.message(error)
         origin = getattr(getattr(error, "diag", None), "source_function", None)
-        # RAISE can give any code. Class 38 is for routines in other languages, and 22 for bad data.
-        if origin in ("exec_stmt_raise", "exec_stmt_assert") or state.startswith("38"):
-            return f"a routine raised {state}, and {WITHHELD}"
-        return re.sub(r'(?s)".*"', '"..."', message) if state.startswith("22") else message
+        is_bad_data = state.startswith("22") and origin != "exec_stmt_raise"  # RAISE has any code.
+        return re.sub(r'(?s)".*"', '"..."', message) if is_bad_data else message
 
     def identifier(self, name: str, exact: bool) -> str:
         return super().identifier(name if exact or not name.isascii() else name.lower(), exact)

@@ -10,7 +10,7 @@ from ....common.sql.connectors import pymssql_details
 from ....contract.backends.sql import Column, Kind
 from ..expressions.syntax import Computed
 from ..statements import Binds, Expression
-from .base import WITHHELD, Engine, Execute, Inserted, Returned, Work
+from .base import Engine, Execute, Inserted, Returned, Work
 
 _MAX_VARCHAR = 8000
 _MAX_NVARCHAR = 4000
@@ -53,7 +53,7 @@ class Tsql(Engine):
     def message_without_values(self, error: Exception) -> str:
         number = pymssql_details(error)[0]
         if isinstance(number, int) and number >= _FIRST_OWN_ERROR:
-            return f"a routine raised {number}, and {WITHHELD}"
+            return self.message(error)
         return _QUOTED_VALUE.sub(r"\1'...'", self.message(error))
 
     def bound(self, binds: Binds, column: Column, value: Any) -> Expression:

@@ -1,4 +1,4 @@
-"""What every statement about one table starts from. It holds nothing of any one call."""
+"""What every statement about one table starts from. Calls with the same view share it."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -29,6 +29,8 @@ class TableTerms:
         self._engine = engine
         self.visible = relation.visible
         self.key_columns = relation.key_columns
+        self.by_key: tuple[sa.Select[Any], list[str]] | None = None
+        """A `get` by whole numbers with no row filter, and the names of its values."""
         self.columns: dict[str, sa.ColumnClause[Any]] = {
             column.name: _Column(engine.identifier(column.name, column.exact))
             for column in relation.columns

@@ -11,7 +11,7 @@ from ....common.sql.values import checked, invalid
 from ....contract.backends.sql import OPERATORS, Column, spelling, suggestion
 from ..expressions.fields import Field
 from ..plans import Context
-from ..statements import Binds, Expression
+from ..statements import Binds, Expression, Refilled
 
 _MAX_LIST = 1000  # Oracle's limit.
 
@@ -77,6 +77,18 @@ class TableAccess:
         keys = [column for column in self.terms.key_columns if column.name not in fixed]
         return self.row_filter() + [self.condition(c, "eq", values[c.name]) for c in keys]
 
+    def select_by_key(self, values: Mapping[str, Any]) -> sa.ClauseElement:
+        """Every engine binds an integer as it is, so a statement that has only those is kept."""
+        terms = self.terms
+        key = [values.get(column.name) for column in terms.key_columns if column.kind == "integer"]
+        is_plain = len(key) == len(terms.key_columns) and all(map(_is_integer, key))
+        if self._filter or self._alternatives or not is_plain:
+            return terms.select_visible.where(*self.one_row(values))
+        if not terms.by_key:
+            terms.by_key = terms.select_visible.where(*self.one_row(values)), self.binds.names
+        statement, names = terms.by_key
+        return Refilled(statement, dict(zip(names, key, strict=True)))
+
     def not_found(self) -> ToolError:
         return ToolError("not_found", f"{self.key} has no row with that key. List it to find one.")
 
@@ -119,6 +131,10 @@ class TableAccess:
         if column.kind not in ("text", "unknown"):
             raise invalid(f"`{op}` works on text, and {column.name} is {column.type}.")
         return self.field(column).contains(str(checked(text, column)), op == "starts_with")
+
+
+def _is_integer(value: Any) -> bool:
+    return type(value) is int and value.bit_length() < 64
 
 
 def _split_blanks(column: Column, values: Any) -> tuple[list[Any], list[str | None]]:

@@ -21,7 +21,7 @@ from .paging import Ordering, PageCursor
 from .totals import plan_count
 from .where import where_conditions
 
-_Planned = tuple[sa.Select[Any], Callable[[Session], Reply]]
+_Planned = tuple[sa.ClauseElement, Callable[[Session], Reply]]
 # A page can end anywhere at no loss. A long one, as of an export, is streamed to hold it to this.
 _PAGE_BYTES, _LONGEST_UNSTREAMED = 4 * 2**20, 100
 _SEVERAL = "Several rows have this key. List the table to see all."
@@ -46,7 +46,7 @@ def plan_read(request: Table, context: Context) -> Plan:
 
 def _get(access: TableAccess, arguments: Arguments) -> _Planned:
     columns = access.terms.visible
-    statement = access.terms.select_visible.where(*access.one_row(arguments))
+    statement = access.select_by_key(arguments)
 
     def reply_with(rows: Rows) -> Reply:
         if not rows.values:
