@@ -14,6 +14,7 @@ CREATE TABLE pets (id INT PRIMARY KEY, name VARCHAR(20), born DATE);
 CREATE TABLE visits (pet INT);
 CREATE TABLE papers (id INT PRIMARY KEY, body TEXT);
 CREATE VIEW loosened AS SELECT loosen() AS done;
+CREATE VIEW twins AS SELECT 1 AS id, repeat('x', 1000000) AS x FROM papers WHERE id < 9;
 CREATE VIEW noted AS SELECT note() AS done;
 """
 ROUTINES = {
@@ -72,7 +73,11 @@ def shop(request, tmp_path_factory):
             "free_query": True,
             "limits": {"retries": 0, "rate": "10000/minute"},
             "queries": queries,
-            "tools": {"visits.create": {"enabled": True}},
+            "tables": {"twins": {"key": ["id"]}},
+            "tools": {
+                "visits.create": {"enabled": True},
+                "twins.list": {"limits": {"max_items": 200}},
+            },
         }
         overlay = {"name": "shop", "prefix": "", "listing": "all", "policy": {"write": "allow"}}
         overlay["sources"] = {"db": source}
@@ -181,6 +186,11 @@ def test_a_result_that_is_too_large_is_cut_and_spoils_no_later_one(shop):
     assert shop.data("pets_get", {"id": 1}) == REX
     pages = shop.pages("free_query", {"sql": "SELECT id FROM papers ORDER BY id"})
     assert [row["id"] for page in pages for row in page["data"]] == list(range(300))
+
+
+@only("postgres", "mysql")
+def test_a_page_that_its_size_ends_on_a_repeated_key_says_so(shop):
+    assert "key is not unique" in str(shop.call("twins_list")["warnings"])
 
 
 @only("postgres")

@@ -43,6 +43,8 @@ class Rows:
     cursor_columns: list[int]
     size: int = 0
     """Roughly the bytes of the values."""
+    next_row: Any = None
+    """The first that was left out, if they are cut."""
 
 
 class Session:
@@ -176,7 +178,7 @@ class Session:
                 if size > MAX_REPLY_BYTES and not rows.values:
                     raise RowTooLarge("upstream_error", "One row exceeds 32 MB. Select less of it.")
                 if (size > most_bytes and rows.values) or len(rows.values) == limit:
-                    rows.cut = True
+                    rows.cut, rows.next_row = True, row
                     return rows
                 rows.values.append(row)
                 rows.size = size

@@ -104,7 +104,7 @@ def _page(
             after = ordering.position_of(rows[shown - 1])
             following = PageCursor(after, left and left - shown, ordering.converted)
             reply.cursor = msgspec.to_builtins(following)
-            if rows[size:] and ordering.position_of(rows[size]) == after:
+            if ordering.position_of(rows[size] if rows[size:] else found.next_row) == after:
                 mark_incomplete(reply, _KEY_REPEATS)
         return reply
 
