@@ -62,7 +62,7 @@ SERVERS = {
                 "free_query": True,
             }
         },
-        f"sql/ {ENGINES} features/resources.py writes.py queries.py free_query/",
+        f"sql/ {ENGINES} features/resources.py writes.py queries/ free_query/",
     ),
     "oauth2": ({"source": REST | {"auth": OAUTH2}}, "rest/ web/ oauth.py"),
     "session": ({"source": REST | {"auth": SESSION}}, "rest/ web/ login.py"),
