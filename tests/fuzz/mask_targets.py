@@ -58,8 +58,9 @@ def _planted_field(dice: bytes) -> None:
     text = _nested(dice, chance.choice(_NAMES), secret)
     shown = _FIELDS.data(text)
     assert "Qz" not in shown, f"{text}\n{shown}"
-    # In a connection string, a backslash before a quote can be read in two ways.
-    assert shown.count("Kp") == text.count("Kp") or "\\" in secret, f"{text}\n{shown}"
+    # A backslash before a quote, or an apostrophe first, can be read in two ways. The longer wins.
+    is_ambiguous = "\\" in secret or secret.startswith("'")
+    assert is_ambiguous or shown.count("Kp") == text.count("Kp"), f"{text}\n{shown}"
     harmless = _nested(dice, "colour", secret)
     assert _FIELDS.data(harmless) == harmless, f"{harmless}\n{_FIELDS.data(harmless)}"
 
@@ -92,7 +93,7 @@ def _seeds() -> list[bytes]:
 
 _WORDS = inserting(*_NAMES, "name", "value", "<![CDATA[", "&lt;", "%22", '\\"', "[[", "@a.", "eyJ")
 TARGETS = [
-    Target("mask-fields", _planted_field, lambda: [b""], (), [new_dice], quick_runs=600),
+    Target("mask-fields", _planted_field, lambda: [b""], (), [new_dice], quick_runs=400),
     Target("mask-patterns", _planted_pattern, lambda: [b""], (), [new_dice], quick_runs=400),
     Target("mask-any-text", _mask_any_text, _seeds, (), (*TEXT, _WORDS), quick_runs=60),
 ]

@@ -73,6 +73,7 @@ DOCUMENTS = [
     "Server=db;Password='«a''b»';User Id=sa",
     "Pwd=«{a[;b}}c}»;Uid=sa",
     'Password="«,x»"',
+    'Password="«,x\\"»',
     "q=%7B'password'%3A'«x»'%7D&a=1",
     "q=%7B%22%5Cu8eab%5Cu4efd%5Cu8bc1%22%3A%22«1»%22%7D",
     "u%5Bcsv%5D=%22phone%22%0A%22«1»%22%0A",

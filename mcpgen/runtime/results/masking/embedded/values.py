@@ -65,8 +65,9 @@ def _string(text: str, member: Member) -> tuple[Span | None, int]:
     start = member.start
     end = STRING[text[start]].end(text, start + 1)
     if member.is_form:
-        end = max(end, setting_end(text, start) or 0)
-        is_open = end == len(text) or _GOES_ON.match(text, end + 1)
+        setting = setting_end(text, start)
+        end = max(end, setting or 0)
+        is_open = not setting and (end == len(text) or _GOES_ON.match(text, end + 1))
         # This quote may close the string in which an empty parameter stands.
         if is_open and text[start + 1 : start + 2] in ("", ",", "}", "]"):
             return None, start
