@@ -1,5 +1,6 @@
 """Finds the overlays that a command is given, or makes one for a bare spec."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -8,11 +9,18 @@ from ..naming import server_name_for
 from ..overlay.loading import LoadedOverlay, load_overlay, validated
 from ..sources.detect import detect_kind
 
+# A path has lost the second slash. One letter would be a Windows drive.
+_URL = re.compile(r"[A-Za-z][\w+]+:/")
+
 
 def find_inputs(paths: Sequence[Path]) -> Iterator[Path]:
     """Each named file, and the overlays in each named folder."""
     for path in paths:
         if not path.exists():
+            if _URL.match(path.as_posix()):
+                # It is not repeated, since it may hold a password.
+                fix = "save the spec with `mcpgen init URL`, and name the overlay that it writes"
+                raise unusable("missing-file", "this command takes files, not a URL", fix=fix)
             fix = "name an overlay, a spec, or a folder of *.mcpgen.yaml files"
             raise unusable("missing-file", "there is no such file or folder", Location(path), fix)
         found = (

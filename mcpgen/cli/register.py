@@ -79,7 +79,9 @@ def _prepare_variables(connection: "Connection", doctor_options: str) -> None:
     path = write_variables(connection.server)
     _note(f"The server reads its variables from {path}")
     doctor = f"mcpgen doctor {connection.server.path}{doctor_options}"
-    _note(f"Next: fill in those it marks as required, then {doctor}")
+    settings = connection.server.settings
+    fill = "fill in those that you need, then " if settings.variables or settings.roles else ""
+    _note(f"Next: {fill}{doctor}")
 
 
 def _note(text: str) -> None:
