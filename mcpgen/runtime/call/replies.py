@@ -113,7 +113,7 @@ class Replies:
         """Masked first, since `select` can rename a field, and again, since it can make one."""
         select = answered.admitted.tool.details.reply.select
         mask = partial(self.masker.data, cursor=token, is_huge=answered.reply.size > HUGE)
-        data = mask(answered.reply.named(answered.data))
+        data = mask(answered.reply.named(answered.data), is_last_use=not _is_read_later(answered))
         if not select or (isinstance(data, str) and not keeps_items):
             return data
         try:
@@ -156,6 +156,13 @@ async def _reshaped(
     if totals is not None and data != json_safe(totals):
         reply.warnings += (_CHANGED_TOTALS,)
     return data
+
+
+def _is_read_later(answered: Answered) -> bool:
+    """Whether the unmasked data is still needed: to mask the extras, or to judge a job's poll."""
+    reply, admitted = answered.reply, answered.admitted
+    may_be_poll = admitted.admission.tool != admitted.tool.name or admitted.tool.entry.job
+    return bool(reply.etag or reply.shown_headers or reply.file or may_be_poll)
 
 
 def _holds_totals(admitted: AdmittedCall, data: Any) -> bool:

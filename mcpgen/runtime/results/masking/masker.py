@@ -35,8 +35,13 @@ class Masker:
         patterns = tuple(each for each in self._settings.patterns if each == "secret")
         return Masker(Mask(patterns=patterns, reveal=self._settings.reveal), self._secrets)
 
-    def data(self, value: Any, cursor: Any = None, *, is_huge: bool = False) -> Any:
-        """An upstream's reply, with nothing else changed. `cursor` is the next page's token."""
+    def data(
+        self, value: Any, cursor: Any = None, *, is_huge: bool = False, is_last_use: bool = False
+    ) -> Any:
+        """An upstream's reply, with nothing else changed. `cursor` is the next page's token.
+
+        A huge `value` is itself partly masked at its last use, which saves a copy.
+        """
         secrets = credentials(self._secrets_in_use(), SHORTEST_IN_DATA)
         # The text of a huge reply would take as much memory again as the reply.
         if is_huge:
@@ -47,7 +52,7 @@ class Masker:
         else:
             walk = self._walk_if_needed(json_text(value), secrets, cursor)
         if walk:
-            value = self._masked(walk, value)
+            value = self._masked(walk, value, reuses_lists=is_huge and is_last_use)
         # A reply with no body is given as its status and its Location header.
         if isinstance(value, dict) and isinstance(location := value.get("location"), str):
             return value | {"location": masked(location, self._signatures(location))}
@@ -75,10 +80,10 @@ class Masker:
         fields = self._fields if has_clue and self._fields.has_mark_in_json(whole) else None
         return Walk(self._objects, known, fields, patterns, cursor)
 
-    def _masked(self, walk: Walk, value: Any) -> Any:
+    def _masked(self, walk: Walk, value: Any, *, reuses_lists: bool = False) -> Any:
         if self._has_own_patterns:
             walk.note_keys(value)
-        return walk.masked(value)
+        return walk.masked(value, reuses_lists=reuses_lists)
 
     def _walk_for_messages(self, known: list[Find]) -> Walk:
         known = [*known, self._signatures]

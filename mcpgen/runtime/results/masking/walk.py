@@ -12,6 +12,8 @@ from .scanning import STEP
 from .spans import Find, Span, masked, merged
 
 TIMED_OUT = f"{MASK} (a regex in mask.patterns took too long)"
+# A shorter one may stand in several places, as a SOAP reference does, under different rules.
+_LONG_LIST = 1000
 _NUMBERS = frozenset({int, float, Decimal})
 _NO_TEXT = frozenset({bool, type(None)})
 _NO_STRING = _NO_TEXT | _NUMBERS
@@ -34,8 +36,11 @@ class Walk:
         self._plain_keys: set[str] = set()
         self._changed_keys: dict[str, str] = {}
 
-    def masked(self, value: Any) -> Any:
-        """Shares with `value` whatever holds nothing to hide, since a reply may be huge."""
+    def masked(self, value: Any, *, reuses_lists: bool = False) -> Any:
+        """Shares with `value` whatever holds nothing to hide, since a reply may be huge.
+
+        With `reuses_lists`, a masked item of a long list takes the place of its original.
+        """
         members_of, names, text = self._objects.members, self._objects.names, self._text
         scrubs, has_mark, has_plain_keys = self._scrubs, MARK.search, self._plain_keys.issuperset
         unchanged = _NO_TEXT if scrubs else _NO_STRING if self._fields else _SCALARS
@@ -64,10 +69,10 @@ class Walk:
             if isinstance(node, list):
                 if node and type(node[0]) is list:
                     node = tables.masked(node, names)
-                items = node
+                items, must_copy = node, not (reuses_lists and len(node) > _LONG_LIST)
                 for index, item in enumerate(node):
                     if type(item) not in unchanged and (shown := walk(item, is_exempt)) is not item:
-                        items = node.copy() if items is node else items
+                        items = node.copy() if must_copy and items is node else items
                         items[index] = shown
                 return items
             # A spreadsheet's import leaves a phone number as an integer or a float.
