@@ -118,7 +118,8 @@ def test_the_files_and_names_in_a_page_about_the_code_exist(name, example):
     paths = re.findall(r"`([\w./]+(?:/|\.(?:py|json|lock|txt)))`", text)
     assert paths
     assert [path for path in paths if not any((start / path).exists() for start in starts)] == []
-    code = "".join(path.read_text("utf-8") for path in (ROOT / "mcpgen").rglob("*.py"))
+    files = [*(ROOT / "mcpgen").rglob("*.py"), *(ROOT / "tests" / "fuzz").glob("*.py")]
+    code = "".join(path.read_text("utf-8") for path in files)
     names = set(re.findall(r"`(\w+)`", text))
     assert names - set(re.findall(r"\w+", code)) == set()
     classes = {name for name in names - {"None"} if re.fullmatch(r"([A-Z][a-z]+)+", name)}
