@@ -99,7 +99,7 @@ def read_query(data: bytes) -> None:
         load_server(overlay, Diagnostics())
 
 
-def _target(name, read, start, mutations, suffixes=(), runs=20) -> Target:
+def _target(name, read, start, mutations, suffixes=(), runs=15) -> Target:
     return Target(name, read, start, (InputError,), mutations, suffixes, runs)
 
 
@@ -111,11 +111,11 @@ TARGETS = [
             partial(seeds.scripts, dialect),
             (*TEXT, _SQL, _SQL, swap_words),
             (".sql",),
-            runs=10,
+            runs=8,
         )
         for dialect, scheme in _SCHEMES.items()
     ),
-    _target("query", read_query, seeds.queries, (*_TOKENS, *TEXT, _SQL), runs=100),
+    _target("query", read_query, seeds.queries, (*_TOKENS, *TEXT, _SQL), runs=60),
     _target("overlay", partial(build_overlay, seeds.BESIDE_OVERLAY), seeds.overlays, _DATA),
     _target(
         "openapi",

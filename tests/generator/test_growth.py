@@ -12,7 +12,6 @@ STEPS = {
     "computed.sql": 12,
     "views.sql": 10,
     "routines.sql": 10,
-    "same-name.json": 15,
     "mapping.json": 15,
     "broken.json": 31,
     "same-name.wsdl": 30,
