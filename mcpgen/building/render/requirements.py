@@ -30,6 +30,7 @@ BY_IMPORT = {
     "opentelemetry.sdk": ("opentelemetry-sdk>=1.40,<2",),
     "platformdirs": ("platformdirs>=4.3,<5",),
     "pydantic": ("pydantic>=2.12,<3",),
+    "pydantic_core": ("pydantic-core>=2.41,<3",),
     "pywintypes": ("pywin32>=311; sys_platform == 'win32'",),
     "redis": (REDIS,),
     "regex": ("regex>=2024.11.6",),

@@ -149,14 +149,16 @@ def _write(path: Path, data: bytes, *, sync: bool) -> int:
         with _alone_with(path):
             file = os.open(path, _APPEND, 0o600)
             _flock(file, held=True)
-            if _ends_torn(file):
+            size = os.lseek(file, 0, os.SEEK_END)
+            if size and _ends_torn(file):
                 data = b"\n" + data
+            size += len(data)
             while data:
                 data = data[os.write(file, data) :]
-            _flock(file, held=False)
         if sync:
+            _flock(file, held=False)  # Otherwise closing does it.
             os.fsync(file)
-        return os.lseek(file, 0, os.SEEK_CUR)
+        return size
     finally:
         if file is not None:
             os.close(file)
@@ -171,8 +173,6 @@ def _flock(file: int, *, held: bool) -> None:
 
 def _ends_torn(file: int) -> bool:
     """A full disk or a killed process can leave half a line, which would spoil the next one."""
-    if not os.lseek(file, 0, os.SEEK_END):
-        return False
     os.lseek(file, -1, os.SEEK_END)
     return os.read(file, 1) != b"\n"
 

@@ -18,13 +18,13 @@ _PROPERTIES = {
 def more_tool(settings: Settings, steps: Steps) -> Builtin:
     async def go_on(arguments: Arguments, tool_call: ToolCall) -> Result:
         caller, results = tool_call.context.caller, steps.results
-        record = await results.record(caller.user, arguments["result_id"])
-        tool = steps.registry.find_callable(record.tool, caller, record.reach)
-        parts = await results.parts(arguments["result_id"], record, tool.entry.limits)
+        record = await results.records.get(caller.user, arguments["result_id"])
+        tool = steps.registry.find_callable(record.origin.tool, caller, record.origin.reach)
+        parts = results.parts(arguments["result_id"], record, tool.entry.limits)
         offset = arguments.get("offset", parts.start)
         if offset != parts.end or not parts.continues:
-            return results.part_at(parts, offset, arguments.get("char"))
-        onward = await results.next_page(record, tool, tool_call)
+            return await results.part_at(parts, offset, arguments.get("char"))
+        onward = await results.next_page(record.origin, tool, tool_call)
         return await steps.finish(await steps.admit(onward), offset)
 
     return Builtin(

@@ -1,5 +1,7 @@
 """Turns a backend's reply into a page that may leave the server."""
 
+import asyncio
+from collections.abc import Awaitable, Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -8,6 +10,7 @@ from typing import Any
 
 from ..common.errors import ToolError
 from ..common.values import json_safe
+from ..contract.details import ReplyRules
 from ..model.reply import Reply
 from ..model.stages import AdmittedCall, Answered, Fetched, Page, Paged
 from ..results.expressions import check_reported_failure, evaluate
@@ -15,6 +18,15 @@ from ..results.extras import with_extras
 from ..results.masking import Masker
 from ..results.paging.lists import without_items
 from ..results.wanted import wanted_by
+from ..system.big_replies import (
+    HUGE,
+    as_json_data,
+    end_turn,
+    must_wait,
+    off_loop_if_big,
+    size_of,
+    take_turn,
+)
 from ..system.threads import run_blocking
 from .hooks import Hooks
 
@@ -27,32 +39,40 @@ class Replies:
     masker: Masker
 
     async def read(self, admitted: AdmittedCall, reply: Reply) -> Answered:
+        """A huge reply takes its turn here, and the caller must end it."""
+        if _measured(reply) > HUGE:
+            if reply.unread and must_wait():
+                await run_blocking(reply.unread.compress)  # Many may be waiting.
+            await take_turn()
+            reply = await read_whole(reply)
+        reply.json_text = None  # Only a merge needs it, and has read it by now.
         admitted.tool_call.http_status = reply.status
         admitted.tool_call.change = reply.change
-        if admitted.tool.details.reply.parse and not reply.failure:
-            from ..results.parsing import parsed
-
-            parse = partial(parsed, reply.data, self.masker.covers_field)
-            reply.data, warnings = await run_blocking(parse)
-            reply.warnings += warnings
-        check_reported_failure(admitted.tool.details.reply, reply)
+        rules = admitted.tool.details.reply
+        if rules.parse or rules.error_when:
+            await off_loop_if_big(reply.size, self._apply, rules, reply)
         if reply.failure:
             reply.failure.is_in_reply = True
             raise reply.failure
-        if not self.hooks.after_call:
+        if not (hook := self.hooks.after_call):
             return Answered(admitted, reply, reply.data)
-        totals = deepcopy(reply.data) if _holds_totals(admitted, reply.data) else None
-        try:
-            reshaped = await self.hooks.after_call(admitted.call, reply.data)
-        except ToolError as error:
-            _note_change(admitted, error)
-            raise
-        data = json_safe(reply.data if reshaped is None else reshaped)
-        if totals is not None and data != json_safe(totals):
-            reply.warnings += (_CHANGED_TOTALS,)
-        return Answered(admitted, reply, data)
+        return Answered(admitted, reply, await _reshaped(hook, admitted, reply))
 
-    def mask(self, paged: Paged) -> Fetched:
+    async def mask(self, paged: Paged) -> Fetched:
+        size = paged.answered.reply.size if paged.answered else 0
+        if size > HUGE:
+            await take_turn()  # Again, if paging has sent other requests.
+        return await off_loop_if_big(size, self._masked, paged)
+
+    def _apply(self, rules: ReplyRules, reply: Reply) -> None:
+        if rules.parse and not reply.failure:
+            from ..results.parsing import parsed
+
+            reply.data, warnings = parsed(reply.data, self.masker.covers_field)
+            reply.warnings += warnings
+        check_reported_failure(rules, reply)
+
+    def _masked(self, paged: Paged) -> Fetched:
         admitted, answered, step = paged.admitted, paged.answered, paged.step
         tool_call = admitted.tool_call
         if answered is None:
@@ -71,10 +91,14 @@ class Replies:
         if warnings or incomplete:
             warnings, incomplete = self.masker.message([warnings, incomplete], tool_call.arguments)
         if step.keeps_items:
-            page = Page(data, reply.attachments, tuple(warnings), paged.cursor, incomplete)
+            page = Page(
+                data, reply.attachments, tuple(warnings), paged.cursor, incomplete, size=reply.size
+            )
             page = with_extras(page, reply, self.masker, admitted.tool.entry.limits.max_chars)
         else:
-            page = Page(without_items(data), (), tuple(warnings), paged.cursor, incomplete)
+            page = Page(
+                without_items(data), (), tuple(warnings), paged.cursor, incomplete, size=reply.size
+            )
         if admitted.tool.details.merge:
             page = self._without_quotes(page, tool_call.quoted)
         return Fetched(admitted, reply, page)
@@ -88,14 +112,57 @@ class Replies:
     def _selected(self, answered: Answered, keeps_items: bool, token: Any) -> Any:
         """Masked first, since `select` can rename a field, and again, since it can make one."""
         select = answered.admitted.tool.details.reply.select
-        data = self.masker.data(answered.data, token)
+        mask = partial(self.masker.data, cursor=token, is_huge=answered.reply.size > HUGE)
+        data = mask(answered.reply.named(answered.data), is_last_use=not _is_read_later(answered))
         if not select or (isinstance(data, str) and not keeps_items):
             return data
         try:
-            return self.masker.data(evaluate(select, data), token)
+            return mask(evaluate(select, data))
         except ToolError as error:
             _note_change(answered.admitted, error)
             raise
+
+
+async def read_whole(reply: Reply) -> Reply:
+    """The reply with its data, if its backend has left it unread."""
+    if reply.unread is None:
+        return reply
+    whole = await off_loop_if_big(reply.size, reply.unread.reply)
+    whole.size = reply.size
+    return whole
+
+
+def _measured(reply: Reply) -> int:
+    reply.size = reply.size or size_of(reply.data)
+    return reply.size
+
+
+async def _reshaped(
+    hook: Callable[..., Awaitable[Any]], admitted: AdmittedCall, reply: Reply
+) -> Any:
+    """What `after_call` makes of the data."""
+    totals = deepcopy(reply.data) if _holds_totals(admitted, reply.data) else None
+    # A hook that waits may do so for any time, so it gives up its turn.
+    on_waiting = asyncio.get_running_loop().call_soon(end_turn)
+    try:
+        reshaped = await hook(admitted.call, reply.data)
+    except ToolError as error:
+        _note_change(admitted, error)
+        raise
+    finally:
+        on_waiting.cancel()
+    data = await as_json_data(reply.data if reshaped is None else reshaped)
+    reply.size = max(reply.size, size_of(data))
+    if totals is not None and data != json_safe(totals):
+        reply.warnings += (_CHANGED_TOTALS,)
+    return data
+
+
+def _is_read_later(answered: Answered) -> bool:
+    """Whether the unmasked data is still needed: to mask the extras, or to judge a job's poll."""
+    reply, admitted = answered.reply, answered.admitted
+    may_be_poll = admitted.admission.tool != admitted.tool.name or admitted.tool.entry.job
+    return bool(reply.etag or reply.shown_headers or reply.file or may_be_poll)
 
 
 def _holds_totals(admitted: AdmittedCall, data: Any) -> bool:

@@ -2,6 +2,8 @@
 
 from typing import Any, Literal
 
+from .values import MAX_NESTING
+
 Code = Literal[
     "invalid_arguments",
     "not_found",
@@ -52,3 +54,12 @@ class CredentialsRejected(ToolError):
 def outcome_unknown(cause: str, **details: Any) -> ToolError:
     advice = "The change may or may not have been made. Check that before you try again."
     return ToolError("outcome_unknown", f"{cause} {advice}", **details)
+
+
+def too_deep(status: int | None) -> ToolError:
+    return ToolError(
+        "upstream_error",
+        f"The service answered, but its reply nests more than {MAX_NESTING} levels deep. "
+        "Tell the user; do not repeat a call that changes data.",
+        status=status,
+    )

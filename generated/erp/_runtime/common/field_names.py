@@ -40,6 +40,7 @@ _MENTION = re.compile(
     "|(key|pass|pw|auth)$",
     re.I,
 )
+_SHORT_CODE = re.compile(r"(^|_)(pin|passcode|t?otp|mfa|2fa)(_?code)?$")
 # One of these is found in every secret's name, also where an escape parts its words.
 _CLUES = (
     *("pass.{0,6}(?:w|ph)", "pwd", "secret", "token", "api.{0,6}key", "private.{0,6}key"),
@@ -85,7 +86,7 @@ def may_be_credential(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def mentions_credential(name: str) -> bool:
     """For what the server itself sends to sign in, and for the debug log."""
-    return may_be_credential(name) or bool(_MENTION.search(name))
+    return may_be_credential(name) or bool(_MENTION.search(name) or _SHORT_CODE.search(_snake(name)))
 
 
 def signs_address(name: str, value: str) -> bool:

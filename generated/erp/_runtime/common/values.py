@@ -7,6 +7,7 @@ import math
 import re
 from collections.abc import Callable, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -20,7 +21,11 @@ Warn = Callable[[str], None]
 """Hears of something that reading a reply dropped or replaced."""
 
 _ENCODER = msgspec.json.Encoder(decimal_format="number")
-_SURROGATE_ESCAPE = re.compile(r"\\u[dD][89a-fA-F]")
+# A first half with no second after it, or a second with no certain first before it.
+_LONE_SURROGATE = re.compile(
+    r"\\u[dD](?:[89abAB]..(?!\\u[dD][c-fC-F])|[c-fC-F](?<![^\\]\\u[dD][89abAB]..\\u[dD].))"
+)
+_LONG_TEXT = 1024 * 1024
 _KEYS_SHOWN = 10
 _LONG_DIGIT_RUN = re.compile(r"[0-9]{16}")
 
@@ -36,9 +41,8 @@ def json_text(value: Any) -> str:
 
 def parse_json(text: str, warn: Warn | None = None) -> Any:
     """Parses a reply. A number that a double would change stays a string. Raises ValueError."""
-    decoder = _CAREFUL_DECODER if _LONG_DIGIT_RUN.search(text) else _DECODER
     try:
-        value = decoder.decode(text)
+        value, may_repeat = _parse_long(text) if len(text) > _LONG_TEXT else _parse_short(text)
     except RecursionError:
         raise ValueError(f"it nests more than {MAX_NESTING} levels deep") from None
     if text.count("[") + text.count("{") > MAX_NESTING and nests_too_deep(value):
@@ -46,10 +50,29 @@ def parse_json(text: str, warn: Warn | None = None) -> Any:
     mended = without_lone_surrogates(value, text)
     if warn and mended is not value and mended != value:
         warn("The reply holds half of a character. It is shown as its escape, as in \\ud83d.")
-    if warn and (keys := _repeated_keys(text, mended)):
+    if warn and may_repeat and (keys := _repeated_keys(text, mended)):
         listed = ", ".join(json_safe(keys[:_KEYS_SHOWN]))
         warn(f"The reply gives a key several values, of which only the last is shown: {listed}.")
     return mended
+
+
+def _parse_short(text: str) -> tuple[Any, bool]:
+    """The value, and whether an object may give a key twice."""
+    return (_CAREFUL_DECODER if _LONG_DIGIT_RUN.search(text) else _DECODER).decode(text), True
+
+
+def _parse_long(text: str) -> tuple[Any, bool]:
+    """Other threads run only during the calls back into Python, so here these are wanted."""
+    repeats = False
+
+    def as_object(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        nonlocal repeats
+        members = dict(pairs)
+        repeats = repeats or len(members) < len(pairs)
+        return members
+
+    value = _decoder(parse_int=_exact_int, object_pairs_hook=as_object).decode(text)
+    return value, repeats
 
 
 def _repeated_keys(text: str, value: Any) -> list[str]:
@@ -86,7 +109,7 @@ def without_lone_surrogates(value: Any, text: str) -> Any:
             return [mend(item) for item in node]
         return json_safe(node) if isinstance(node, str) else node
 
-    return mend(value) if _SURROGATE_ESCAPE.search(text) else value
+    return mend(value) if _LONE_SURROGATE.search(text) else value
 
 
 def nests_too_deep(value: Any, limit: int = MAX_NESTING) -> bool:
@@ -143,10 +166,10 @@ def _exact_float(text: str) -> float | str:
 
 
 def _exact_int(text: str) -> int | str:
-    return int(text) if len(text) < 18 and abs(int(text)) <= MAX_SAFE_INTEGER else text
+    is_safe = len(text) < 16 or (len(text) < 18 and abs(int(text)) <= MAX_SAFE_INTEGER)
+    return int(text) if is_safe else text
 
 
-_DECODER = json.JSONDecoder(parse_float=_exact_float, parse_constant=str, strict=False)
-_CAREFUL_DECODER = json.JSONDecoder(
-    parse_float=_exact_float, parse_int=_exact_int, parse_constant=str, strict=False
-)
+_decoder = partial(json.JSONDecoder, parse_float=_exact_float, parse_constant=str, strict=False)
+_DECODER = _decoder()
+_CAREFUL_DECODER = _decoder(parse_int=_exact_int)

@@ -19,7 +19,7 @@ from ..model.caller import Caller
 from ..model.context import CallContext
 from ..model.stages import Permit, PreparedCall
 from ..model.tool_call import ToolCall
-from ..state import Store
+from ..state import Store, loss_notice
 from ..state.sealing import Sealer
 
 _KIND = "approval"
@@ -81,6 +81,8 @@ class Approvals:
         approval_id = request.offered.get("approval_id")
         stored = await self._store.get(_KIND, approval_id) if approval_id else None
         stale = "That approval_id is used, expired or for another call. " if approval_id else ""
+        if approval_id and not stored and (notice := await loss_notice(self._store)):
+            stale = f"{notice}That approval_id is lost, used or expired. "
         if stored and (record := msgspec.convert(stored, Approval)).covers(subject):
             if record.status == "rejected":
                 message = "The approver rejected this call, so nothing was sent."
@@ -160,7 +162,8 @@ class Approvals:
                 return record
         if (found := await self.get(approval_id)) and found.status != "pending":
             raise AlreadyDecided(found)
-        raise ToolError("not_found", f"No request {approval_id} is pending: expired or unknown.")
+        message = f"No request {approval_id} is pending: expired or unknown."
+        raise ToolError("not_found", await loss_notice(self._store) + message)
 
     async def _record_decision(self, record: Approval, approver: str) -> None:
         arguments = {"approval_id": record.id} | (

@@ -27,6 +27,7 @@ from ..model.reply import Reply
 from ..model.stages import Page, Validated
 from ..model.tool import Implementation, Tool
 from ..model.tool_call import ToolCall
+from ..system.big_replies import as_json_data
 from ..system.threads import run_blocking
 
 _ONE_PAGE = "Only one page of a longer list was read, so this result may not be whole."
@@ -73,8 +74,8 @@ class ExtraToolBackend:
         call.sent = True
         try:
             if inspect.iscoroutinefunction(function):
-                return Reply(json_safe(await function(call)))
-            return Reply(json_safe(await run_blocking(partial(function, call))))
+                return Reply(await as_json_data(await function(call)))
+            return Reply(await as_json_data(await run_blocking(partial(function, call))))
         except ToolError:
             raise
         except (Exception, SystemExit) as error:

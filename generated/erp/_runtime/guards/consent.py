@@ -18,7 +18,7 @@ from ..contract.settings import Policies
 from ..model.stages import AdmittedCall, Permit, PreparedCall
 from ..model.tool import Tool
 from ..model.tool_call import Admission
-from ..state import Store
+from ..state import Store, loss_notice
 from ..system.threads import run_blocking
 from .destinations import Destinations
 from .review.structure import PresentRow, Review
@@ -158,7 +158,10 @@ class Consent:
         token = request.offered.get("confirm_token")
         if token and (permit := await self._permit(_TOKEN, token, subject)):
             return Grant("confirmed by token", permit)
-        stale = "That confirm_token is used, expired or for another call. " if token else ""
+        stale = ""
+        if token:
+            loss = await loss_notice(self._store)
+            stale = f"{loss}That confirm_token is used, expired or for another call. "
         checklist, review = request.tool.entry.checklist, await self._review(request)
         to_show = "the review and the checklist" if checklist else "the review"
         raise ToolError(

@@ -1,12 +1,10 @@
 """Sends an admitted call within its budgets and its deadline. Only reads are ever tried again."""
 
 import asyncio
-import contextlib
-import math
 import random
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from functools import partial
 
 from ..common.errors import (
     AnswerLost,
@@ -15,29 +13,23 @@ from ..common.errors import (
     UpstreamDown,
     outcome_unknown,
 )
-from ..contract.limits import Budgets
 from ..contract.settings import Settings
+from ..model.backend import Call
 from ..model.reply import Reply
 from ..model.stages import AdmittedCall, LastCheck, OwnCredentials
-from ..model.tool import Tool
 from ..model.tool_call import Sending, ToolCall
-from ..state import Rate, Store
+from ..state import Store
 from .breaker import Breaker
-from .permits import give_back, spend
-from .slots import Slots
+from .budgets import MARGIN_SECONDS, Backlog, Budgets, Rates, ToolBudgets, rate_limited
+from .permits import Permits
+from .slots import release_all, take_all
+from .workers import Worker, Workers
 
 _FIRST_BACKOFF = 0.1
-# How long a write that was cancelled before sending gets to show that it stayed unsent.
+# How long a call that was stopped gets to show that it stayed unsent, and give its permit back.
 _STOP_GRACE = 0.5
-
-
-@dataclass
-class _Budgets:
-    """Those of a tool, its source and the server, the narrowest first."""
-
-    slots: list[Slots] = field(default_factory=list)
-    rates: list[Rate] = field(default_factory=list)
-    rates_per_caller: list[Rate] = field(default_factory=list)
+# For the rate. A job waits longer in its own way, in which it can be cancelled or taken over.
+_LONGEST_WAIT = 30
 
 
 class Dispatcher:
@@ -51,67 +43,40 @@ class Dispatcher:
         """`record_write` puts a write into the audit file before it leaves, or refuses it."""
         self._record_write = record_write
         self._credentials = credentials
-        self._settings = settings
         self._store = store
-        self._slots: dict[str, Slots] = {}
-        self._budgets: dict[str, _Budgets] = {}
-        self._breakers = {
-            name: Breaker(name, failures=source.breaker.failures, cooldown=source.breaker.cooldown)
-            for name, source in settings.sources.items()
-        }
-        self._no_breaker = Breaker("", failures=0, cooldown=0)
-        self._workers: dict[asyncio.Task[Reply], ToolCall] = {}
+        self._budgets = Budgets(settings, store)
+        self.permits = Permits(store)
+        self._backlog = Backlog()
+        self._workers = Workers()
+        self.drain = self._workers.drain
 
     async def send(self, admitted: AdmittedCall, check: LastCheck | None) -> Reply:
-        tool_call, tool, loop = admitted.tool_call, admitted.tool, asyncio.get_running_loop()
-        admitted.call.deadline = loop.time() + tool.entry.limits.timeout
-        answered = asyncio.Event()
-        worker = loop.create_task(self._work(admitted, check))
-        self._workers[worker] = tool_call
-        worker.add_done_callback(self._forget)
-        worker.add_done_callback(lambda _: answered.set())
-        timer = loop.call_at(admitted.call.deadline, answered.set)
+        worker = self._workers.start(self._work, admitted, check)
         try:
-            await answered.wait()
+            await worker.woken
         except asyncio.CancelledError:
-            # A write that has left is not cut off just because nobody waits for it any more.
-            remaining = admitted.call.deadline - loop.time() + admitted.backend.linger
-            _cancel_after(worker, remaining if tool_call.may_have_changed_something else 0)
+            self._workers.abandon(worker)
             raise
-        finally:
-            timer.cancel()
-        if not worker.done():
-            raise await self._expire(admitted, worker)
+        if worker.is_late and (worker.task.cancelled() or not worker.task.done()):
+            raise await self._lateness(worker)
         try:
-            return worker.result()
+            return worker.task.result()
         except CredentialsRejected as error:
             if self._credentials:
                 await self._credentials.rejected(admitted, error)
             raise
 
-    async def drain(self, timeout: float) -> None:
-        """Before the process ends: lets writes finish, and stops all else."""
-        for worker, tool_call in self._workers.items():
-            if not tool_call.may_have_changed_something:
-                worker.cancel()
-        if self._workers:
-            await asyncio.wait(list(self._workers), timeout=timeout)
-
-    def _forget(self, worker: asyncio.Task[Reply]) -> None:
-        del self._workers[worker]
-        if not worker.cancelled():
-            worker.exception()  # Nobody awaits a late worker, which asyncio would complain of.
-
-    async def _expire(self, admitted: AdmittedCall, worker: asyncio.Task[Reply]) -> ToolError:
+    async def _lateness(self, worker: Worker) -> ToolError:
+        admitted = worker.admitted
         tool_call, tool, call = admitted.tool_call, admitted.tool, admitted.call
         timeout = tool.entry.limits.timeout
-        _cancel_after(worker, admitted.backend.linger if call.sent else 0)
-        if tool.risk != "read" and tool_call.sending and not call.sent:
-            await asyncio.wait([worker], timeout=_STOP_GRACE)
-            call.sent |= not worker.done()
+        is_write_in_backend = tool.risk != "read" and tool_call.sending is not None
+        if (is_write_in_backend or admitted.permit) and not call.sent:
+            await asyncio.wait([worker.task], timeout=_STOP_GRACE)
+            call.sent |= is_write_in_backend and not worker.task.done()
         # A call that spent most of its time in the queue says little about the upstream.
         if tool_call.sending and time.monotonic() - tool_call.sending.since > timeout / 2:
-            self._breaker_of(tool).failed()
+            self._budgets.of(tool).breaker.failed()
         message = f"{tool.source} did not answer within {timeout:g} s."
         if tool_call.may_have_changed_something:
             return outcome_unknown(message)
@@ -120,40 +85,72 @@ class Dispatcher:
         message = f"The call could not start within {timeout:g} s, so nothing was sent."
         return ToolError("busy", f"{message} Try again shortly.", retry_after=1)
 
-    async def _work(self, admitted: AdmittedCall, check: LastCheck | None) -> Reply:
+    async def _work(self, worker: Worker, check: LastCheck | None) -> Reply:
+        admitted, store, spent = worker.admitted, self._store, None
         tool_call, tool = admitted.tool_call, admitted.tool
-        budgets, breaker = self._budgets_of(tool), self._breaker_of(tool)
-        breaker.check()
         # While a shared store is down, reads go on under this process's own budgets.
-        or_local = tool.risk == "read"
-        await self._spend_rates(budgets, tool_call.context.caller.user, or_local)
-        async with contextlib.AsyncExitStack() as held:
-            for slots in budgets.slots:
-                await held.enter_async_context(slots)
-                await held.enter_async_context(
-                    self._store.slot(slots.key, slots.size, or_local=or_local)
-                )
-            breaker.admit()
-            if admitted.permit:
-                await spend(self._store, admitted.permit)
+        is_read = tool.risk == "read"
+        try:
+            budgets = self._budgets.of(tool)
+            rates = budgets.rates_of(tool_call.context.caller.user)
+            budgets.breaker.check()
+            if self._backlog.is_long(rates):
+                raise rate_limited(1)
+            if wait := await store.spend(rates.arrivals, or_local=is_read):
+                raise rate_limited(wait)
+            await take_all(budgets.slots, is_read)
             try:
+                budgets.breaker.check()
+                if admitted.permit:
+                    await self.permits.spend(admitted.permit)
+                    spent = admitted.permit
                 if check:
                     await check()
-                if tool.risk != "read":
+                if not is_read:
                     await self._record_write(tool_call)
-                tool_call.sending = Sending(admitted.call, time.monotonic())
-                return await self._watched(admitted, breaker)
-            except BaseException:
-                # A backend that has ended, even by being cancelled, sends nothing later.
-                if admitted.permit and not admitted.call.sent:
-                    await give_back(self._store, admitted.permit)
-                raise
+                # Last, since all that comes before it can stall.
+                if not (wait := await store.spend(rates.departures, or_local=is_read)):
+                    return await self._watched(worker, budgets.breaker, rates)
+            finally:
+                release_all(budgets.slots)
+            return await self._send_later(worker, budgets, rates, wait)
+        except BaseException:
+            # A backend that has ended, even by being cancelled, sends nothing later.
+            if spent and not admitted.call.sent:
+                await self.permits.give_back(spent)
+            raise
+        finally:
+            if spent and admitted.call.sent:
+                self.permits.keep_spent(spent)
+            self._workers.end(worker)
 
-    async def _watched(self, admitted: AdmittedCall, breaker: Breaker) -> Reply:
+    async def _send_later(
+        self, worker: Worker, budgets: ToolBudgets, rates: Rates, wait: float
+    ) -> Reply:
+        """Waits for the rate without a slot, which another caller or tool may be able to use."""
+        call, is_read = worker.admitted.call, worker.admitted.tool.risk == "read"
+        since = time.monotonic()
+        while _can_wait(call, wait):
+            with self._backlog.joined(rates, since):
+                await asyncio.sleep(wait)
+            await take_all(budgets.slots, is_read)
+            try:
+                if not (wait := await self._store.spend(rates.departures, or_local=is_read)):
+                    return await self._watched(worker, budgets.breaker, rates)
+            finally:
+                release_all(budgets.slots)
+        raise rate_limited(wait)
+
+    async def _watched(self, worker: Worker, breaker: Breaker, rates: Rates) -> Reply:
         """Tells the breaker how the attempts went."""
+        admitted = worker.admitted
         tool_call = admitted.tool_call
+        breaker.admit()
+        worker.counted_at = time.monotonic()
+        tool_call.sending = Sending(admitted.call, worker.counted_at)
+        admitted.call.leaving = partial(self._count_anew, worker, rates)
         try:
-            reply = await self._attempts(admitted)
+            reply = await self._attempts(worker, rates)
         except UpstreamDown as error:
             breaker.failed()
             if isinstance(error, AnswerLost) and tool_call.may_have_changed_something:
@@ -166,56 +163,50 @@ class Dispatcher:
             if error.code == "timeout" and tool_call.may_have_changed_something:
                 raise outcome_unknown(f"{admitted.tool.source} did not answer in time.") from error
             raise
+        finally:
+            admitted.call.leaving = None
         breaker.succeeded()
         return reply
 
-    async def _attempts(self, admitted: AdmittedCall) -> Reply:
-        call = admitted.call
-        for attempt in range(admitted.tool.entry.limits.retries if call.risk == "read" else 0):
+    async def _count_anew(self, worker: Worker, rates: Rates, call: Call) -> None:
+        """A login or a hook may have held the call up since its departure was counted."""
+        age = time.monotonic() - worker.counted_at
+        if age < MARGIN_SECONDS / 2 or call.sent or call is not worker.admitted.call:
+            return
+        await self._store.withdraw(rates.departures, age)
+        if not worker.is_wanted:
+            raise ToolError("declined", "The call was cancelled, so nothing was sent.")
+        while wait := await self._store.spend(rates.departures, or_local=call.risk == "read"):
+            if not _can_wait(call, wait):
+                raise rate_limited(wait)
+            await asyncio.sleep(wait)
+        worker.counted_at = time.monotonic()
+
+    async def _attempts(self, worker: Worker, rates: Rates) -> Reply:
+        admitted, attempt = worker.admitted, 0
+        while True:
+            worker.in_backend = True
             try:
                 return await admitted.backend.send(admitted)
             except UpstreamDown as error:
-                backoff = _FIRST_BACKOFF * 2**attempt * random.uniform(1, 1.5)
-                too_late = asyncio.get_running_loop().time() + backoff >= call.deadline
-                if too_late or "retry_after" in error.details:
+                worker.in_backend = False
+                if "retry_after" in error.details or not await self._retry(worker, rates, attempt):
                     raise
-            await asyncio.sleep(backoff)
-        return await admitted.backend.send(admitted)
+            attempt += 1
 
-    async def _spend_rates(self, budgets: _Budgets, user: str, or_local: bool) -> None:
-        own = [Rate(f"{key}/{user}", limit) for key, limit in budgets.rates_per_caller]
-        if (own or budgets.rates) and (
-            wait := await self._store.spend(own + budgets.rates, or_local=or_local)
-        ):
-            message = f"Too many calls, so nothing was sent. Try again in {math.ceil(wait)} s."
-            raise ToolError("rate_limited", message, retry_after=math.ceil(wait))
-
-    def _breaker_of(self, tool: Tool) -> Breaker:
-        return self._breakers.get(tool.source, self._no_breaker)
-
-    def _budgets_of(self, tool: Tool) -> _Budgets:
-        if tool.name not in self._budgets:
-            source = self._settings.sources.get(tool.source)
-            levels = {
-                f"tool:{tool.name}": tool.entry.budgets,
-                f"source:{tool.source}": source.budgets if source else Budgets(),
-                "server": self._settings.budgets,
-            }
-            budgets = self._budgets[tool.name] = _Budgets()
-            for key, level in levels.items():
-                if level.concurrency:
-                    slots = Slots(key, level.concurrency, level.queue or 0)
-                    budgets.slots.append(self._slots.setdefault(key, slots))
-                if level.rate:
-                    budgets.rates.append(Rate(key, level.rate))
-                if level.rate_per_caller:
-                    budgets.rates_per_caller.append(Rate(key, level.rate_per_caller))
-        return self._budgets[tool.name]
+    async def _retry(self, worker: Worker, rates: Rates, attempt: int) -> bool:
+        """Whether to try again now. A retry counts against the rates, and never waits."""
+        admitted = worker.admitted
+        if admitted.call.risk != "read" or attempt >= admitted.tool.entry.limits.retries:
+            return False
+        backoff = _FIRST_BACKOFF * 2**attempt * random.uniform(1, 1.5)
+        is_too_late = asyncio.get_running_loop().time() + backoff >= admitted.call.deadline
+        if is_too_late or not worker.is_wanted:
+            return False
+        await asyncio.sleep(backoff)
+        return not await self._store.spend(rates.arrivals + rates.departures, or_local=True)
 
 
-def _cancel_after(worker: asyncio.Task[Reply], seconds: float) -> None:
-    if seconds > 0:
-        timer = worker.get_loop().call_later(seconds, worker.cancel)
-        worker.add_done_callback(lambda _: timer.cancel())
-    else:
-        worker.cancel()
+def _can_wait(call: Call, seconds: float) -> bool:
+    """The upstream needs some of the call's time, too."""
+    return seconds < min((call.deadline - asyncio.get_running_loop().time()) / 2, _LONGEST_WAIT)

@@ -42,6 +42,8 @@ class Call:
     """The caller's own credentials. They take the place of variables with the same names."""
     before_send: Callable[[Any], Awaitable[None]] | None = None
     """Lets hooks.py see and change the finished web request, credentials included."""
+    leaving: Callable[["Call"], Awaitable[None]] | None = None
+    """A web backend awaits this once it has its credentials, just before the request leaves."""
     completed: Callable[[Any, "Call"], Any] | None = None
     """Fills a merged update's request in. A backend applies it whenever it prepares one."""
     call_tool: Callable[..., Awaitable[Any]] | None = None

@@ -53,9 +53,12 @@ class Result:
 
     __slots__ = ("attachments", "audited", "text", "value")
 
-    def __init__(self, value: dict[str, Any], attachments: tuple[Attachment, ...] = ()) -> None:
+    def __init__(
+        self, value: dict[str, Any], attachments: tuple[Attachment, ...] = (), text: str = ""
+    ) -> None:
+        """`text` is the value's JSON, if that is already at hand."""
         self.value = value
-        self.text = json_text(value)
+        self.text = text or json_text(value)
         self.attachments = attachments
         self.audited: tuple[str, str] | None = None
         """The status and summary for the audit line, where they are not those of a plain call."""

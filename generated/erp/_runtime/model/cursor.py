@@ -9,6 +9,7 @@ from ..common.values import encode_json
 
 _DIGEST_CHARS = 12
 _RECENT_DIGESTS = 200
+_ITEMS_AT_ONCE = 100
 
 
 class Cursor(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -48,28 +49,35 @@ class Cursor(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         fields: dict[str, Any] = msgspec.to_builtins(self)
         return fields
 
-    def has_seen(self, value: Any) -> bool:
-        digest = _digest(value)
+    def has_seen(self, digest: str) -> bool:
         return digest in self.recent or digest in self.earlier
 
     def past(
-        self, items: list[Any], position: str, place: tuple[str, ...], *, is_list: bool
+        self, count: int, digest: str, position: str, place: tuple[str, ...], *, is_list: bool
     ) -> "Cursor":
-        """After a page with these items, which was asked for by this position or link."""
-        digests = (_digest(items), _digest(position))
+        """After a page of `count` items with this digest, asked for by this position or link."""
+        digests = (digest, digest_of(position))
         pages = self.pages + 1
         return Cursor(
             expects_list=is_list or (self.pages > 0 and self.expects_list),
             place=place or self.place,
-            length=max(self.length, len(items)),
+            length=max(self.length, count),
             pages=pages,
-            passed=None if self.passed is None else self.passed + len(items),
+            passed=None if self.passed is None else self.passed + count,
             doubts_first=self.doubts_first,
-            empty_pages=0 if items else self.empty_pages + 1,
+            empty_pages=0 if count else self.empty_pages + 1,
             recent=(*self.recent, *digests)[-_RECENT_DIGESTS:],
             earlier=self.earlier + (digests if pages.bit_count() == 1 else ()),
         )
 
 
-def _digest(value: Any) -> str:
-    return hashlib.sha256(encode_json(value)).hexdigest()[:_DIGEST_CHARS]
+def digest_of(value: str | list[Any]) -> str:
+    """Of its JSON, which for a long list is never held whole."""
+    if isinstance(value, str):
+        return hashlib.sha256(encode_json(value)).hexdigest()[:_DIGEST_CHARS]
+    digest = hashlib.sha256(b"[")
+    for start in range(0, len(value), _ITEMS_AT_ONCE):
+        digest.update(b"," if start else b"")
+        digest.update(memoryview(encode_json(value[start : start + _ITEMS_AT_ONCE]))[1:-1])
+    digest.update(b"]")
+    return digest.hexdigest()[:_DIGEST_CHARS]

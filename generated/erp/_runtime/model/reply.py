@@ -1,6 +1,7 @@
 """What a backend makes of an upstream's answer."""
 
-from collections.abc import Mapping
+import zlib
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -30,6 +31,22 @@ class ReplyFile:
 
 
 @dataclass(slots=True)
+class Unread:
+    """A huge reply waits for its turn as bytes, and holds no slot meanwhile."""
+
+    body: bytes
+    read: "Callable[[bytes], Reply]"
+    is_compressed: bool = False
+
+    def compress(self) -> None:
+        self.body, self.is_compressed = zlib.compress(self.body, 1), True
+
+    def reply(self) -> "Reply":
+        body, self.body = zlib.decompress(self.body) if self.is_compressed else self.body, b""
+        return self.read(body)
+
+
+@dataclass(slots=True)
 class Reply:
     data: Any
     """JSON data only: see `values.json_safe` and `values.parse_json`."""
@@ -56,3 +73,13 @@ class Reply:
     """What the result shows beside `data`, for a later write's If-Match."""
     change: RowChange | None = None
     """What a write did to a table's row."""
+    size: int = 0
+    """About how many bytes `data` is. Where a backend leaves it out, a later step measures it."""
+    unread: Unread | None = None
+    """If set, this only stands for the real reply."""
+    masked_name: str | None = None
+    """What the reply called `data`, if that name is masked. Hooks and rules see no name."""
+
+    def named(self, data: Any) -> Any:
+        """As the masks must see it."""
+        return {self.masked_name: data} if self.masked_name else data

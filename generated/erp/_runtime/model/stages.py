@@ -105,6 +105,8 @@ class Page:
     """Why there is no next page, though the list may go on."""
     headers: Mapping[str, str] = field(default_factory=dict)
     etag: str | None = None
+    size: int = 0
+    """About how many bytes its reply was, for `off_loop_if_big`."""
 
 
 class Fetched(Struct, frozen=True):

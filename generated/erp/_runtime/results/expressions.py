@@ -29,4 +29,6 @@ def check_reported_failure(rules: ReplyRules, reply: Reply) -> None:
     if rules.error_when and is_true(evaluate(rules.error_when, reply.data)):
         said = evaluate(rules.error_message, reply.data) if rules.error_message else None
         message = f"The service reported a failure{f': {said}' if said else '.'}"
-        raise ToolError("upstream_error", message, status=reply.status, body=reply.data)
+        raise ToolError(
+            "upstream_error", message, status=reply.status, body=reply.named(reply.data)
+        )

@@ -4,11 +4,9 @@ import asyncio
 import contextlib
 import signal
 
-from mcp.server.stdio import stdio_server
-
 from .local_caller import local_caller
 from .mcp.server import McpServer
-from .pipes import open_pipes
+from .pipes import open_streams
 from .service import Service
 
 
@@ -23,10 +21,9 @@ async def serve_stdio(service: Service) -> None:
     else:
         server = McpServer(service, lambda _: caller).sdk
     with contextlib.suppress(asyncio.CancelledError):
-        async with open_pipes() as pipes:
-            if pipes.output and (task := asyncio.current_task()):
-                # Ending in order lets a write that is under way finish. A thread that reads
-                # cannot be cancelled, so without pipes the signal keeps its default.
+        async with open_streams() as (reader, writer, can_be_cancelled):
+            if can_be_cancelled and (task := asyncio.current_task()):
+                # Ending in order lets a write that is under way finish.
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-            async with service.running(), trials, stdio_server(*pipes) as (reader, writer):
+            async with service.running(), trials:
                 await server.run(reader, writer, server.create_initialization_options())

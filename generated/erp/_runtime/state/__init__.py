@@ -5,9 +5,19 @@ from pathlib import Path
 from ..common.errors import ToolError
 from ..contract.names import REDIS
 from .embedded import EmbeddedStore
-from .store import LaterFormat, Rate, Store
+from .losses import loss_notice
+from .store import LONGEST_STALL_SECONDS, LaterFormat, Rate, SharedSlots, Store
 
-__all__ = ["REDIS", "LaterFormat", "Rate", "Store", "open_store"]
+__all__ = [
+    "LONGEST_STALL_SECONDS",
+    "REDIS",
+    "LaterFormat",
+    "Rate",
+    "SharedSlots",
+    "Store",
+    "loss_notice",
+    "open_store",
+]
 
 
 def open_store(url: str, server: str, folder: Path) -> Store:

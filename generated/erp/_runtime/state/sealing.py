@@ -39,8 +39,9 @@ class Sealer:
         try:
             return _DECODER.decode((await self._open_cipher()).decrypt(sealed))
         except InvalidToken:
-            message = f"This was stored under another key: {KEY_VARIABLE} has changed."
-            raise ToolError("not_found", f"{message} Start again from the first call.") from None
+            message = f"This was stored under another key: {KEY_VARIABLE} has changed,"
+            advice = "or the server's own key was lost. Start again from the first call."
+            raise ToolError("not_found", f"{message} {advice}") from None
 
     async def _open_cipher(self) -> "Fernet":
         from cryptography.fernet import Fernet

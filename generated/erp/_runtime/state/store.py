@@ -1,7 +1,6 @@
 """The interface that both stores offer."""
 
-from collections.abc import Sequence
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..common.errors import ToolError
@@ -9,6 +8,8 @@ from ..common.errors import ToolError
 FORMAT = 1
 """The version of everything stored. Data in a later one is refused."""
 MAX_BULKY_BYTES = 512 * 1024 * 1024
+LONGEST_STALL_SECONDS = 60
+"""How long a process that is alive keeps its claims without renewing them."""
 
 
 class LaterFormat(ToolError):
@@ -19,6 +20,17 @@ class Rate(NamedTuple):
     key: str
     limit: str
     """Such as "600/minute"."""
+    margin: float = 0
+    """Seconds by which a call counts for longer."""
+
+
+class SharedSlots(Protocol):
+    """A concurrency cap that all processes share."""
+
+    async def take(self, *, or_local: bool = False) -> None:
+        """Waits for a slot if need be."""
+
+    def release(self) -> None: ...
 
 
 class Store(Protocol):
@@ -32,6 +44,11 @@ class Store(Protocol):
         self, kind: str, key: str, value: Any, ttl: float, *, bulky: bool = False
     ) -> None:
         """A bulky record may be lost in a crash, and the oldest go when space runs out."""
+
+    async def put_many(self, kind: str, records: Mapping[str, Any], ttl: float) -> None:
+        """Bulky records, at most 100. After an error some of them may be stored."""
+
+    async def delete(self, kind: str, keys: Sequence[str]) -> None: ...
 
     async def get(self, kind: str, key: str) -> Any:
         """None if there is no such record."""
@@ -50,9 +67,19 @@ class Store(Protocol):
     async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
         """Counts a call against every rate and gives 0, or counts none and gives the wait."""
 
-    def slot(
-        self, key: str, size: int, *, or_local: bool = False
-    ) -> AbstractAsyncContextManager[None]:
-        """Holds one of `size` slots that all processes share, waiting for it if need be."""
+    async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
+        """Takes back a call that was counted `age` seconds ago, if it can."""
+
+    def slots(self, key: str, size: int) -> SharedSlots | None:
+        """None if processes on this store do not share their budgets."""
+
+    async def presence(self) -> str:
+        """This process's name for `is_alive`."""
+
+    async def is_alive(self, process: str) -> bool:
+        """Whether another process is known to exist, even if it has stalled."""
+
+    async def look_for_loss(self) -> None:
+        """If the store has lost its records, notes that for `loss_notice` now."""
 
     async def close(self) -> None: ...

@@ -12,16 +12,15 @@ from ...contract.requests import Http
 from ...model.backend import Admitted, Call
 from ...model.reply import Reply
 from ...model.source import Source
-from ...system.threads import run_blocking
-from ..web.messages import WebRequest
+from ...system.big_replies import off_loop_if_big
+from ..web.messages import WebRequest, WebResponse
+from ..web.reading import may_stay_unread, unread
 from ..web.transport import LINGER, Transport
 from .bodies import build_body, whole_query
 from .next_page import linked_query
 from .parameters import filled_path, headers_of, query_pairs
 from .replies import read_reply
 
-# Below this, parsing takes less time than handing it to a thread.
-_LARGE_REPLY = 128 * 1024
 _CONFLICT = (
     "The record has changed since it was read, so this change was not made. "
     "Read it again before you decide."
@@ -51,6 +50,7 @@ class HttpBackend:
 
     def __init__(self, source: Source) -> None:
         self._transport = Transport(source)
+        self._masks_field = source.masks_field
 
     async def prepare(self, request: Http, binding: RestBinding, call: Call) -> PreparedHttp:
         request = call.completed(request, call) if call.completed else request
@@ -89,10 +89,16 @@ class HttpBackend:
     async def send(self, admitted: Admitted[PreparedHttp]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
         response = await self._transport.send(prepared.request, call, prepared.binding)
+        if may_stay_unread(admitted, response):
+            return unread(response, partial(self._read, prepared, call))
+        return await off_loop_if_big(len(response.body), self._read, prepared, call, response)
+
+    def _read(self, prepared: PreparedHttp, call: Call, response: WebResponse) -> Reply:
         method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()
-        read = partial(read_reply, response, method, declared, self._transport.settings, call)
         try:
-            reply = await run_blocking(read) if len(response.body) > _LARGE_REPLY else read()
+            reply = read_reply(
+                response, method, declared, self._transport.settings, self._masks_field, call
+            )
         except ToolError as error:
             is_conditional = "If-Match" in prepared.request.headers or "If-Match" in call.headers
             if response.status == 412 and is_conditional and call.risk != "read":
@@ -100,7 +106,7 @@ class HttpBackend:
             raise
         if prepared.binding.gives_etag:
             reply.etag = json_safe(response.headers.get("ETag"))
-        reply.url = prepared.request.url
+        reply.url, reply.size = prepared.request.url, len(response.body)
         return reply
 
     async def check(self, probe: Admitted[None] | None = None) -> str:

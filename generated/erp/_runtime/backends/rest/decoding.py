@@ -5,8 +5,8 @@ import json
 from functools import cached_property
 from typing import Any
 
-from ...common.errors import ToolError
-from ...common.values import MAX_NESTING, parse_json
+from ...common.errors import too_deep
+from ...common.values import parse_json
 from ...common.web.charsets import codec_for
 from ...common.web.media import BINARY, is_json, is_json_lines, is_text, is_xml
 from ...contract.sources import WebSource
@@ -22,6 +22,7 @@ class Decoder:
         self.is_binary = False
         self.lost_characters = False
         self.json_text: str | None = None
+        self.root_name: str | None = None
 
     def data(self) -> Any:
         """Sets `is_binary` if the body is no text."""
@@ -82,12 +83,9 @@ class Decoder:
             )
             return self.text
         except ValueError:
-            raise ToolError(
-                "upstream_error",
-                f"The service answered, but its reply nests more than {MAX_NESTING} levels deep. "
-                "Tell the user; do not repeat a call that changes data.",
-                status=self._response.status,
-            ) from None
+            if not self._response.succeeded:  # Its status says more than its depth.
+                return self.text
+            raise too_deep(self._response.status) from None
 
     def _parsed(self) -> Any:
         data = parse_json(self.text, self._warn)
@@ -95,16 +93,17 @@ class Decoder:
         return data
 
     def _xml(self) -> Any:
-        from ...common.web.xml import document_to_json
+        from ...common.web.xml import read_document
 
         body = self._response.body
         declares_encoding = b"encoding" in body[:100].partition(b"?>")[0]
         charset = self._stated if declares_encoding else self._charset
         try:
-            return document_to_json(body, charset, self._warn)
+            self.root_name, content = read_document(body, charset, self._warn)
         except ValueError as error:
             self._warn(f"The reply is given as text, because {error}.")
             return self.text
+        return content
 
     def _is_readable(self) -> bool:
         try:

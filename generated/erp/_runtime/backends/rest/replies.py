@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Callable
 from email.message import Message
 from http import HTTPStatus
 from typing import Any
@@ -27,17 +28,24 @@ _UNDECLARED_PAGE = (
 
 
 def read_reply(
-    response: WebResponse, method: str, declared: DeclaredReply, settings: WebSource, call: Call
+    response: WebResponse,
+    method: str,
+    declared: DeclaredReply,
+    settings: WebSource,
+    masks_field: Callable[[str], bool],
+    call: Call,
 ) -> Reply:
     reply = Reply(None, response.status, response.headers, warnings=response.warnings)
     decoder = Decoder(response, settings)
     if response.body:
         reply.data, reply.json_text = decoder.data(), decoder.json_text
         reply.warnings += tuple(decoder.warnings)
+        if decoder.root_name and masks_field(decoder.root_name):
+            reply.masked_name = decoder.root_name
         if decoder.is_binary:
             _attach(reply, response)
     if not response.succeeded:
-        raise failure(response, reply.data)
+        raise failure(response, reply.named(reply.data))
     # Where the spec offers both, the service must say that this one is the file.
     is_file = declared.file and (not declared.data or _has_disposition(response))
     if not response.body:

@@ -22,15 +22,14 @@ from ...contract.sources import SoapSource
 from ...model.backend import Admitted, Call
 from ...model.reply import Reply
 from ...model.source import Source
+from ...system.big_replies import BIG, off_loop_if_big
 from ...system.threads import run_blocking
-from ..web.messages import WebRequest
+from ..web.messages import WebRequest, WebResponse
+from ..web.reading import may_stay_unread, unread
 from ..web.transport import LINGER, Transport
 from .decoding import Decoder
 from .envelope import UsernameToken, build_envelope, http_headers, with_headers
 from .replies import read_reply
-
-# A shorter reply is read in less time than a thread takes to wake.
-_INLINE_REPLY_BYTES = 8192
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +107,15 @@ class SoapBackend:
         )
         response = await self._transport.send(request, call, prepared.binding)
         contract, masks_field = await self._loaded(), self._source.masks_field
-        read = partial(read_reply, contract, operation, response, self._decoder, masks_field)
+
+        def read(whole: WebResponse) -> Reply:
+            return read_reply(contract, operation, whole, self._decoder, masks_field)
+
+        if may_stay_unread(admitted, response) and call.risk == "read" and _looks_whole(response):
+            return unread(response, read)
         # References can make a short reply long.
-        is_short = len(response.body) <= _INLINE_REPLY_BYTES and b"ref=" not in response.body
-        return read() if is_short else await run_blocking(read)
+        size = len(response.body) + (BIG if b"ref=" in response.body else 0)
+        return await off_loop_if_big(size, read, response)
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
         await self._loaded()
@@ -169,6 +173,12 @@ class SoapBackend:
             secrets.secret(self._account.password or "", call.variables),
             self._account.digest,
         )
+
+
+def _looks_whole(response: WebResponse) -> bool:
+    """Retries and the breaker must learn at once of a fault, or of a reply that breaks off."""
+    body = response.body
+    return body.rfind(b"Envelope>") > 0 and b"Fault>" not in body
 
 
 def _unless_secret(name: str, template: str) -> str:

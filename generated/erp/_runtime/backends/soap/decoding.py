@@ -10,6 +10,7 @@ from ...common.web.xml import parse_xml
 from ...contract.sources import WebSource
 from ..web.failures import bounded
 
+_MOST_STRAY_BYTES = 4 * 1024 * 1024
 _DECLARATION = re.compile(rb"<\?xml\s[^<>]*>")
 _NAMES_ENCODING = re.compile(rb"\s*<\?xml\s[^<>]*encoding")
 _ENVELOPE_START = re.compile(rb"<((?:[\w.-]{1,64}:)?Envelope)[\s>]")
@@ -41,13 +42,16 @@ class Decoder:
 
 def _split(data: bytes) -> tuple[bytes, bytes] | None:
     """The XML document, and what a script printed around it. None if there is no such text."""
-    start = _ENVELOPE_START.search(data)
+    start = _ENVELOPE_START.search(data, 0, _MOST_STRAY_BYTES)
     if start is None:
         return None
-    before, closing = data[: start.start()], b"</%s>" % start[1]
-    head, found, after = data.rpartition(closing)
-    stray = _NOT_STRAY.sub(b"", before) + _NOT_STRAY.sub(b"", after)
-    if not found or not stray.strip() or _OUTER_DOCUMENT.search(before):
+    closing = b"</%s>" % start[1]
+    end = data.rfind(closing, max(start.end(), len(data) - _MOST_STRAY_BYTES)) + len(closing)
+    if end < len(closing):
+        return None
+    before = data[: start.start()]
+    stray = _NOT_STRAY.sub(b"", before) + _NOT_STRAY.sub(b"", data[end:])
+    if not stray.strip() or _OUTER_DOCUMENT.search(before):
         return None
     declaration = _DECLARATION.search(before)
-    return (declaration[0] if declaration else b"") + head[start.start() :] + closing, stray
+    return (declaration[0] if declaration else b"") + data[start.start() : end], stray

@@ -2,14 +2,13 @@
 
 import base64
 from collections.abc import Callable
-from email.message import Message
-from email.parser import BytesParser
 from urllib.parse import unquote
 
-from ...common.soap.names import Node
+from ...common.soap.names import Node, own_text
 from ...model.reply import Attachment
 from ..web.messages import WebResponse
 from .decoding import Decoder
+from .mime import read_parts
 
 _INCLUDE = "{http://www.w3.org/2004/08/xop/include}Include"
 
@@ -18,33 +17,20 @@ def unpack(
     response: WebResponse, decoder: Decoder, warn: Callable[[str], None]
 ) -> tuple[Node, tuple[Attachment, ...]]:
     """The envelope with MTOM's parts put back as base64, and the other parts. Raises ValueError."""
-    header = f"Content-Type: {response.headers['Content-Type']}\r\n\r\n"
-    message = BytesParser().parsebytes(header.encode(errors="replace") + response.body)
-    parts = [part for part in message.walk() if not part.is_multipart()]
-    if message.defects or not parts:
-        raise ValueError("its MIME parts are incomplete")
-    by_id = {str(part.get("Content-ID", "")).strip("<> "): part for part in reversed(parts)}
-    start = by_id.get(str(message.get_param("start")).strip("<> "), parts[0])
-    parts.remove(start)
-    envelope = decoder.parse(_content(start), start.get_content_charset(), warn)
+    start, *parts = read_parts(response.headers["Content-Type"], response.body)
+    envelope = decoder.parse(start.content, start.charset, warn)
+    unused = dict(enumerate(parts))
+    places = {part.content_id: place for place, part in reversed(unused.items())}
     for include in list(envelope.iter(_INCLUDE)):
-        part = by_id.get(unquote(include.get("href", "").removeprefix("cid:")))
-        holder = include.getparent()
-        if part is None or part not in parts or holder is None:
+        content_id, holder = include.get("href", "").removeprefix("cid:"), include.getparent()
+        part = unused.pop(places.get(unquote(content_id), places.get(content_id, -1)), None)
+        if part is None or holder is None:
             raise ValueError("it refers to a MIME part that it lacks, or to one part twice")
-        parts.remove(part)
+        if len(holder) > 1 or own_text(holder).strip():
+            raise ValueError("an element holds more than the MIME part that stands for its content")
         holder.remove(include)
-        holder.text = base64.b64encode(_content(part)).decode()
+        holder.text = base64.b64encode(part.content).decode()
     return envelope, tuple(
-        Attachment(
-            part.get_content_type(),
-            _content(part),
-            part.get_filename() or str(part.get("Content-ID", "")).strip("<> ") or None,
-        )
-        for part in parts
+        Attachment(part.media_type, part.content, part.file_name or part.content_id or None)
+        for part in unused.values()
     )
-
-
-def _content(part: Message) -> bytes:
-    content = part.get_payload(decode=True)
-    return content if isinstance(content, bytes) else b""

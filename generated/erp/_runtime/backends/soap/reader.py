@@ -1,7 +1,8 @@
 """A reply's elements as JSON. What does not fit its type is kept as it came, with a warning."""
 
-import math
-import re
+import sys
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 from ...common.soap.datasets import read_dataset
@@ -22,7 +23,7 @@ from ...common.soap.names import (
 )
 from ...common.soap.scalars import from_text
 from ...common.values import MAX_NESTING
-from ...common.web.xml import xml_to_json
+from ...common.web.xml import MOST_ATTRIBUTES, attributes_of, xml_to_json
 from ...contract.backends.soap import (
     ANY_TYPE,
     ATTRIBUTE_MARK,
@@ -34,17 +35,18 @@ from ...contract.backends.soap import (
     Type,
     keys_of,
 )
+from . import arrays
 from .references import References, link
 
 _MIXED_KEY = "#content"
 _MAX_WARNINGS = 10
+# What a DataSet's empty cell counts for, against the limit on what a reply may expand to.
+_NULL_BYTES = 2
+_NO_PLAIN_VALUE = ("complex", "array")
+_TOO_DEEP = f"it nests more than {MAX_NESTING} levels deep"
 _BUILT_IN = {XSD, *ENCODING.values()}
 _PROTOCOL_NAMESPACES = {XSI, *ENCODING.values(), *ENVELOPE.values()}
 _SPACE = qualified(XML, "space")
-_ARRAY_TYPE = qualified(ENCODING["1.1"], "arrayType")
-_POSITION = qualified(ENCODING["1.1"], "position")
-_OFFSET = qualified(ENCODING["1.1"], "offset")
-_ITEM_TYPE, _ARRAY_SIZE = (qualified(ENCODING["1.2"], name) for name in ("itemType", "arraySize"))
 
 
 class Reader:
@@ -56,23 +58,26 @@ class Reader:
         """The values that were read as base64."""
         self._contract = contract
         self._types = contract.types
-        self._references = References(envelope, self.warn, encoded=encoded)
+        self.references = References(envelope, self.warn, encoded=encoded)
         self._open: list[Node] = []
         self._indexes: dict[Type, dict[str, list[Field]]] = {}
 
     def value(self, node: Node, type_id: str) -> Any:
-        name, target = node.tag, self._references.target(node, self._types[type_id])
+        name, kind = node.tag, self._types[type_id]
+        if not len(node) and not node.keys() and kind.kind not in _NO_PLAIN_VALUE:
+            return self._scalar(node, node.text or "", kind, name)
+        target = self.references.target(node, kind)
         if target is not node and target in self._open:
             self.warn(name, "refers to an object that contains it, so it holds only a link")
             return {"@href": link(node)}
         if len(self._open) >= MAX_NESTING:
-            raise ValueError(f"it nests more than {MAX_NESTING} levels deep")
+            raise ValueError(_TOO_DEEP)
         self._open.append(target)
         value = self._typed(target, type_id, name)
         self._open.pop()
         return value
 
-    def fields(self, nodes: list[Node], kind: Type, *, quiet: bool = False) -> dict[str, Any]:
+    def fields(self, nodes: Iterable[Node], kind: Type, *, quiet: bool = False) -> dict[str, Any]:
         """Sibling elements as an object. With `quiet`, unexpected ones draw no warning."""
         found: dict[str, list[Any]] = {}
         extra: dict[str, list[Any]] = {}
@@ -80,7 +85,7 @@ class Reader:
             if not self._place(node, kind, found):
                 if not quiet and not kind.wildcard:
                     self.warn(node.tag, "is not in the service's description")
-                key = local(node.tag)
+                key = sys.intern(local(node.tag))
                 key = f"{{{namespace_of(node.tag)}}}{key}" if key in kind.fields else key
                 if key in extra and key != next(reversed(extra)):
                     self.warn(key, "alternates with other elements, and their order is lost")
@@ -90,38 +95,43 @@ class Reader:
     def _typed(self, node: Node, type_id: str, name: str) -> Any:
         kind, label = self._actual_type(node, type_id)
         attributes = self._attributes(node, kind)
-        is_nil = node.get(XSI_NIL) in ("true", "1") and not len(node) and not node.text
+        count, text = len(node), own_text(node)
+        is_nil = not count and not text and node.get(XSI_NIL, "").strip() in ("true", "1")
         if is_nil and not attributes:
             return None
-        nodes = list(node.iterchildren("*")) if len(node) else []
-        if kind.kind == "array" or node.get(_ARRAY_TYPE) or node.get(_ARRAY_SIZE):
-            return self._array(node, nodes, kind)
-        if 0 < len(nodes) <= 2 and not attributes:
-            tables = read_dataset(nodes, self._cell)
+        if kind.kind == "array" or arrays.is_array(node):
+            if not text.strip():
+                return self._array(node, kind)
+            self.warn(name, "should be a list but holds text, so it is given as it came")
+            return xml_to_json(node, self._note)
+        if 0 < count <= 2 and not attributes:
+            tables = read_dataset(list(node), self._cell, self._add_nulls)
             if tables is not None:
                 return tables
-        if kind.kind != "complex" and not nodes and not attributes:
-            return self._scalar(node, own_text(node), kind, name)
+        if kind.kind != "complex" and not count and not attributes:
+            return self._scalar(node, text, kind, name)
         if kind.kind not in ("complex", "any"):
             self.warn(name, "has more than the plain value that the service's description gives")
         value: dict[str, Any] = {TYPE_KEY: label} if label else {}
-        for attribute, text in attributes.items():
-            value.update([self._attribute(node, kind, attribute, text)])
+        if attributes:
+            value |= self._attribute_values(node, kind, attributes)
         if is_nil:
             return value | {kind.text.key if kind.text else TEXT_KEY: None}
-        text = own_text(node)
-        if kind.text and not nodes and (text or kind.text.least):
+        if kind.text and not count and (text or kind.text.least):
             value[kind.text.key] = self._scalar(node, text, self._types[kind.text.type], name)
         elif text and not text.isspace():
-            if nodes and (kind.text or kind.kind != "complex"):
+            if count and (kind.text or kind.kind != "complex"):
                 return value | {_MIXED_KEY: xml_to_json(node, self._note)[_MIXED_KEY]}
             value[TEXT_KEY] = text
-        return value | self.fields(nodes, kind, quiet=kind.kind != "complex")
+        return value | self.fields(node.iterchildren(), kind, quiet=kind.kind != "complex")
 
     def _cell(self, node: Node, type_id: str) -> Any:
         if node.get(_SPACE):  # .NET marks blank text so.
             del node.attrib[_SPACE]
         return self.value(node, type_id if type_id in self._types else ANY_TYPE)
+
+    def _add_nulls(self, count: int) -> None:
+        self.references.expand(count * _NULL_BYTES)
 
     def _actual_type(self, node: Node, type_id: str) -> tuple[Type, str | None]:
         """The type to read with, and its name if that tells the caller something."""
@@ -130,7 +140,7 @@ class Reader:
             return declared, None
         if declared.kind not in ("complex", "any"):
             return declared, None
-        name = resolve(node, stated)
+        name = _resolve(node, stated)
         if namespace_of(name) in _BUILT_IN:
             built_in = self._types.get(f"xsd:{local(name)}") if declared.kind == "any" else None
             return built_in or declared, None
@@ -140,28 +150,35 @@ class Reader:
         return self._types[actual or type_id], actual or local(name)
 
     def _attributes(self, node: Node, kind: Type) -> dict[str, str]:
+        if not node.keys():
+            return {}
         found = {
-            str(k): str(v)
-            for k, v in node.items()
-            if namespace_of(str(k)) not in _PROTOCOL_NAMESPACES
+            name: text
+            for name, text in attributes_of(node).items()
+            if namespace_of(name) not in _PROTOCOL_NAMESPACES
         }
-        if "id" in found and self._references.is_anchor(found["id"], kind):
+        if "id" in found and self.references.is_anchor(found["id"], kind):
             del found["id"]
         return found
 
-    def _attribute(self, node: Node, kind: Type, name: str, text: str) -> tuple[str, Any]:
-        for field in kind.attributes:
-            if field.name == name:
-                return field.key, self._scalar(node, text, self._types[field.type], name)
-        namesakes = [other for other in node.attrib if local(str(other)) == local(name)]
-        return ATTRIBUTE_MARK + (name if len(namesakes) > 1 else local(name)), text
+    def _attribute_values(self, node: Node, kind: Type, texts: dict[str, str]) -> dict[str, Any]:
+        declared = {field.name: field for field in kind.attributes}
+        uses = None if texts.keys() <= declared.keys() else Counter(map(local, attributes_of(node)))
+        values = {}
+        for name, text in texts.items():
+            if field := declared.get(name):
+                values[field.key] = self._scalar(node, text, self._types[field.type], name)
+            else:
+                has_namesake = uses and uses[local(name)] > 1
+                values[sys.intern(ATTRIBUTE_MARK + (name if has_namesake else local(name)))] = text
+        return values
 
     def _scalar(self, node: Node, text: str, kind: Type, name: str) -> Any:
         if kind.kind == "list":
             return [self._scalar(node, word, self._types[kind.item], name) for word in text.split()]
         if kind.kind == "QName":
             prefix = text.strip().rpartition(":")[0]
-            return resolve(node, text) if (prefix or None) in node.nsmap else text
+            return _resolve(node, text) if (prefix or None) in node.nsmap else text
         try:
             value = from_text(text, kind.kind)
         except ValueError as wanted:
@@ -171,25 +188,14 @@ class Reader:
             self.binaries.append(value)
         return value
 
-    def _array(self, node: Node, nodes: list[Node], kind: Type) -> list[Any]:
-        stated, _, size = (node.get(_ARRAY_TYPE) or "").rpartition("[")
+    def _array(self, node: Node, kind: Type) -> list[Any]:
+        if len(self._open) + len(arrays.dimensions(node)) > MAX_NESTING:
+            raise ValueError(_TOO_DEEP)
         item_type = kind.item
-        stated = node.get(_ITEM_TYPE) or stated
-        if item_type == ANY_TYPE and stated and "[" not in stated:
-            item_type = self._contract.type_named(resolve(node, stated)) or ANY_TYPE
-        if node.get(_OFFSET, "[0]") != "[0]" or any(item.get(_POSITION) for item in nodes):
-            self.warn(node.tag, "is a sparse array, so each item is given with its position")
-            return [
-                {"position": item.get(_POSITION), "value": self.value(item, item_type)}
-                | ({"offset": node.get(_OFFSET)} if node.get(_OFFSET) else {})
-                for item in nodes
-            ]
-        items: list[Any] = [self.value(item, item_type) for item in nodes]
-        sizes = [int(n) for n in re.findall(r"[0-9]{1,9}", node.get(_ARRAY_SIZE) or size)]
-        if items and len(sizes) < MAX_NESTING and math.prod(sizes) == len(items):
-            for width in reversed(sizes[1:]):
-                items = [items[at : at + width] for at in range(0, len(items), width)]
-        return items
+        if item_type == ANY_TYPE and (stated := arrays.stated_item_type(node)):
+            item_type = self._contract.type_named(_resolve(node, stated)) or ANY_TYPE
+        items = [self.value(item, item_type) for item in node]
+        return arrays.arranged(node, items, self.warn, self.references.expand)
 
     def _place(self, node: Node, kind: Type, found: dict[str, list[Any]]) -> bool:
         """Adds an element's value to those of its field, if it has one."""
@@ -257,6 +263,13 @@ class Reader:
     def _note(self, warning: str) -> None:
         if len(self.warnings) < _MAX_WARNINGS:
             self.warnings[warning] = None
+
+
+def _resolve(node: Node, prefixed: str) -> str:
+    # lxml lists all the prefixes in force to find one.
+    if len(prefixes := node.nsmap) > MOST_ATTRIBUTES:
+        raise ValueError(f"it declares more than {MOST_ATTRIBUTES} namespaces at once")
+    return resolve(node, prefixed, prefixes)
 
 
 def _one(values: list[Any]) -> Any:

@@ -6,7 +6,16 @@ from typing import Any
 from multidict import CIMultiDict
 
 from ...common.errors import AnswerLost, CredentialsRejected, ToolError
-from ...common.soap.names import ENCODING, ENVELOPE, Node, child, children, local, qualified
+from ...common.soap.names import (
+    ENCODING,
+    ENVELOPE,
+    Node,
+    child,
+    children,
+    local,
+    own_text,
+    qualified,
+)
 from ...common.values import MAX_NESTING
 from ...common.web.media import is_html_document
 from ...contract.backends.soap import ANY_TYPE, Contract, Message, Operation, result_path
@@ -16,6 +25,7 @@ from ..web.messages import WebResponse
 from .decoding import Decoder
 from .multipart import unpack
 from .reader import Reader
+from .references import id_of
 
 _FAULTS = [qualified(namespace, "Fault") for namespace in ENVELOPE.values()]
 _RPC_RESULT = "{http://www.w3.org/2003/05/soap-rpc}result"
@@ -23,6 +33,7 @@ _ROOT = qualified(ENCODING["1.1"], "root")
 _STATUSES_THAT_SAY_MORE = (401, 429, 503)
 _REFUSED_LOGIN = ("FailedAuthentication", "InvalidSecurityToken", "InvalidSecurity")
 _MAX_REASON_CHARS = 500
+_LONGEST_HEADER_PATH = 500
 
 
 def read_reply(
@@ -35,7 +46,9 @@ def read_reply(
     is_success = 200 <= response.status < 300
     if is_success and not response.body.strip():
         expected = operation.output and contract.types[operation.output.type].fields
-        warnings = ("The service sent an empty reply in place of a result.",) if expected else ()
+        warnings: tuple[str, ...] = (
+            ("The service sent an empty reply in place of a result.",) if expected else ()
+        )
         return Reply({"status": response.status}, response.status, response.headers, (), warnings)
     notes: list[str] = []
     try:
@@ -50,7 +63,8 @@ def read_reply(
                 raise _fault_error(_fault(node, reader, contract, operation), response)
         if not is_success:
             raise ValueError("its status is no success")
-        data = _result(body, reader, contract, operation.output or Message(type=ANY_TYPE))
+        message = operation.output or Message(type=ANY_TYPE)
+        data, unwrapped = _result(body, reader, contract, message)
         soap_headers = _soap_headers(envelope, contract, operation, reader)
     except RecursionError:
         raise _unreadable(
@@ -60,16 +74,18 @@ def read_reply(
         raise _unreadable(response, decoder, str(error)) from None
     headers = CIMultiDict(response.headers)
     headers.extend([(f"soap:{path}", text) for path, text in _leaves(soap_headers, "")])
-    if operation.returns_files:
+    # As in a masked field, these give nothing away.
+    is_blank = data is None or isinstance(data, bool) or data in ("", [])
+    masked_name = None if is_blank else next(filter(masks_field, unwrapped), None)
+    if operation.returns_files and not masked_name:
         from .files import extract_files
 
         data, files = extract_files(data, reader.binaries, masks_field)
         attachments += files
     if operation.shows_reply_headers:
         data = {"result": data, "headers": soap_headers}
-    return Reply(
-        data, response.status, headers, attachments, (*dict.fromkeys(notes), *reader.warnings)
-    )
+    warnings = (*dict.fromkeys(notes), *reader.warnings)
+    return Reply(data, response.status, headers, attachments, warnings, masked_name=masked_name)
 
 
 def _envelope(
@@ -80,30 +96,40 @@ def _envelope(
     return decoder.parse(response.body, response.charset, warn), ()
 
 
-def _result(body: Node, reader: Reader, contract: Contract, message: Message) -> Any:
+def _result(
+    body: Node, reader: Reader, contract: Contract, message: Message
+) -> tuple[Any, list[str]]:
+    """Also gives the keys around the data that were dropped."""
     kind, entries = contract.types[message.type], children(body)
     if message.encoded:
-        # What follows the first entry with an id is only there to be referred to.
+        # Beside the result, an entry with an id is only there to be referred to.
         entries = [e for e in entries if e.get(_ROOT) != "0"]
-        entries[1:] = [entry for entry in entries[1:] if not entry.get("id")]
+        if len(entries) > 1 and id_of(entries[0]):
+            entries.sort(key=reader.references.is_referred_to)
+        entries[1:] = [entry for entry in entries[1:] if not id_of(entry)]
+    if own_text(body).strip():
+        reader.warn("Body", "holds text outside any element, which is left out")
     if not entries and (message.wrapper or kind.fields):
         reader.warn("Body", "is empty")
-        return None
-    data: Any
+        return None, []
     if message.wrapper is None:
-        data = reader.fields(entries, kind)
-    elif len(entries) == 1 and (message.rpc or local(entries[0].tag) == local(message.wrapper)):
+        return _unwrapped(reader.fields(entries, kind), contract, message)
+    if len(entries) == 1 and (message.rpc or local(entries[0].tag) == local(message.wrapper)):
         if message.rpc:
             _align_parts(entries[0], contract, message)
-        data = reader.value(entries[0], message.type)
-    else:
-        return _beside_wrapper(entries, reader, message)
-    # Unwrapping stops wherever it would drop something unexpected.
+        return _unwrapped(reader.value(entries[0], message.type), contract, message)
+    return _beside_wrapper(entries, reader, message), []
+
+
+def _unwrapped(data: Any, contract: Contract, message: Message) -> tuple[Any, list[str]]:
+    """Stops wherever it would drop something unexpected."""
+    dropped = []
     for field in result_path(contract.types, message):
         if not isinstance(data, dict) or data.keys() - {field.key}:
             break
         data = data.get(field.key)
-    return data
+        dropped.append(field.key)
+    return data, dropped
 
 
 def _beside_wrapper(entries: list[Node], reader: Reader, message: Message) -> dict[str, Any]:
@@ -141,7 +167,7 @@ def _soap_headers(
 
 
 def _leaves(value: Any, path: str) -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
+    if isinstance(value, dict) and len(path) < _LONGEST_HEADER_PATH:
         for key, item in value.items():
             yield from _leaves(item, f"{path}.{key}" if path else key)
     elif isinstance(value, str | int):
@@ -179,7 +205,8 @@ def _fault_error(fault: dict[str, Any], response: WebResponse) -> ToolError:
     if any(code in _REFUSED_LOGIN for code in codes):
         kind, advice = CredentialsRejected, "Ask the user to check the server's credentials."
     reason = fault["message"][:_MAX_REASON_CHARS].rstrip(".")
-    message = f"The service answered with a SOAP fault ({'/'.join(codes)}): {reason}. {advice}"
+    code = "/".join(codes)[:_MAX_REASON_CHARS]
+    message = f"The service answered with a SOAP fault ({code}): {reason}. {advice}"
     return kind("upstream_error", message, status=status, fault=fault)
 
 

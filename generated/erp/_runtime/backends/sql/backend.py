@@ -1,7 +1,7 @@
 """Plans each request, and runs it on a thread of this source's own."""
 
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -10,7 +10,7 @@ import msgspec
 
 from ...common.errors import ToolError
 from ...common.sql.address import Address, resolve_address
-from ...contract.backends.sql import TABLES_FILE, Catalog, QueryBinding
+from ...contract.backends.sql import TABLES_FILE, Catalog, Dialect, QueryBinding
 from ...contract.requests import DescribeTables, FreeQuery, Query, Table
 from ...contract.sources import SqlSource
 from ...model.backend import Admitted, Call
@@ -22,13 +22,16 @@ from .database import Database
 from .debug_log import StatementLog
 from .describe import describe_tables
 from .engines import engine_for
-from .plans import Context, Plan, make_plan
+from .plans import Context, Kept, Plan, make_plan
 from .role_view import RoleView, check_given_values, role_view
 from .session import Session
 from .tables.reads import READS, plan_read
+from .workers import Workers
 
 _CHECK_SECONDS = 10
 _MAX_DATABASES = 32
+_Viewer = tuple[frozenset[str], bool]
+"""The roles that grant a call, and whether its tool spans tables."""
 
 
 @dataclass(frozen=True)
@@ -59,12 +62,14 @@ class SqlBackend:
             or any(role.tables for role in self._options.roles.values())
             or any(column.hidden or column.masked for column in self._columns)
         )
-        self._views: dict[tuple[frozenset[str], bool], RoleView] = {}
-        self._threads = ThreadPoolExecutor(source.concurrency, f"sql-{source.name}")
+        self._views: dict[_Viewer, RoleView] = {}
+        self._kept: defaultdict[tuple[_Viewer, Dialect], Kept] = defaultdict(Kept)
+        self._workers = Workers(source.concurrency, f"sql-{source.name}")
         self._databases: dict[Address, Database] = {}
 
     async def prepare(self, request: Any, binding: QueryBinding, call: Call) -> Plan | _Answer:
-        view = self._view(call.roles, isinstance(request, DescribeTables | FreeQuery))
+        viewer = (call.roles, isinstance(request, (DescribeTables, FreeQuery)))
+        view = self._view(viewer)
         if isinstance(request, DescribeTables):
             return _Answer(describe_tables(view.catalog, request.arguments))
         try:
@@ -78,11 +83,11 @@ class SqlBackend:
             role_rows=view.rows,
             engine=engine_for(dialect),
             call=call,
+            kept=self._kept[viewer, dialect],
         )
         binding = view.binding(call.operation, binding)
         plan = partial(make_plan, partial(_plan, request, binding), context)
-        # Parsing SQL is slow enough to hold up other calls.
-        return await run_blocking(plan) if isinstance(request, FreeQuery) else plan()
+        return await run_blocking(plan) if _needs_parsing(request, context) else plan()
 
     async def send(self, admitted: Admitted[Plan | _Answer]) -> Reply:
         prepared, call = admitted.prepared, admitted.call
@@ -95,27 +100,32 @@ class SqlBackend:
         session = Session(database.engine, seconds, self._conceals)
         if debug_log.is_on():
             session.log = StatementLog(self._source.name, self._columns, call)
-        return await run_blocking(
-            partial(database.run, prepared, session, call),
-            executor=self._threads,
-            stop=partial(database.stop, session),
-        )
+        run, stop = partial(database.run, prepared, session, call), partial(database.stop, session)
+        if cursor := database.send_ahead(prepared, session, call):
+            try:
+                has_arrived = await cursor.arrives()
+            except asyncio.CancelledError:
+                await self._workers.run(partial(database.give_up, session, cursor), stop)
+                raise
+            if has_arrived:
+                return run()
+        return await self._workers.run(run, stop, in_turn=database.engine.is_local)
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
         database = self._database(self._address(probe.call if probe else None))
         return await run_blocking(partial(database.check, Session(database.engine, _CHECK_SECONDS)))
 
     async def close(self) -> None:
-        self._threads.shutdown(wait=False)
+        self._workers.close()
         for database in self._databases.values():
             await run_blocking(database.close)
 
-    def _view(self, roles: frozenset[str], spans_tables: bool) -> RoleView:
-        key = (roles, spans_tables)
-        if key not in self._views:
+    def _view(self, viewer: _Viewer) -> RoleView:
+        if viewer not in self._views:
+            roles, spans_tables = viewer
             limits = [self._options.roles.get(role) for role in sorted(roles)]
-            self._views[key] = role_view(self._catalog, limits, spans_tables)
-        return self._views[key]
+            self._views[viewer] = role_view(self._catalog, limits, spans_tables)
+        return self._views[viewer]
 
     def _address(self, call: Call | None) -> Address:
         environment = self._source.environment
@@ -128,14 +138,27 @@ class SqlBackend:
         database = self._databases.pop(address, None) or Database(address, self._source)
         self._databases[address] = database
         if len(self._databases) > _MAX_DATABASES:
-            self._threads.submit(self._databases.pop(next(iter(self._databases))).close)
+            oldest = self._databases.pop(next(iter(self._databases)))
+            asyncio.get_running_loop().run_in_executor(None, oldest.close)
         return database
+
+
+def _needs_parsing(request: Table | Query | FreeQuery, context: Context) -> bool:
+    """That is slow enough to hold up other calls."""
+    if not isinstance(request, FreeQuery):
+        return False
+    sql = request.arguments["sql"]
+    if not context.kept.free_queries.get(sql):  # Nor is the parser imported yet, perhaps.
+        return True
+    from .free_query.plan import known
+
+    return known(sql, context) is None
 
 
 def _plan(request: Table | Query | FreeQuery, binding: QueryBinding, context: Context) -> Plan:
     """A server holds only the planners that its tools use, so they are imported here."""
     if isinstance(request, Query):
-        from .queries import plan_query
+        from .queries.plan import plan_query
 
         return plan_query(request, binding, context)
     if isinstance(request, FreeQuery):

@@ -44,7 +44,8 @@ def statement_failure(
     if session.expired():
         session.reusable = False
         return (AnswerLost if may_have_acted else ToolError)("timeout", TOO_SLOW)
-    message = tidied(plan.engine.message(error), address)
+    text_of = plan.engine.message_without_values if session.conceals else plan.engine.message
+    message = tidied(text_of(error), address)
     if session.dialect.is_disconnect(error, session.connection, None):  # type: ignore[arg-type]
         session.reusable = False
         down = AnswerLost if may_have_acted else UpstreamDown

@@ -15,14 +15,27 @@ from ...model.backend import Call
 from ...model.reply import Reply
 from ...model.source import Source
 from .engines import Engine
-from .session import Session
+from .expressions.table import TableTerms
+from .recent import Recent
+from .session import Rows, Select, Session
 from .statements import render
 
 Conditions = list[tuple[Column, str, Any]]
 """Each has a column, an operator and an operand."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True)
+class OneSelect:
+    """The `run` of a plan that sends nothing else."""
+
+    select: Select
+    reply: Callable[[Rows], Reply]
+
+    def __call__(self, session: Session) -> Reply:
+        return self.reply(session.select(*self.select))
+
+
+@dataclass(slots=True, kw_only=True)
 class Plan:
     engine: Engine
     statement: sa.ClauseElement
@@ -33,10 +46,23 @@ class Plan:
     may_keep_locks: bool = False
     """It may take a lock that outlasts the transaction, such as MySQL's GET_LOCK."""
     model_written: bool = False
+    only_selects: bool = False
+    """It sends only SELECTs, and they need not share a transaction."""
+    runs_no_routine: bool = False
+    """It reads no view and calls no stored function, so it cannot change a session's settings."""
 
     def preview(self) -> dict[str, Any]:
         sql, parameters = render(self.statement, self.engine.preview_dialect)
         return {"sql": sql, "parameters": json_safe(parameters)}
+
+
+@dataclass
+class Kept:
+    """What planning keeps for later calls with the same engine and the same view of the catalog."""
+
+    tables: dict[str, TableTerms] = field(default_factory=dict)
+    free_queries: Recent[Any] = field(default_factory=lambda: Recent(256))
+    """By their text. The type is that of a module which not every server has."""
 
 
 @dataclass(kw_only=True)
@@ -51,6 +77,7 @@ class Context:
     """For each table whose rows those roles limit, the limit of each role."""
     engine: Engine
     call: Call
+    kept: Kept = field(default_factory=Kept)
     warnings: list[str] = field(default_factory=list)
     connection: Any = None
     needs_connection: bool = False
@@ -59,6 +86,10 @@ class Context:
         """None at first. Asking has the call planned again, once it has a connection."""
         self.needs_connection = True
         return self.connection
+
+    def terms_of(self, key: str) -> TableTerms:
+        tables = self.kept.tables
+        return tables.get(key) or tables.setdefault(key, TableTerms(self.catalog[key], self.engine))
 
     def configured(self, value: Any) -> Any:
         """An overlay's value, with variables and the caller's attributes filled in."""
@@ -111,6 +142,8 @@ def make_plan(planner: Callable[[Context], Plan], context: Context) -> Plan:
     In SQLite only a column's values say how they are stored, so what runs may be a second plan.
     """
     previewed = planner(context)
+    if not (context.needs_connection or context.warnings):
+        return previewed
 
     def run(session: Session) -> Reply:
         plan, warnings = previewed, context.warnings

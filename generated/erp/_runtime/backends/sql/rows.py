@@ -14,10 +14,10 @@ from .session import Rows
 
 
 def rows_reply(rows: list[Any], columns: list[Column], context: Context) -> Reply:
-    """Values beyond `columns` are dropped."""
+    """Takes `rows` over, so that none is held twice. Values beyond `columns` are dropped."""
     shown = [(index, column) for index, column in enumerate(columns) if not column.hidden]
     readers = [(index, column.name, _reader(column, context)) for index, column in shown]
-    reply = Reply([{name: read(row[index]) for index, name, read in readers} for row in rows])
+    reply = Reply(rows)
     if Undecoded in map(type, chain.from_iterable(rows)):
         reply.warnings = tuple(
             f"{column.name} holds text that is not UTF-8. Such bytes are shown as \\x{{NN}}, "
@@ -25,6 +25,8 @@ def rows_reply(rows: list[Any], columns: list[Column], context: Context) -> Repl
             for index, column in shown
             if any(type(row[index]) is Undecoded for row in rows)
         )
+    for number, row in enumerate(rows):
+        rows[number] = {name: read(row[index]) for index, name, read in readers}
     return reply
 
 
@@ -37,6 +39,7 @@ def row_reply(row: Any, columns: list[Column], context: Context) -> Reply:
 def unpaged_reply(rows: Rows, columns: list[Column], context: Context) -> Reply:
     """For rows that no cursor can continue."""
     reply = rows_reply(rows.values, columns, context)
+    reply.size = reply_size(rows, columns)
     if rows.cut:
         advice = (
             "Narrow the request to reach the others."
@@ -48,6 +51,11 @@ def unpaged_reply(rows: Rows, columns: list[Column], context: Context) -> Reply:
             reply, f"Only the first {fetched} rows were fetched, and more exist. {advice}"
         )
     return reply
+
+
+def reply_size(rows: Rows, columns: list[Column]) -> int:
+    """Roughly, as JSON."""
+    return rows.size + len(rows.values) * sum(len(column.name) + len('"":,') for column in columns)
 
 
 def together(parts: dict[str, Reply]) -> Reply:

@@ -1,5 +1,6 @@
 """One request and its reply, with aiohttp's resending, cookies and redirects turned off."""
 
+import io
 import ssl
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
@@ -17,7 +18,6 @@ from ...common.values import MAX_REPLY_BYTES
 from ...common.web.compression import ACCEPT_ENCODING, DamagedBody, UnknownEncoding, decompressed
 from ...common.web.media import bare
 from ...common.web.tls import is_weak_certificate
-from ...common.web.urls import origin
 from ...model.backend import Call
 from ...model.source import Source
 from ...system import debug_log
@@ -175,7 +175,7 @@ class Connections:
         )
 
     def _proxy(self, url: URL) -> URL | None:
-        key = origin(url)
+        key = url.scheme, url.raw_authority
         if key not in self._proxies:
             proxy = proxy_for(self._source, url)
             if proxy:
@@ -185,14 +185,13 @@ class Connections:
 
 
 async def _read(response: aiohttp.ClientResponse) -> bytes:
-    chunks, size = [], 0
+    body = io.BytesIO()  # Pieces that are joined at the end would take twice the memory.
     while chunk := await response.content.readany():
-        size += len(chunk)
-        if size > MAX_REPLY_BYTES:
+        if body.tell() + len(chunk) > MAX_REPLY_BYTES:
             response.close()
             raise _too_large(response)
-        chunks.append(chunk)
-    return b"".join(chunks)
+        body.write(chunk)
+    return body.getvalue()
 
 
 async def _decompress(response: aiohttp.ClientResponse, body: bytes, media_type: str) -> bytes:

@@ -15,6 +15,7 @@ from ...contract.sources import WebSource
 from ...model.backend import Call
 from ...model.source import Source
 from ...system import debug_log
+from ...system.big_replies import HUGE
 from .messages import WebRequest, WebResponse
 
 _PARAMETER = re.compile(r"(?<=[?&;])([^=&;]+)=[^&;#]*")
@@ -71,6 +72,8 @@ class ExchangeLog:
 
 def _body(content: bytes, media_type: str, masks_field: Callable[[str], bool]) -> Any:
     """Only a format that names each field is shown, so not multipart, or CSV, which may not."""
+    if len(content) > HUGE:  # Masking it would hold up every other call.
+        return f"({len(content)} bytes, not shown)"
     charset = media.charset_of(media_type)
     text = content.decode(codec_for(charset) or "utf-8-sig", "replace")
     with contextlib.suppress(ValueError, RecursionError):

@@ -12,7 +12,7 @@ from ...common.web.public_address import is_loopback
 from ...common.web.tls import HAS_OWN_STORE, UnusableFile, client_context
 from ...contract.sources import Tls
 from ...model.source import Source
-from .settings import web_settings
+from .settings import expanded_address, web_settings
 
 
 def tls_context(source: Source) -> ssl.SSLContext | bool:
@@ -54,7 +54,7 @@ def proxy_for(source: Source, url: URL) -> str | None:
     """The overlay's proxy, else the system's for this address. An empty setting means none."""
     setting = web_settings(source).proxy
     if setting is not None:
-        proxy = source.environment.expand(setting)
+        proxy = expanded_address(setting, source)
     else:
         proxy = "" if is_loopback(url.host or "") else _usual_proxy(source, url)
     return (proxy if "://" in proxy else f"http://{proxy}") if proxy else None

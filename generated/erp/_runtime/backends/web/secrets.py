@@ -9,15 +9,17 @@ from urllib.parse import quote
 
 from ...common.field_names import is_secret, mentions_credential
 from ...common.variables import VARIABLE
+from ...common.web.paging_names import folded
 from ...system import caller_secrets
 from ...system.environment import Environment
 
 MAX_SECRETS = 256
-# Scrubbing a user or company name would change the data in which it also stands.
+# Scrubbing a user or company name would change the data in which it also stands. A name's last
+# word says what it holds: `user_pin` is no user.
 _PUBLIC_NAME = re.compile(
-    "user|login|name|mail|account|tenant|company|domain|client|org|database|db$|lang|locale"
-    "|host|server|site|version",
-    re.I,
+    "((user|account|tenant|company|domain|org|organi[sz]ation|database|db|lang|language|locale"
+    "|host|server|site|version)(code)?|login|name|mail|client)"
+    r"(id|no|nr|num|number|addr|address|url)?\d*$"
 )
 
 
@@ -56,7 +58,7 @@ class Secrets:
         """As `named`, but a variable is also a secret unless a name says that it is public."""
         names = [name, *(match[1] for match in VARIABLE.finditer(template))]
         is_private = any(map(mentions_credential, names)) or (
-            len(names) > 1 and not any(map(_PUBLIC_NAME.search, names))
+            len(names) > 1 and not any(_PUBLIC_NAME.search(folded(each)) for each in names)
         )
         return (self.secret if is_private else self.text)(template, variables)
 
@@ -103,3 +105,9 @@ class LastingSecrets(Secrets):
     def register(self, secret: str) -> str:
         self._environment.server_secrets.add(secret)
         return secret
+
+    def register_variables(self, template: str) -> None:
+        """Those whose names say that they are secrets, such as a key in an address's path."""
+        for match in VARIABLE.finditer(template):
+            if is_secret(match[1]) and (value := self._environment.get(match[1])):
+                self.register(value)

@@ -1,11 +1,14 @@
 """A REST or SOAP source's settings."""
 
-from urllib.parse import urljoin
+import re
+from urllib.parse import quote, urljoin
 
 from yarl import URL
 
 from ...contract.sources import WebSource
 from ...model.source import Source
+
+_WITH_LOGIN = re.compile(r"(\w+://)((?:\$\{[^}]*\}|[^/?#@])*+)(@.*)", re.DOTALL)
 
 
 def web_settings(source: Source) -> WebSource:
@@ -13,10 +16,18 @@ def web_settings(source: Source) -> WebSource:
     return source.settings
 
 
+def expanded_address(template: str, source: Source) -> str:
+    """A `/`, `?` or `#` in a password's variable would turn a part of it into the host."""
+    expand = source.environment.expand
+    if not (parts := _WITH_LOGIN.match(template)):
+        return expand(template)
+    return parts[1] + quote(expand(parts[2]), safe="%:") + expand(parts[3])
+
+
 def configured_url(source: Source, own: str | None = None) -> str:
     """The overlay's address, else an operation's `own`, else the spec's. Empty if none is set."""
     templates = (source.settings.url, own, source.settings.spec_url)
-    return next(filter(None, (source.environment.expand(each or "") for each in templates)), "")
+    return next(filter(None, (expanded_address(each or "", source) for each in templates)), "")
 
 
 def beside_source(template: str, source: Source, request_url: str) -> str:

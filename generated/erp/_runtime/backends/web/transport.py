@@ -95,6 +95,7 @@ class Transport:
         source = self._source
         if text := configured_url(source, default):
             secrets = LastingSecrets(source.environment)
+            secrets.register_variables(source.settings.url or "")
             return parse_address(text, f"The url of source {source.name}", secrets)
         raise ToolError(
             "not_configured",
@@ -156,6 +157,8 @@ class Transport:
             set_header(outgoing.headers, name, value)
         if call.before_send:
             await call.before_send(outgoing)
+        if call.leaving and not is_own:
+            await call.leaving(call)
         if self._ntlm and binding.security != ():
             return outgoing, await self._ntlm.exchange(outgoing, call, is_own=is_own), token
         return outgoing, await self._connections.exchange(outgoing, None if is_own else call), token

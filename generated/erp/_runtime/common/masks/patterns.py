@@ -10,9 +10,12 @@ from typing import NamedTuple
 
 class Pattern(NamedTuple):
     regex: re.Pattern[str]
+    clue: re.Pattern[str]
+    """Found in every match, and far quicker to look for."""
     accepts: Callable[[str], bool] = bool
 
 
+_DIGITS = re.compile(r"[0-9](?:[-. ()]{0,3}+[0-9]){5}")
 # The numbers with which each issuer's cards start, and their lengths.
 _ISSUERS = (
     ("4", (13, 16, 19)),  # Visa
@@ -61,14 +64,20 @@ def _number(*forms: str, accepts: Callable[[str], bool]) -> Pattern:
     in_hash = r"[0-9a-f]{0,23}(?<=[0-9a-f]{24})"
     in_amount = r"\.(?!0+\b)[0-9]{1,4}(?![\w.])"
     end = rf"(?![0-9]|{in_amount}|(?i:{in_uuid}|{in_hash}))"
-    return Pattern(re.compile(rf"{start}(?:{'|'.join(forms)}){end}", re.ASCII), accepts)
+    return Pattern(re.compile(rf"{start}(?:{'|'.join(forms)}){end}", re.ASCII), _DIGITS, accepts)
 
 
 _DISTRICT = r"(?:1[1-5]|2[1-3]|3[1-7]|4[1-6]|5[0-4]|6[1-5]|71|8[1-3])\d{4}"
 _BIRTHDAY = r"\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 NAMED = {
     "email": Pattern(
-        re.compile(r"(?<![\w.%+-])[\w.%+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.)+[A-Za-z]{2,24}", re.A),
+        re.compile(
+            # The letters of an escape such as \n are no part of an address.
+            r"(?<![\w.%+-])(?!(?<=\\)(?:[nrt]|u[0-9a-fA-F]{4})[\w.%+-])"
+            r"[\w.%+-]{1,64}(?:@|%40)(?:[\w-]{1,63}\.){1,127}[A-Za-z]{2,24}",
+            re.ASCII,
+        ),
+        re.compile("[@%]"),
         lambda text: not re.search(r"(@|%40)\dx\.\w+$", text),  # Such as logo@2x.png.
     ),
     "phone": _number(
@@ -95,12 +104,14 @@ NAMED = {
     ),
     "secret": Pattern(
         re.compile(
-            r"-----BEGIN [A-Z ]*PRIVATE KEY-----[\s\S]*?(?:-----END [A-Z ]*-----|\Z)"
-            r"|(?<![\w-])(?:eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*"
+            r"-----BEGIN [A-Z ]{0,40}PRIVATE KEY(?: BLOCK)?-----"
+            r"(?:[^-]++|-(?!----END [A-Z ]{0,60}-----))*+(?:-----END [A-Z ]*-----)?"
+            r"|(?<![\w-])(?:eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*"
             r"|(?:[sr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[abprs]-)[\w-]{16,}"
             r"|(?:AKIA|ASIA|LTAI)[A-Za-z0-9]{12,}"
             r"|Bearer [\w.~+/-]{16,}=*)",
             re.ASCII,
-        )
+        ),
+        re.compile(r"-----B|eyJ|k[-_]|gh[pousr]_|_pat_|glpat-|xox|AKIA|ASIA|LTAI|Bearer "),
     ),
 }

@@ -7,7 +7,7 @@ from typing import Any
 from xml.parsers import expat
 
 from ...contract.backends.soap import ANY_TYPE, Tables
-from .names import XSD, Node, child, children, local, namespace_of, qualified
+from .names import XSD, Node, child, children, local, namespace_of, own_text, qualified
 
 DIFFGRAM = "urn:schemas-microsoft-com:xml-diffgram-v1"
 MSDATA = "urn:schemas-microsoft-com:xml-msdata"
@@ -20,28 +20,45 @@ _ESCAPE = re.compile(r"(?i)_x((?!d[89a-f])[0-9a-f]{4}|000[1-9a-f][0-9a-f]{4})_")
 _LIKE_AN_ESCAPE = re.compile(r"(?i)_(?=x([0-9a-f]{4}){1,2}_)")
 
 
-def read_dataset(nodes: list[Node], read: Callable[[Node, str], Any]) -> dict[str, Any] | None:
-    """Each table's rows, or None unless these elements are a DataSet that holds nothing else."""
+def read_dataset(
+    nodes: list[Node], read: Callable[[Node, str], Any], add_nulls: Callable[[int], None]
+) -> dict[str, Any] | None:
+    """Each table's rows, or None unless these elements are a DataSet that holds nothing else.
+
+    `add_nulls` is told how many cells a row leaves out, before they are filled in.
+    """
     if [node.tag for node in nodes] not in ([_SCHEMA, _ROWS], [_ROWS]):
         return None
     sets = children(nodes[-1])
-    rows = [row for each in sets for row in children(each)]
     # Row errors, earlier versions of rows and columns in attributes have no place in plain rows.
     if len(sets) > 1 or any(namespace_of(each.tag) == DIFFGRAM for each in sets):
         return None
-    marks = (str(name) for row in rows for name in row.attrib)
-    if any("}" not in name or name.startswith(_HIDDEN_COLUMN) for name in marks):
+    # Before any cell is read, or each DataSet inside a cell would double the work.
+    if not all(_is_plain(row) for each in sets for row in each):
         return None
     tables = declared_tables(child(nodes[0], "element")) if len(nodes) > 1 else {}
     data: dict[str, Any] = {table: [] for table in tables}
-    for row in rows:
-        table, cells = _name(local(row.tag)), children(row)
-        types = tables.get(table, {})
-        values = {(n := _name(local(c.tag))): read(c, types.get(n, ANY_TYPE)) for c in cells}
-        if len(values) < len(cells) or (row.text or "").strip():
-            return None
-        data.setdefault(table, []).append(dict.fromkeys(types) | values)  # .NET leaves nulls out.
+    for row in sets[0] if sets else ():
+        types = tables.get(table := _name_of(row.tag), {})
+        add_nulls(max(0, len(types) - len(row)))
+        values = dict.fromkeys(types)  # .NET leaves nulls out.
+        for cell in row:
+            name = _name_of(cell.tag)
+            values[name] = read(cell, types.get(name, ANY_TYPE))
+        data.setdefault(table, []).append(values)
     return data
+
+
+def _is_plain(row: Node) -> bool:
+    marks = map(str, row.keys())
+    if any("}" not in name or name.startswith(_HIDDEN_COLUMN) for name in marks):
+        return False
+    return len({_name_of(cell.tag) for cell in row}) == len(row) and not own_text(row).strip()
+
+
+@lru_cache(maxsize=1024)
+def _name_of(tag: str) -> str:
+    return _name(local(tag))
 
 
 def declared_tables(dataset: Node | None) -> Tables:

@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from html import escape
 from typing import TypeAlias
@@ -42,10 +43,10 @@ def namespace_of(name: str) -> str:
     return name.rpartition("}")[0][1:]
 
 
-def resolve(node: Node, prefixed: str) -> str:
+def resolve(node: Node, prefixed: str, prefixes: Mapping[str | None, str] | None = None) -> str:
     """What `prefix:name` means at a node. An undeclared prefix gives no namespace."""
     prefix, _, name = prefixed.strip().rpartition(":")
-    return qualified(XML if prefix == "xml" else node.nsmap.get(prefix or None), name)
+    return qualified(XML if prefix == "xml" else (prefixes or node.nsmap).get(prefix or None), name)
 
 
 @lru_cache(maxsize=1024)
@@ -71,9 +72,12 @@ def children(node: Node, *names: str) -> list[Node]:
 
 
 def child(node: Node | None, *names: str) -> Node | None:
-    return None if node is None else next(iter(children(node, *names)), None)
+    inner = () if node is None else node.iterchildren("*")
+    return next((each for each in inner if not names or local(each.tag) in names), None)
 
 
 def own_text(node: Node) -> str:
     """The text directly inside an element, which comments and child elements may split."""
+    if not len(node):
+        return node.text or ""
     return "".join([node.text or "", *(inner.tail or "" for inner in node)])

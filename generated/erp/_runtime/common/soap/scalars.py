@@ -13,8 +13,9 @@ from .names import XML_SPACE
 
 _MAX_EXPONENT = 4000
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-_INTEGER = re.compile(r"[+-]?[0-9]+")
-_NUMBER = re.compile(r"[+-]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][+-]?[0-9]{1,9})?")
+_INTEGER = re.compile(r"[+-]?[0-9]++")
+_SURELY_SAFE_DIGITS = 15
+_NUMBER = re.compile(r"[+-]?([0-9]++\.?+[0-9]*+|\.[0-9]++)([eE][+-]?[0-9]{1,9})?")
 _DATE = r"(?P<year>-?\d{4,9})-(?P<month>0[1-9]|1[0-2])-(?P<day>0[1-9]|[12]\d|3[01])"
 _TIME = r"(([01]\d|2[0-3]):[0-5]\d:[0-5]\d(\.\d+)?|24:00:00(\.0+)?)"
 _ZONE = r"(Z|[+-]\d\d:[0-5]\d)?"
@@ -58,6 +59,8 @@ def from_text(text: str, kind: Kind) -> Any:
     if kind == "integer":
         if not _INTEGER.fullmatch(text):
             raise ValueError("an integer")
+        if len(text) <= _SURELY_SAFE_DIGITS:
+            return int(text)
         exact = Decimal(text)
         return int(exact) if exact.copy_abs() <= MAX_SAFE_INTEGER else text
     if kind == "boolean":

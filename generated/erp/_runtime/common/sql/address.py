@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import get_args
 from urllib.parse import parse_qsl, quote, unquote
 
@@ -47,12 +48,12 @@ class Address:
     port: int | None = None
     options: tuple[tuple[str, str], ...] = field(default=(), repr=False)
 
-    @property
-    def passwords(self) -> set[str]:
+    @cached_property
+    def passwords(self) -> frozenset[str]:
         """As the driver gets them, and as a URL spells them."""
         options = (value for name, value in self.options if is_secret(name))
         given = filter(None, (self.password, *options))
-        return {form for password in given for form in (password, quote(password, safe=""))}
+        return frozenset(form for each in given for form in (each, quote(each, safe="")))
 
     def scrubbed(self, message: str) -> str:
         """A driver's message on one line, without the passwords."""
@@ -74,6 +75,8 @@ def reachable_dialects(template: str) -> tuple[Dialect, ...]:
 
 def resolve_address(template: str, own: Mapping[str, str], expand: Callable[[str], str]) -> Address:
     """Fills in variables, the caller's `own` first. One among the credentials is taken as it is."""
+    if "${" not in template:
+        return parse_address(template)
     credentials_end = VARIABLE.sub(lambda match: " " * len(match[0]), template).rfind("@")
 
     def fill(match: re.Match[str]) -> str:
@@ -83,6 +86,7 @@ def resolve_address(template: str, own: Mapping[str, str], expand: Callable[[str
     return parse_address(VARIABLE.sub(fill, template))
 
 
+@lru_cache(maxsize=32)
 def parse_address(url: str) -> Address:
     dialect = url_dialect(url)
     rest = url.strip().partition("://")[2]

@@ -82,6 +82,8 @@ def checked(value: Any, column: Column) -> Any:
 def as_json(value: Any, column: Column) -> Any:
     """Engines with loose types give a float for a decimal, 1 for true and text for a time."""
     kind = column.kind
+    if kind in ("text", "integer") and type(value) in (str, int):
+        return json_safe(value)
     if kind == "decimal" and type(value) in (int, float, Decimal):
         text = number_text(value)
         if column.scale is None or not text[-1].isdigit():

@@ -2,6 +2,9 @@
 
 import codecs
 
+# Python's own. One takes quadratic time, and another fails even when told to replace.
+_NO_CHARSETS = ("idna", "punycode", "unicode-escape", "raw-unicode-escape", "charmap")
+
 
 def writing_codec(charset: str | None) -> str:
     """Never the larger set that `codec_for` reads: a GBK service would garble the rest of it."""
@@ -21,6 +24,8 @@ def codec_for(charset: str | None) -> str | None:
         name = codecs.lookup(charset or "").name
         "".encode(name)
     except (LookupError, ValueError):
+        return None
+    if name in _NO_CHARSETS:
         return None
     # Services that say GB2312 or GBK use characters from the larger set as well.
     return "gb18030" if name in ("gb2312", "gbk") else name

@@ -125,6 +125,9 @@ class Relation(msgspec.Struct, omit_defaults=True, kw_only=True):
         return all(column.name != EXPECT for column in self.columns)
 
     def find(self, name: str) -> Column | None:
+        for column in reversed(self.columns):
+            if column.name == name:
+                return column
         by_name = {column.name: column for column in self.columns}
         return by_name.get(spelling(name, by_name) or name)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from ...common.field_names import MaskedNames
 from .pairs import could_be_name, is_label, is_value
+from .tables import names_headings
 
 _MOST_KEYS_REMEMBERED = 256
 
@@ -15,6 +16,7 @@ class Members(NamedTuple):
     labels: tuple[str, ...] = ()
     """Those whose text names the field that `values` hold."""
     values: frozenset[str] = frozenset()
+    may_be_table: bool = False
 
 
 class Objects:
@@ -41,4 +43,5 @@ class Objects:
         # All that `<field name="password">` holds is its value.
         if any(label.startswith("@") for label in labels):
             values.update(key for key in keys if not key.startswith("@"))
-        return Members(hidden, exempt, labels if values else (), frozenset(values))
+        may_be_table = any(map(names_headings, keys))
+        return Members(hidden, exempt, labels if values else (), frozenset(values), may_be_table)

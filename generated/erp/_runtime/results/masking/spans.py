@@ -1,5 +1,6 @@
 """Parts of a text to hide. All else in the text stays as it is."""
 
+import io
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -21,17 +22,20 @@ Find = Callable[[str], Iterable[Span]]
 def merged(spans: Iterable[Span]) -> list[Span]:
     """In order, with those that overlap or touch made one."""
     result: list[Span] = []
-    for span in sorted(spans, key=lambda span: (span.start, -span.end, not span.quote)):
+    for span in sorted(spans):
         if not result or span.start > result[-1].end:
             result.append(span)
+        elif span.start == result[-1].start:  # It is the longer one, or the one with quotes.
+            result[-1] = span
         elif span.end > result[-1].end:
             result[-1] = result[-1]._replace(end=span.end)
     return result
 
 
 def masked(text: str, spans: Iterable[Span]) -> str:
-    parts, position = [], 0
-    for span in merged(spans):
-        parts += [text[position : span.start], span.quote, MASK, span.quote]
-        position = span.end
-    return "".join([*parts, text[position:]])
+    result, position = io.StringIO(), 0
+    for start, end, quote, _ in merged(spans):
+        result.write(f"{text[position:start]}{quote}{MASK}{quote}")
+        position = end
+    result.write(text[position:])
+    return result.getvalue()

@@ -1,16 +1,17 @@
 """One reply as a walk reads it: by the overlay's expressions, and else by the usual names."""
 
 import re
+from functools import lru_cache
 from typing import Any
 from urllib.parse import parse_qsl
 
 from ...contract.details import Paging
-from ...model.cursor import Cursor
+from ...model.cursor import Cursor, digest_of
 from ...model.reply import Reply
 from ..expressions import evaluate, is_true
 from . import links
 from .lists import likeliest_list, list_at
-from .signs import Signs, as_count, as_flag, is_token, outcome_in, read_signs
+from .signs import Signs, as_count, as_flag, is_token, may_be_sign, outcome_in, read_signs
 
 _READS_HEADERS = re.compile(r"(?<![\w.])headers\.")
 
@@ -20,6 +21,26 @@ class _Headers(dict[str, str]):
 
     def get(self, name: str, default: Any = None) -> Any:
         return super().get(name.lower(), default)
+
+
+def may_speak_of_pages(reply: Reply) -> bool:
+    """By its names alone, which is much quicker than `Contents.is_page`."""
+    return any(map(_is_clue, reply.headers)) or _has_clue(reply.data)
+
+
+def _has_clue(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    for name, child in value.items():
+        if _is_clue(name) or (isinstance(child, dict) and _has_clue(child)):
+            return True
+    return False
+
+
+@lru_cache(maxsize=4096)
+def _is_clue(name: object) -> bool:
+    """A hook may have added a key that is not text."""
+    return links.may_hold_link(str(name)) or may_be_sign(str(name))
 
 
 class Contents:
@@ -35,7 +56,7 @@ class Contents:
         self.signs = read_signs(reply.data, listed, reply.headers) if listed else Signs()
         self.is_list = listed is not None and listed.likelihood >= 0
         self.items = listed.items if listed and (self.is_list or options) else []
-        has_text = isinstance(reply.data, str) and bool(reply.data.strip())
+        has_text = isinstance(reply.data, str) and bool(reply.data) and not reply.data.isspace()
         # A hook may have made a list of the text.
         self.is_text = listed is None and (has_text or bool(reply.attachments))
         self.misses_items = False
@@ -49,6 +70,8 @@ class Contents:
             self.signs.has_more = bool(self.signs.has_more)
         if options:
             self._read_stated(options)
+        self.is_page = bool(options or cursor) or self._speaks_of_pages()
+        self.digest = digest_of(self.items) if self.is_page else ""
 
     def _read_stated(self, options: Paging) -> None:
         if options.items:
@@ -63,8 +86,7 @@ class Contents:
             self.signs.has_more = is_true(said) if flag is None else flag
             self.signs.flag = f"{options.has_more} is true"
 
-    @property
-    def speaks_of_pages(self) -> bool:
+    def _speaks_of_pages(self) -> bool:
         return self.has_link or self.link_query is not None or self.signs != Signs()
 
     @property

@@ -34,6 +34,11 @@ def is_address(value: Any) -> bool:
     return isinstance(value, str) and _ADDRESS.match(value) is not None
 
 
+def may_hold_link(name: str) -> bool:
+    """Whether `in_headers` or `in_body` may find a link under this name."""
+    return name.lower() == "link" or "next" in name.lower()
+
+
 def in_link_header(value: str) -> str | None:
     for address, parameters in _LINK.findall(value):
         for name, text in _LINK_PARAMETER.findall(parameters):

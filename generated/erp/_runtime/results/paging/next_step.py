@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from ...common.paths import get_path
 from ...common.web.paging_names import POSITIONS, folded
 from ...contract.details import Paging
-from ...model.cursor import Cursor
+from ...model.cursor import Cursor, digest_of
 from ...model.page_request import PageRequest, Step, count_in
 from .contents import Contents
 from .signs import Signs
@@ -30,9 +30,11 @@ class StepReader:
         asked_by = before.link or (
             get_path(self._request.arguments, options.position.path) if options else None
         )
-        past = before.past(page.items, str(asked_by), page.place, is_list=page.is_list)
+        past = before.past(
+            len(page.items), page.digest, str(asked_by), page.place, is_list=page.is_list
+        )
         past = replace(past, outcome=page.outcome)
-        if _reads_as_error(page, before):
+        if reads_as_error(page, before):
             return stop("the reply for the next page reads as an error.", keeps_items=False)
         is_silent = not (page.is_list or page.link_query or page.signs != Signs())
         if before.is_promised and before.expects_list and is_silent:
@@ -77,11 +79,11 @@ class StepReader:
     def _by_token(self, page: Contents, following: Cursor) -> Step:
         """For a link or a cursor. Some services give one on their last, empty page too."""
         signs, is_empty = page.signs, page.is_list and not page.items
-        is_repeated = following.has_seen(following.link or str(following.position))
+        is_repeated = following.has_seen(digest_of(following.link or str(following.position)))
         has_all = signs.total is not None and (following.passed or 0) >= signs.total
         if is_empty and not signs.has_more and (is_repeated or has_all or signs.has_more is False):
             return self.end(page, following, has_own_way=True)
-        is_new = not (self._cursor and self._cursor.has_seen(page.items))
+        is_new = not (self._cursor and self._cursor.has_seen(page.digest))
         if is_repeated and is_new and (has_all or signs.has_more is False):
             return Step()
         if is_repeated:
@@ -185,10 +187,12 @@ def _shown(page: Contents, given: int | None, lead: str = "") -> str:
     return f"{lead}{signs.flag}" if signs.has_more else ""
 
 
-def _reads_as_error(page: Contents, before: Cursor) -> bool:
+def reads_as_error(page: Contents, before: Cursor) -> bool:
     """Many services answer 200 when a session expires, with another code and no items."""
     if (page.is_list and page.items) or not before.expects_list:
         return False
-    is_counted = page.signs.total is not None and (before.passed or 0) >= page.signs.total
+    # An error's total is often 0, which says nothing once items have been given.
+    total, passed = page.signs.total, before.passed or 0
+    is_counted = total is not None and (0 < total <= passed or total == before.length == 0)
     shows_its_place = is_counted or page.link_query or page.signs.has_more is not None
     return before.outcome not in (None, page.outcome) and not shows_its_place

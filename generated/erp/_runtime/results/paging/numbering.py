@@ -8,6 +8,8 @@ from ...model.cursor import Cursor
 from .contents import Contents
 from .walk import Look
 
+_ITEMS_COMPARED = 100
+
 
 class Offsets(Enum):
     USABLE = auto()
@@ -30,14 +32,14 @@ async def offsets_of(page: Contents, position: int, look: Look) -> Offsets:
             return Offsets.USABLE if _is_refusal(moved) else Offsets.UNSETTLED
         if moved.items == page.items:
             continue
-        if any(item in page.items for item in moved.items):
+        if _overlap(page, moved):
             is_shifted = step == 2 and position == 0 and moved.items[0] == page.items[1]
             return Offsets.FROM_ONE if is_shifted else Offsets.USABLE
         if not moved.items:
             return Offsets.UNSETTLED
         # Items that differ in each reply, as by a signed address, never overlap.
         again = await look(Cursor(position=position))
-        is_steady = isinstance(again, Contents) and any(item in page.items for item in again.items)
+        is_steady = isinstance(again, Contents) and _overlap(page, again)
         return Offsets.PAGES if is_steady else Offsets.UNSETTLED
     # It is rounded down to a whole page, or ignored, which the walk notices by itself.
     return Offsets.USABLE
@@ -67,6 +69,12 @@ async def first_page_number(page_one: Contents, look: Look) -> int | None:
         if _is_refusal(below) if isinstance(below, ToolError) else not below.items:
             return 0
     return None
+
+
+def _overlap(one: Contents, other: Contents) -> bool:
+    """Pages that lie an item or two apart overlap at their starts."""
+    start = one.items[:_ITEMS_COMPARED]
+    return any(item in start for item in other.items[:_ITEMS_COMPARED])
 
 
 def _start_alike(one: list[Any], other: list[Any]) -> bool:

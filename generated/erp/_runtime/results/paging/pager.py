@@ -15,9 +15,10 @@ from ...model.cursor import Cursor
 from ...model.page_request import PageRequest, Step, count_in, set_in
 from ...model.stages import AdmittedCall, Answered, Paged, Validated
 from ...model.tool_call import ToolCall
+from ...system.big_replies import off_loop_if_big
 from ..expressions import evaluate
 from ..wanted import wanted_by
-from .contents import Contents
+from .contents import Contents, may_speak_of_pages
 from .next_step import stop
 from .walk import Look, Walk
 
@@ -25,6 +26,7 @@ Send = Callable[[ToolCall], Awaitable[Answered]]
 """Takes a request for another page through the steps of a call."""
 _LONGEST_WAIT_TO_LOOK = 2
 _LARGEST_PAGE_FOR_A_LIMIT = 100
+_NO_STEP = Step()
 
 
 class Pager:
@@ -71,10 +73,13 @@ class Pager:
         request, tool = admitted.page, admitted.tool
         if request is None:
             cursor = answered.reply.cursor if tool.risk == "read" else None
-            return Paged(admitted, answered, Step(), cursor)
-        page, look = _contents(answered), partial(_look, send, admitted)
-        if not (request.options or request.cursor or page.speaks_of_pages):
-            return Paged(admitted, answered, Step())  # Most reads, which need no digests.
+            return Paged(admitted, answered, _NO_STEP, cursor)
+        reply, is_walk = answered.reply, bool(request.options or request.cursor)
+        if not (is_walk or await off_loop_if_big(reply.size, may_speak_of_pages, reply)):
+            return Paged(admitted, answered, _NO_STEP)  # Most reads.
+        page, look = await _contents(answered), partial(_look, send, admitted)
+        if not page.is_page:
+            return Paged(admitted, answered, _NO_STEP)
         if request.options and request.assumes_first:
             from .numbering import first_page_number
 
@@ -123,7 +128,7 @@ async def _look(
     send: Send, admitted: AdmittedCall, cursor: Cursor, waits: bool = True
 ) -> Contents | ToolError:
     try:
-        return _contents(await send(admitted.at(cursor.to_json())))
+        return await _contents(await send(admitted.at(cursor.to_json())))
     except ToolError as error:
         pause = error.details.get("retry_after") or 1
         if error.code != "rate_limited" or not waits or pause > _LONGEST_WAIT_TO_LOOK:
@@ -132,8 +137,14 @@ async def _look(
     return await _look(send, admitted, cursor, waits=False)
 
 
-def _contents(answered: Answered) -> Contents:
-    request, views = answered.admitted.page, [answered.reply.data, answered.data]
+async def _contents(answered: Answered) -> Contents:
+    return await off_loop_if_big(answered.reply.size, _read_contents, answered)
+
+
+def _read_contents(answered: Answered) -> Contents:
+    request, views = answered.admitted.page, [answered.reply.data]
+    if answered.data is not answered.reply.data:
+        views.append(answered.data)
     options, cursor = (request.options, request.cursor) if request else (None, None)
     select = options and answered.admitted.tool.details.reply.select
     if select and not isinstance(answered.data, str):

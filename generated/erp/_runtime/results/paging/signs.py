@@ -23,6 +23,9 @@ from .lists import Listed
 _NO_TOKEN = ("", "0", "-1", "False", "None", "null")
 _IS_LAST = ("last", "islast", "islastpage")
 _IS_CUT = ("truncated", "istruncated")
+_SIGNS = TOTALS.union(
+    LOOSE_TOTALS, PAGE_COUNTS, NEXT_TOKENS, _IS_LAST, _IS_CUT, ("contentrange", "next")
+)
 _ABOUT_PAGES = re.compile(".*(meta|metadata|paging|pagination)|page|pages|pager|pageinfo|cursors?")
 _PARTS_OF_A_RECORD = re.compile("(.*(order|invoice|cart))?(lines?|lineitems?)|(order|cart)items?")
 _WRAPPER_FIELDS = re.compile(
@@ -59,6 +62,15 @@ def as_flag(value: Any) -> bool | None:
     return {"true": True, "1": True, "false": False, "0": False}.get(str(value).lower())
 
 
+def may_be_sign(name: str) -> bool:
+    """Whether `read_signs` may read a field or header of this name."""
+    return _key(name) in _SIGNS or bool(HAS_MORE.fullmatch(_key(name)))
+
+
+def _key(name: str) -> str:
+    return folded(name).removeprefix("x").removeprefix("pagination")
+
+
 def read_signs(data: Any, listed: Listed, headers: Mapping[str, str]) -> Signs:
     signs = Signs()
     if any(_PARTS_OF_A_RECORD.fullmatch(folded(name)) for name in listed.path):
@@ -68,7 +80,7 @@ def read_signs(data: Any, listed: Listed, headers: Mapping[str, str]) -> Signs:
         counts_items = "id" not in map(folded, holder)
         is_page = counts_items and _is_wrapper(holder, listed)
     for name, value in _fields_around(data, listed, headers if counts_items else {}):
-        key = folded(name).removeprefix("x").removeprefix("pagination")
+        key = _key(name)
         if HAS_MORE.fullmatch(key) or key in _IS_CUT or (is_page and key in _IS_LAST):
             flag = as_flag(value) if key != "last" or isinstance(value, bool) else None
             # A reply that is not truncated may still be one page of several.

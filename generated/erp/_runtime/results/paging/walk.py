@@ -8,7 +8,7 @@ from ...common.errors import ToolError
 from ...model.cursor import Cursor
 from ...model.page_request import PageRequest, Step
 from .contents import Contents
-from .next_step import CHECK, DOUBT, StepReader, stop
+from .next_step import CHECK, DOUBT, StepReader, reads_as_error, stop
 
 Look = Callable[[Cursor], Awaitable[Contents | ToolError]]
 """Fetches another page of the same call, which the caller does not get."""
@@ -40,11 +40,11 @@ class Walk:
             return Step(incomplete=step.incomplete, warning=step.incomplete)
         if self._request.doubts_first:
             step = replace(step, warning=f"The list may lack its start: {DOUBT}")
-        if before and page.items and before.has_seen(page.items):
+        if before and page.items and before.has_seen(page.digest):
             return await self._after_repeat(before, page, step)
         if step.cursor and self._may_be_only_page(page, step.cursor):
             ahead = await self._look(step.cursor)
-            if _is_past_the_end(ahead):
+            if _is_past_the_end(ahead, step.cursor):
                 return self._reader.end(page, step.cursor, has_own_way=True)
             if _repeats(ahead, step.cursor) and page.items and not self._counts_from_zero:
                 return await self._unless_stuck(step, self._reader.numbered(step.cursor, page))
@@ -56,7 +56,7 @@ class Walk:
         if options and options.style != "cursor" and not (cursor.is_promised or cursor.link):
             size = cursor.length if options.style == "offset" else 1
             ahead = await self._look(replace(cursor, position=cursor.position + size))
-            if _is_past_the_end(ahead) or _repeats(ahead, cursor):
+            if _is_past_the_end(ahead, cursor) or _repeats(ahead, cursor):
                 return Step()
         return stop("the service answered 404 for the next page.")
 
@@ -77,8 +77,9 @@ class Walk:
 
     async def _unless_stuck(self, step: Step, ahead: Cursor) -> Step:
         third = await self._look(ahead)
-        is_last = _is_past_the_end(third)
-        goes_on = isinstance(third, Contents) and not is_last and not _repeats(third, ahead)
+        is_last = _is_past_the_end(third, ahead)
+        is_page = isinstance(third, Contents) and not reads_as_error(third, ahead)
+        goes_on = is_page and not is_last and not _repeats(third, ahead)
         if goes_on or (is_last and ahead.is_promised):
             return step
         reason = "the service repeats a page. Either the list ends here, or its paging has failed."
@@ -105,11 +106,11 @@ class Walk:
         ) == ("page", 0)
 
 
-def _is_past_the_end(page: Contents | ToolError) -> bool:
+def _is_past_the_end(page: Contents | ToolError, before: Cursor) -> bool:
     if isinstance(page, ToolError):
         return page.code == "not_found"
-    return not (page.items or page.is_text or page.signs.has_more)
+    return not (page.items or page.is_text or page.signs.has_more or reads_as_error(page, before))
 
 
 def _repeats(page: Contents | ToolError, cursor: Cursor) -> bool:
-    return isinstance(page, Contents) and bool(page.items) and cursor.has_seen(page.items)
+    return isinstance(page, Contents) and bool(page.items) and cursor.has_seen(page.digest)

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from typing import Any
 
 import msgspec
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -10,16 +9,20 @@ from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
+from ...call.builtin import Builtin
+from ...call.hooks import SOURCE as HOOKS_SOURCE
 from ...common.errors import ToolError
 from ...common.values import MAX_REQUEST_BYTES
 from ...common.web.public_address import Address
 from ...model.caller import Caller
 from ..local_caller import local_caller
+from ..mcp.deep_requests import refusal_if_too_deep
 from ..mcp.host import Context
 from ..mcp.server import McpServer
 from ..service import Service
 from .challenges import Challenges, refusal
 from .identity import Identities, Identity
+from .plain_calls import JSON_MODE, PlainCalls
 from .resuming import ResumableStreams
 
 
@@ -27,6 +30,18 @@ def _caller_of(context: Context) -> Caller:
     assert context.request
     identity: Identity = context.request.scope["user"]
     return identity.caller
+
+
+def _plain_tools(service: Service) -> set[str]:
+    """Reads that need no confirmation, summary or link, and call no other tool that might."""
+    if service.credentials:
+        return set()
+    return {
+        tool.name
+        for tool in service.registry.tools.values()
+        if (tool.risk, tool.policy) == ("read", "allow")
+        and not (isinstance(tool, Builtin) or tool.source == HOOKS_SOURCE or tool.entry.summarize)
+    }
 
 
 class Endpoint:
@@ -41,13 +56,18 @@ class Endpoint:
         self.sessions = StreamableHTTPSessionManager(
             McpServer(service, _caller_of).sdk,
             stateless=options.stateless,
+            json_response=JSON_MODE,
+            json_cancel_on_disconnect=True,
             max_request_body_size=MAX_REQUEST_BYTES,
         )
         self.challenges = Challenges(service, identities, address) if identities else None
         self.takes_calls = True
         self._identities = identities
         self._everyone = Identity(local_caller(service.environment))
-        self._streams = ResumableStreams(self.sessions.asgi_app, options.stream_seconds)
+        self._app = PlainCalls(
+            self.sessions.asgi_app, _plain_tools(service), has_sessions=not options.stateless
+        )
+        self._streams = ResumableStreams(self._app, options.stream_seconds)
         self._read_and_check = RequestBodyLimitMiddleware(self._check_body, MAX_REQUEST_BYTES)
         self._under_way = 0
 
@@ -61,9 +81,7 @@ class Endpoint:
             await identity(scope, receive, send)
             return
         scope["user"] = identity
-        # Most requests pass without their body being parsed here as well as in the SDK.
-        is_plain = self.takes_calls and not self._lacks_scopes(identity.caller)
-        await (self._serve if is_plain else self._read_and_check)(scope, receive, send)
+        await self._read_and_check(scope, receive, send)
 
     async def _identify(self, headers: Mapping[bytes, bytes]) -> Identity | Response:
         if not self._identities or not self.challenges:
@@ -87,19 +105,25 @@ class Endpoint:
         async def receive_again() -> Message:
             return unread.pop() if unread else await receive()
 
+        scope["body"] = unread[0].get("body", b"")
+        await (self._refusal(scope) or self._serve)(scope, receive_again, send)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        if too_deep := refusal_if_too_deep(scope["body"]):
+            text = too_deep.model_dump_json(by_alias=True, exclude_unset=True)
+            return Response(text, 400, media_type="application/json")
+        caller = scope["user"].caller
+        if self.takes_calls and not self._lacks_scopes(caller):
+            return None
         try:
-            message = msgspec.json.decode(unread[0].get("body", b""))
+            message = msgspec.json.decode(scope["body"])
         except (ValueError, RecursionError):
             message = None
-        await (self._refusal(scope, message) or self._serve)(scope, receive_again, send)
-
-    def _refusal(self, scope: Scope, message: Any) -> Response | None:
         # Answers and notifications still pass, since a call under way may wait for one.
         is_request = isinstance(message, dict) and "method" in message and "id" in message
         if is_request and not self.takes_calls:
             description = "The server is shutting down, so nothing was done. Try again."
             return refusal(503, "shutting_down", description, retry_after="1", connection="close")
-        caller = scope["user"].caller
         if self.challenges and self._lacks_scopes(caller):
             session = scope["named_headers"].get(b"mcp-session-id", b"").decode("latin-1")
             return self.challenges.step_up(caller, message, session[:64] or None)
@@ -113,6 +137,6 @@ class Endpoint:
         )
         self._under_way += is_call
         try:
-            await (self._streams if in_session else self.sessions.asgi_app)(scope, receive, send)
+            await (self._streams if in_session else self._app)(scope, receive, send)
         finally:
             self._under_way -= is_call

@@ -118,8 +118,9 @@ class _Recording:
         await self._forward(message)
 
     async def _start(self, message: Message) -> None:
-        kind = dict(message["headers"]).get(b"content-type", b"")
-        self.is_stream = kind.startswith(b"text/event-stream")
+        headers = dict(message["headers"])
+        has_events = headers.get(b"content-type", b"").startswith(b"text/event-stream")
+        self.is_stream = has_events and b"content-length" not in headers
         if self.is_stream and _UNBUFFERED not in message["headers"]:
             message = {**message, "headers": [*message["headers"], _UNBUFFERED]}
         await self._forward(message)

@@ -1,6 +1,8 @@
 """Asking a host's user, which each protocol era does in its own way."""
 
 import contextlib
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
 from typing import Any
 
 import anyio
@@ -9,9 +11,12 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from ...common.values import encode_json
 from ...model.context import Answer, Host, Interruption
 
 Context = ServerRequestContext[Any, Any]
+own_notifier = ContextVar[Callable[[bytes], Awaitable[None]] | None]("own_notifier", default=None)
+"""Sends a notification in a call for which the SDK keeps no way back to the host."""
 _CONFIRM = "confirm"
 # Codex, with full access, accepts a form without fields and asks nobody.
 _FORM: dict[str, Any] = {
@@ -56,7 +61,16 @@ class McpHost(Host):
         return False
 
     async def report_progress(self, done: float, total: float | None, message: str) -> None:
-        await self.context.session.report_progress(done, total, message)
+        notify, token = own_notifier.get(), (self.context.meta or {}).get("progress_token")
+        if not notify:
+            await self.context.session.report_progress(done, total, message)
+        elif token is not None:
+            params = types.ProgressNotificationParams(
+                progress_token=token, progress=done, total=total, message=message
+            )
+            sent = types.ProgressNotification(params=params)
+            fields = sent.model_dump(by_alias=True, exclude_none=True)
+            await notify(encode_json({"jsonrpc": "2.0", **fields}))
 
 
 def _agrees(answer: types.ElicitResult) -> bool:

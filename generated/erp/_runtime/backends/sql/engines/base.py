@@ -14,8 +14,6 @@ from ..expressions.fields import Field
 from ..expressions.syntax import Syntax
 from ..statements import Binds, Expression, Spliced
 
-# Firewalls drop idle connections without a word, and a ping on such a one hangs for minutes.
-_RENEW_SECONDS = 240
 WITHHELD = "its text is withheld, since it may quote a hidden value"
 Execute = Callable[..., Any]
 """`Session.execute`."""
@@ -43,7 +41,7 @@ class Out:
         return "OUT"
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Work:
     """What a transaction is for, and how long it may take."""
 
@@ -51,11 +49,25 @@ class Work:
     procedure: bool
     milliseconds: int
     expired: Callable[[], bool]
+    runs_no_routine: bool
+
+    @property
+    def rounded_milliseconds(self) -> int:
+        """Up to a tenth of a second, so that the last call's setting can mostly stay."""
+        return -(-self.milliseconds // 100) * 100
 
 
 class Engine(Syntax, ABC):
     opens_read_only = False
     """Whether reads take connections of their own."""
+    selects_alone = False
+    """Whether it has `select_alone`."""
+    sends_ahead = False
+    """Whether that never blocks, and its cursor has `arrives` for the event loop."""
+    is_local = False
+    """Whether statements run in this process, so that most wait for nothing."""
+    needs_ping = True
+    """False if `begin` itself finds out whether the database has closed the connection."""
     decodes_json = False
     errors_abort_transaction = False
     routes_inserts = False
@@ -74,25 +86,28 @@ class Engine(Syntax, ABC):
     def field_class(self, column: Column) -> type[Field]:
         return Field
 
-    def pool(self, address: Address, source: Source, read_only: bool) -> sa.Engine:
+    def opener(self, address: Address, source: Source, read_only: bool) -> sa.Engine:
+        """What opens new connections."""
         url, options = self.connector.settings(address)
-        pool = sa.create_engine(
-            url,
-            pool_size=source.concurrency,
-            max_overflow=-1,
-            pool_pre_ping=True,
-            pool_recycle=_RENEW_SECONDS,
-            **options,
-        )
-        sa.event.listen(pool, "connect", lambda connection, _: self.set_up(connection, pool))
-        return pool
+        opener = sa.create_engine(url, poolclass=sa.NullPool, **options)
+        sa.event.listen(opener, "connect", lambda connection, _: self.set_up(connection, opener))
+        return opener
 
-    def set_up(self, connection: Any, pool: sa.Engine) -> None:
+    def set_up(self, connection: Any, opener: sa.Engine) -> None:
         """Prepares a new connection."""
 
     @abstractmethod
     def begin(self, connection: Any, work: Work) -> None:
         """Starts a transaction under the database's own time limit."""
+
+    def select_alone(
+        self, connection: Any, work: Work, sql: str, parameters: dict[str, Any], count: int | None
+    ) -> Any:
+        """A cursor on a read-only, time-limited SELECT that leaves no transaction open.
+
+        With a `count`, it is streamed, and no more rows will be read.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def interrupt(self, connection: Any) -> None:
@@ -130,9 +145,10 @@ class Engine(Syntax, ABC):
 
     def release(self, connection: Any) -> None:
         """Rolls back, and frees the locks and cursors that would outlast the transaction."""
+        connection.rollback()
 
     def undo(self, connection: Any) -> bool:
-        """After a failed write: whether a rollback leaves nothing of it. The pool makes one."""
+        """After a failed write: whether a rollback leaves nothing of it. One follows."""
         return True
 
     def result_sets(self, cursor: Any) -> Iterator[Any]:
@@ -166,6 +182,10 @@ class Engine(Syntax, ABC):
     def message(self, error: Exception) -> str:
         """The error's text, without the parts that quote a row."""
         return str(error)
+
+    def message_without_values(self, error: Exception) -> str:
+        """For a source that hides values, which a failed conversion may quote."""
+        return self.message(error)
 
     def result_name(self, name: str) -> str:
         return name

@@ -17,7 +17,10 @@ from .base import WITHHELD, Engine, Execute, Inserted, Out, Returned, Work
 _NOT_ROLLED_BACK = 1196  # MyISAM and its like have no transactions.
 # About deprecated syntax, the choice of an index, replication, or the end of a procedure's loop.
 _IRRELEVANT_WARNINGS = (1003, 1287, 1329, 1592, 1681, 1739)
+_ALL_ROWS = 2**64 - 1
 _SIGNALLED = 1642
+_SIGNALLED_ERRORS = (1643, 1644)
+_INCORRECT_VALUES = (1292, 1366, 1367, 1411, 1525)
 _QUOTED_VALUES = re.compile(r"(?is)(?<!column )(?<!field )'.*'")
 _BIT, _TIME, _VECTOR = 16, 11, 242
 _VECTOR_ITEM = Column(name="", kind="float", single=True)
@@ -30,9 +33,15 @@ class Mysql(Engine):
     name = "mysql"
     no_pushdown = ("", " LIMIT 18446744073709551614")
     skips_writes = False
+    selects_alone = True
+    needs_ping = False
 
-    def set_up(self, connection: Any, pool: sa.Engine) -> None:
-        connection.mcpgen_pool = pool  # Only another connection can stop this one.
+    def set_up(self, connection: Any, opener: sa.Engine) -> None:
+        connection.mcpgen_opener = opener  # Only another connection can stop this one.
+        connection.mcpgen_settings = None
+        renamed_in = (11, 1) if "MariaDB" in connection.server_version else (5, 7, 20)
+        is_renamed = (opener.dialect.server_version_info or ()) >= renamed_in
+        connection.mcpgen_read_only = "transaction_read_only" if is_renamed else "tx_read_only"
         connection.decoders[_BIT] = lambda data: int.from_bytes(data, "big")
         connection.decoders[_TIME] = str  # Not a duration.
         connection.decoders[_VECTOR] = _vector_text
@@ -46,17 +55,26 @@ class Mysql(Engine):
         )
 
     def begin(self, connection: Any, work: Work) -> None:
-        milliseconds = work.milliseconds
-        if "MariaDB" in connection.server_version:
-            timeout = f", max_statement_time = {milliseconds / 1000}"
-        else:  # It covers only SELECT, and only since 5.7.8; `interrupt` covers the rest.
-            timeout = f"/*!50708 , max_execution_time = {milliseconds} */"
-        connection.query(f"SET sql_select_limit = {2**64 - 1} {timeout}")
-        # For the session, since a procedure may start another transaction.
-        connection.query(f"SET SESSION TRANSACTION READ {'ONLY' if work.read_only else 'WRITE'}")
+        connection.mcpgen_settings = None
+        connection.query(_settings(connection, work, _ALL_ROWS, autocommit=False))
+
+    def select_alone(
+        self, connection: Any, work: Work, sql: str, parameters: dict[str, Any], count: int | None
+    ) -> Any:
+        # Two statements cannot go in one message unless every statement may hold several.
+        # So the settings stay with the session, and are sent only if they may differ.
+        settings = _settings(connection, work, count or _ALL_ROWS, autocommit=True)
+        present, connection.mcpgen_settings = connection.mcpgen_settings, None
+        if settings != present:
+            connection.query(settings)
+        if work.runs_no_routine:
+            connection.mcpgen_settings = settings
+        cursor = self.cursor(connection, stream=count is not None)
+        cursor.execute(sql, parameters)
+        return cursor
 
     def interrupt(self, connection: Any) -> None:
-        with contextlib.closing(connection.mcpgen_pool.raw_connection()) as other:
+        with contextlib.closing(connection.mcpgen_opener.raw_connection()) as other:
             other.cursor().execute(f"KILL QUERY {connection.thread_id():d}")
 
     def cursor(self, connection: Any, stream: bool) -> Any:
@@ -118,6 +136,12 @@ class Mysql(Engine):
         text = str(error.args[-1]) if error.args else ""
         return re.sub(r"(?s)^Duplicate entry '.*' for", "Duplicate entry for", text)
 
+    def message_without_values(self, error: Exception) -> str:
+        code, state = next(iter(error.args), None), getattr(error, "sqlstate", None) or ""
+        if code in _INCORRECT_VALUES or (state.startswith("22") and code not in _SIGNALLED_ERRORS):
+            return _QUOTED_VALUES.sub("'...'", self.message(error))
+        return self.message(error)
+
     def is_text(self, type_code: Any) -> bool:
         return type_code in _TEXT_TYPES
 
@@ -139,6 +163,19 @@ class Mysql(Engine):
     def selected(self, stored: Expression, column: Column) -> Expression:
         # A FLOAT is sent with only six of its digits.
         return stored + sa.literal_column("0e0") if column.kind == "float" else stored
+
+
+def _settings(connection: Any, work: Work, rows: int, autocommit: bool) -> str:
+    """For the session, since a procedure may start another transaction."""
+    milliseconds = work.rounded_milliseconds
+    if "MariaDB" in connection.server_version:
+        timeout = f", max_statement_time = {milliseconds / 1000}"
+    else:  # It covers only SELECT, and only since 5.7.8; `interrupt` covers the rest.
+        timeout = f"/*!50708 , max_execution_time = {milliseconds} */"
+    return (
+        f"SET SESSION {connection.mcpgen_read_only} = {work.read_only:d}, "
+        f"autocommit = {autocommit:d}, sql_select_limit = {rows:d} {timeout}"
+    )
 
 
 def _variable(out: Out) -> Expression:

@@ -40,7 +40,7 @@ class Oracle(Engine):
     nulls_are_largest = True
     empty_text_is_null = True
 
-    def set_up(self, connection: Any, pool: sa.Engine) -> None:
+    def set_up(self, connection: Any, opener: sa.Engine) -> None:
         connection.outputtypehandler = self.fetch_exactly
         # Paging needs ORDER BY and `>` to agree.
         connection.cursor().execute("ALTER SESSION SET NLS_SORT = BINARY")
@@ -111,6 +111,10 @@ class Oracle(Engine):
     def message(self, error: Exception) -> str:
         # ORA-03301 lists the values of a duplicate key.
         return re.sub(r"(?s)ORA-03301.*|\nHelp: \S+", "", str(error))
+
+    def message_without_values(self, error: Exception) -> str:
+        # ORA-03302 quotes the text that could not be converted.
+        return self.message(error).partition("ORA-03302")[0]
 
     @cached_property
     def _reserved(self) -> set[str]:

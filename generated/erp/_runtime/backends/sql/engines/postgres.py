@@ -1,7 +1,11 @@
 """PostgreSQL, through psycopg."""
 
+import datetime
 import re
+import sys
+from collections.abc import Callable
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
@@ -15,7 +19,22 @@ from ..expressions.syntax import Computed
 from ..statements import Binds, Expression
 from .base import WITHHELD, Engine, Work
 
-_TEMPORAL_TYPES = ("date", "time", "timetz", "timestamp", "timestamptz")
+_SETTINGS = {
+    "standard_conforming_strings": "on",
+    "datestyle": "ISO",
+    "intervalstyle": "iso_8601",
+    "extra_float_digits": 3,
+}
+_SET_LOCALLY = "SELECT " + ", ".join(
+    f"pg_catalog.set_config('{name}', '{value}', true)"
+    for name, value in {"statement_timeout": "%d", **_SETTINGS}.items()
+)
+# The driver would read these in the session's own style, which is not the transaction's.
+_DATED_TYPES: dict[str, Callable[[str], Any]] = {
+    "date": datetime.date.fromisoformat,
+    "timestamp": datetime.datetime.fromisoformat,
+    "timestamptz": datetime.datetime.fromisoformat,
+}
 # Python's types would lose an interval's months, and spell the others in Python's way.
 _TEXT_TYPES = """interval int4range int8range numrange daterange tsrange tstzrange int4multirange
     int8multirange nummultirange datemultirange tsmultirange tstzmultirange"""
@@ -35,10 +54,20 @@ class Postgres(Engine):
     decodes_json = True
     errors_abort_transaction = True
     routes_inserts = True
+    needs_ping = False
+    sends_ahead = (
+        sys.platform != "win32"
+    )  # Its event loop cannot watch a socket for another reader.
 
-    def set_up(self, connection: Any, pool: sa.Engine) -> None:
+    @cached_property
+    def selects_alone(self) -> bool:  # type: ignore[override]
+        return bool(self.driver.capabilities.has_pipeline())
+
+    def set_up(self, connection: Any, opener: sa.Engine) -> None:
         from psycopg.types.json import set_json_loads
         from psycopg.types.string import TextLoader
+
+        from .postgres_pipeline import Pipeline
 
         connection.rollback()
         connection.autocommit = True  # `begin` opens each transaction itself, in one round trip.
@@ -50,25 +79,38 @@ class Postgres(Engine):
         set_json_loads(_parsed, connection)
         for name in _TEXT_TYPES.split():
             adapters.register_loader(name, TextLoader)
-        for name in _TEMPORAL_TYPES:
+        for name in ("time", "timetz"):
             usual = adapters.get_loader(adapters.types[name].oid, self.driver.pq.Format.TEXT)
             adapters.register_loader(name, _or_text(usual))
+        for name, parse in _DATED_TYPES.items():
+            adapters.register_loader(name, _iso_or_text(parse))
+        connection.mcpgen_pipeline = Pipeline(connection)
 
     def begin(self, connection: Any, work: Work) -> None:
         connection.mcpgen_notices.clear()
-        settings = {
-            "statement_timeout": work.milliseconds,
-            "standard_conforming_strings": "on",
-            "datestyle": "ISO",
-            "intervalstyle": "iso_8601",
-            "extra_float_digits": 3,
-        }
+        settings = {"statement_timeout": work.milliseconds, **_SETTINGS}
         # A procedure can commit only outside a transaction.
         alone = work.procedure and not work.read_only
         steps = [] if alone else ["BEGIN READ ONLY" if work.read_only else "BEGIN"]
         scope = "SESSION" if alone else "LOCAL"
         steps += [f"SET {scope} {name} = {value}" for name, value in settings.items()]
         connection.execute("; ".join(steps))
+
+    def select_alone(
+        self, connection: Any, work: Work, sql: str, parameters: dict[str, Any], count: int | None
+    ) -> Any:
+        connection.mcpgen_notices.clear()
+        begin = [b"BEGIN READ ONLY", (_SET_LOCALLY % work.milliseconds).encode()]
+        return connection.mcpgen_pipeline.select(begin, sql, parameters, count)
+
+    def has_unread_rows(self, cursor: Any) -> bool:
+        return bool(getattr(cursor, "may_get_more_rows", True))
+
+    def abandon(self, connection: Any, cursor: Any) -> bool:
+        if getattr(cursor, "may_get_more_rows", False):
+            self.interrupt(connection)  # Closing reads every row that is still to come.
+            return False
+        return super().abandon(connection, cursor)
 
     def interrupt(self, connection: Any) -> None:
         connection.cancel_safe(timeout=CONNECT_SECONDS)
@@ -93,12 +135,19 @@ class Postgres(Engine):
         return [WITHHELD] if said and conceals else said
 
     def release(self, connection: Any) -> None:
-        connection.rollback()
-        connection.execute("CLOSE ALL; SELECT pg_advisory_unlock_all()")
+        # In one message, or a pooler could give the rest to another session.
+        ending = "" if connection.info.transaction_status.name == "IDLE" else "ROLLBACK; "
+        connection.execute(f"{ending}CLOSE ALL; SELECT pg_advisory_unlock_all()")
 
     def message(self, error: Exception) -> str:
         diagnostics = getattr(error, "diag", None)
         return (diagnostics and diagnostics.message_primary) or str(error)
+
+    def message_without_values(self, error: Exception) -> str:
+        state, message = getattr(error, "sqlstate", None) or "", self.message(error)
+        origin = getattr(getattr(error, "diag", None), "source_function", None)
+        is_bad_data = state.startswith("22") and origin != "exec_stmt_raise"  # RAISE has any code.
+        return re.sub(r'(?s)".*"', '"..."', message) if is_bad_data else message
 
     def identifier(self, name: str, exact: bool) -> str:
         return super().identifier(name if exact or not name.isascii() else name.lower(), exact)
@@ -134,7 +183,11 @@ class Postgres(Engine):
 
 def _parsed(data: str | bytes) -> Any:
     """The driver decodes the text first only if it is not UTF-8."""
-    return parse_json(data if isinstance(data, str) else bytes(data).decode())
+    text = data if isinstance(data, str) else bytes(data).decode()
+    try:
+        return parse_json(text)
+    except ValueError:  # It nests too deep.
+        return text
 
 
 def _literal(value: Any) -> Any:
@@ -164,6 +217,21 @@ def _or_text(usual: Any) -> Any:
                 return bytes(data).decode()
 
     return Lenient
+
+
+def _iso_or_text(parse: Callable[[str], Any]) -> Any:
+    """The same, for a date in the ISO style."""
+    from psycopg.adapt import Loader
+
+    class Iso(Loader):
+        def load(self, data: Any) -> Any:
+            text = str(data, "ascii")
+            try:
+                return text if text.endswith("BC") else parse(text)
+            except ValueError:
+                return text
+
+    return Iso
 
 
 ENGINE = Postgres()

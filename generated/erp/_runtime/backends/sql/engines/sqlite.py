@@ -31,8 +31,10 @@ class Sqlite(Engine):
     compares_rows = True
     has_schemas = False
     opens_read_only = True
+    is_local = True
+    needs_ping = False
 
-    def pool(self, address: Address, source: Source, read_only: bool) -> sa.Engine:
+    def opener(self, address: Address, source: Source, read_only: bool) -> sa.Engine:
         path = database_file(address.database or "", source)
 
         def connect() -> sqlite3.Connection:
@@ -48,17 +50,16 @@ class Sqlite(Engine):
             return connection
 
         return sa.create_engine(
-            "sqlite://",
-            creator=connect,
-            paramstyle="named",
-            poolclass=sa.QueuePool,
-            pool_size=source.concurrency,
-            max_overflow=-1,
+            "sqlite://", creator=connect, paramstyle="named", poolclass=sa.NullPool
         )
 
     def begin(self, connection: Any, work: Work) -> None:
         connection.set_progress_handler(work.expired, _STEPS_BETWEEN_CHECKS)
-        connection.execute(f"PRAGMA busy_timeout = {work.milliseconds}")
+        if connection.busy_timeout != (milliseconds := work.rounded_milliseconds):
+            connection.execute(f"PRAGMA busy_timeout = {milliseconds}")
+            connection.busy_timeout = milliseconds
+        if not work.runs_no_routine:
+            connection.busy_timeout = None  # A named query can be a PRAGMA.
         if not work.read_only:
             connection.execute("BEGIN IMMEDIATE")
 

@@ -14,6 +14,8 @@ from .base import Engine, Execute, Inserted, Returned, Work
 
 _MAX_VARCHAR = 8000
 _MAX_NVARCHAR = 4000
+_FIRST_OWN_ERROR = 50_000
+_QUOTED_VALUE = re.compile(r"(?s)(value:? )'.*'")
 _NARROW = re.compile(r"(?:char|character|varchar|text)\b")
 
 
@@ -47,6 +49,12 @@ class Tsql(Engine):
         detail = pymssql_details(error)[-1]
         text = detail.decode(errors="replace") if isinstance(detail, bytes) else str(detail)
         return re.sub(r"(?s)The duplicate key value is.*|DB-Lib error message 20018.*", "", text)
+
+    def message_without_values(self, error: Exception) -> str:
+        number = pymssql_details(error)[0]
+        if isinstance(number, int) and number >= _FIRST_OWN_ERROR:
+            return self.message(error)
+        return _QUOTED_VALUE.sub(r"\1'...'", self.message(error))
 
     def bound(self, binds: Binds, column: Column, value: Any) -> Expression:
         if isinstance(value, bytes):

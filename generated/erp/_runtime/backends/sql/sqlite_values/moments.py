@@ -70,6 +70,11 @@ UNITS = (
     Unit("seconds since 2001", SECOND, 978_307_200 * SECOND, 0, 0),
 )
 JULIAN_DAYS, SECONDS, MILLISECONDS, MICROSECONDS, _, _, CORE_DATA = UNITS
+SIZES = {unit: (unit.low, unit.high) for unit in UNITS if unit.high} | {
+    unit: (unit.low * 26 // 100, unit.high) for unit in (SECONDS, MILLISECONDS, MICROSECONDS)
+}
+"""The numbers whose size tells their unit, the coarsest first. Before 1978, a time in milliseconds
+is also one in seconds, such as the year 9999 that stands for "never"."""
 BY_SIZE, NO_UNIT = -1, -2
 """A unit's code, for SQL, is its index in UNITS or one of these: each number's size tells its unit;
 numbers are no times."""
@@ -95,7 +100,9 @@ def present_unit(number: float) -> Unit | None:
 
 
 def unit_of(number: float, code: int) -> Unit | None:
-    return UNITS[code] if code >= 0 else present_unit(number) if code == BY_SIZE else None
+    if code == BY_SIZE:
+        return next((unit for unit, (low, high) in SIZES.items() if low <= number < high), None)
+    return UNITS[code] if code >= 0 else None
 
 
 def read(value: Any, unit_code: int) -> int | None:

@@ -1,17 +1,23 @@
 """How one column stores its times, as far as its values tell."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import median_low
 from typing import Any
 
 from ....contract.backends.sql import Relation
 from . import moments
-from .moments import BY_SIZE, DAY, NO_UNIT, SECONDS, UNITS, TextForm, Unit, read_text
+from .moments import BY_SIZE, DAY, NO_UNIT, SECONDS, SIZES, UNITS, TextForm, Unit, read_text
 from .survey import IS_NOT_TEXT, IS_TEXT, Survey
 
 _UNLIKE_TEXT = (
     "typeof({0}) <> 'text' OR {0} NOT GLOB ? OR ltrim(substr({0}, 12), '0123456789:.') <> ?"
+)
+_OF_SIZE = "{0} BETWEEN ? AND ?"
+_OF_NO_SIZE = " AND NOT ".join(
+    [f"{IS_NOT_TEXT} AND {{0}} NOT IN (0, 1, -1)"] + [_OF_SIZE] * len(SIZES)
 )
 _ISO_ZONE = re.compile(r" ?(Z|[+-]\d\d:\d\d)")
 
@@ -28,14 +34,17 @@ class StoredTimes:
     uniform: bool = True
     """Whether every value has one form, in which text or numbers sort as times do."""
     mixes_units: bool = False
-    """Whether `unit` is wrong for some of the numbers."""
+    """Whether its numbers seem to be in several units, and some may be taken in the wrong one."""
 
     @classmethod
-    def of(cls, examples: list[Any], relation: Relation) -> "StoredTimes":
+    def of(
+        cls, examples: list[Any], relation: Relation, rare: Sequence[float] = ()
+    ) -> "StoredTimes":
+        """`rare` are further numbers, which may show that the column has several units."""
         forms = [found[1] for value in examples if (found := read_text(value))]
         numbers = [value for value in examples if type(value) in (int, float) and value]
         newest = next((value for value in examples if value in numbers or read_text(value)), None)
-        return cls(forms, numbers, _unit_code(numbers, relation), newest in numbers)
+        return cls(forms, numbers, _unit_code(numbers, rare, relation), newest in numbers)
 
     @classmethod
     def surveyed(cls, survey: Survey, relation: Relation) -> "StoredTimes":
@@ -43,13 +52,16 @@ class StoredTimes:
         newest = survey.examples()
         if not (unlike := newest and _unlike(newest[0], survey)):
             return cls.of(newest, relation)
-        texts = survey.examples(IS_TEXT)
-        stored = cls.of([*newest, *unlike, *texts, *survey.examples(IS_NOT_TEXT)], relation)
-        units = set(filter(None, map(_likely_unit, stored.numbers)))
+        texts, numbers = survey.examples(IS_TEXT), survey.examples(IS_NOT_TEXT)
+        rare = _of_each_size(survey) if numbers else []
+        stored = cls.of([*newest, *unlike, *texts, *numbers], relation, rare)
+        if stored.unit_code == BY_SIZE:
+            return replace(
+                stored, uniform=False, mixes_units=not all(map(moments.present_unit, rare))
+            )
+        units = set(filter(None, map(_likely_unit, rare)))
         return replace(
-            stored,
-            uniform=not texts and stored.unit_code != BY_SIZE,
-            mixes_units=len(units) > 1 and stored.unit in units,
+            stored, uniform=not texts, mixes_units=len(units) > 1 and stored.unit in units
         )
 
     @property
@@ -122,19 +134,33 @@ def _unlike(value: Any, survey: Survey) -> list[Any]:
         pattern = f"[0-9][0-9][0-9][0-9]-??-??{form.separator}{rest}"
         return survey.examples(_UNLIKE_TEXT, pattern, form.zone)
     if isinstance(value, int | float):
-        unit = moments.present_unit(value)
-        bounds = (unit.low, unit.high) if unit else (-SECONDS.low, SECONDS.low)
-        return survey.examples("{0} NOT BETWEEN ? AND ?", *bounds)
+        if unit := moments.present_unit(value):
+            return survey.examples(f"NOT {_OF_SIZE}", unit.low, unit.high)
+        bounds = (-SECONDS.low, SECONDS.low, *SIZES[moments.JULIAN_DAYS])
+        return survey.examples(f"NOT {_OF_SIZE} OR {_OF_SIZE}", *bounds)
     return survey.examples()
 
 
-def _unit_code(numbers: list[int | float], relation: Relation) -> int:
+def _of_each_size(survey: Survey) -> list[float]:
+    """However many newer values lie before them."""
+    sized = [number for size in SIZES.values() for number in survey.examples(_OF_SIZE, *size)]
+    return sized + survey.examples(_OF_NO_SIZE, *(end for size in SIZES.values() for end in size))
+
+
+def _has_several_units(numbers: set[float]) -> bool:
+    """Milliseconds of early 1970 are as large as seconds of today. But a column that has those,
+    such as one of birthdays, has many more from the years around, whose size fits no unit."""
+    counts = Counter(moments.unit_of(number, BY_SIZE) for number in numbers - {0, 1, -1})
+    units = [unit for unit in SIZES if counts[unit]]
+    return len(units) > 1 and counts[units[0]] > 2 * counts[None]
+
+
+def _unit_code(numbers: list[int | float], rare: Sequence[float], relation: Relation) -> int:
     if not numbers:
         return NO_UNIT
     if relation.find("Z_ENT") and relation.find("Z_PK"):
         return UNITS.index(moments.CORE_DATA)
-    present = set(map(moments.present_unit, numbers))
-    if len(present) > 1 and None not in present:
+    if _has_several_units({*numbers, *rare}):
         return BY_SIZE
     unit = _likely_unit(median_low(map(abs, numbers)))
     return UNITS.index(unit) if unit else NO_UNIT

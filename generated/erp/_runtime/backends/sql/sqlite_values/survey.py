@@ -15,6 +15,7 @@ _EXAMPLES = 100
 
 
 class Connection(sqlite3.Connection):
+    busy_timeout: int | None = None
     version: tuple[int, int] | None = None
     answers: dict[tuple[Any, ...], list[Any]]
 

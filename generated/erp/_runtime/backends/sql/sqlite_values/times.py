@@ -149,6 +149,8 @@ class TimeField(LooseField):
         if stored.unit and stored.mixes_units:
             taken = stored.unit.name
             self.warn(f"seems to mix units. All its numbers were taken as {taken}, some wrongly.")
+        elif stored.mixes_units:
+            self.warn("seems to mix units. Each number's unit was told from its size.")
         return stored
 
     @property

@@ -11,7 +11,7 @@ from ....common.sql.values import checked, invalid
 from ....contract.backends.sql import OPERATORS, Column, spelling, suggestion
 from ..expressions.fields import Field
 from ..plans import Context
-from ..statements import Binds, Expression
+from ..statements import Binds, Expression, Refilled
 
 _MAX_LIST = 1000  # Oracle's limit.
 
@@ -20,23 +20,15 @@ class TableAccess:
     def __init__(self, key: str, context: Context, binds: Binds | None = None) -> None:
         self.key = key
         self.context = context
-        self.engine = engine = context.engine
-        self.relation = relation = context.catalog[key]
-        self.binds = binds or engine.new_binds()
-        self._expressions: dict[str, sa.ColumnClause[Any]] = {
-            column.name: sa.column(engine.identifier(column.name, column.exact))
-            for column in relation.columns
-        }
-        schema = relation.schema if engine.has_schemas else None
-        self.table = sa.table(
-            engine.identifier(relation.name, relation.exact),
-            *self._expressions.values(),
-            schema=schema and engine.identifier(schema, relation.schema_exact),
-        )
+        self.engine = context.engine
+        self.relation = context.catalog[key]
+        self.binds = binds or self.engine.new_binds()
+        self.terms = context.terms_of(key)
+        self.table = self.terms.table
         self._filter, self._alternatives = context.rows_of(key)
 
     def __getitem__(self, column: Column) -> sa.ColumnClause[Any]:
-        return self._expressions[column.name]
+        return self.terms.columns[column.name]
 
     def field(self, column: Column) -> Field:
         return self.engine.field_class(column)(
@@ -51,8 +43,7 @@ class TableAccess:
         )
 
     def select(self, columns: Iterable[Column], *extra: Expression) -> sa.Select[Any]:
-        selected = (self.engine.selected(self[column], column) for column in columns)
-        return sa.select(*selected, *extra).select_from(self.table)
+        return self.terms.select(columns, *extra)
 
     def column(self, name: str, among: Iterable[Column], use: str) -> Column:
         """A hidden column gets the same answer as one that does not exist."""
@@ -83,8 +74,20 @@ class TableAccess:
     def one_row(self, values: Mapping[str, Any]) -> list[Expression]:
         """The row with this key. The overlay's filter may supply a part of the key."""
         fixed = self.fixed_values
-        keys = [column for column in self.relation.key_columns if column.name not in fixed]
+        keys = [column for column in self.terms.key_columns if column.name not in fixed]
         return self.row_filter() + [self.condition(c, "eq", values[c.name]) for c in keys]
+
+    def select_by_key(self, values: Mapping[str, Any]) -> sa.ClauseElement:
+        """Every engine binds an integer as it is, so a statement that has only those is kept."""
+        terms = self.terms
+        key = [values.get(column.name) for column in terms.key_columns if column.kind == "integer"]
+        is_plain = len(key) == len(terms.key_columns) and all(map(_is_integer, key))
+        if self._filter or self._alternatives or not is_plain:
+            return terms.select_visible.where(*self.one_row(values))
+        if not terms.by_key:
+            terms.by_key = terms.select_visible.where(*self.one_row(values)), self.binds.names
+        statement, names = terms.by_key
+        return Refilled(statement, dict(zip(names, key, strict=True)))
 
     def not_found(self) -> ToolError:
         return ToolError("not_found", f"{self.key} has no row with that key. List it to find one.")
@@ -128,6 +131,10 @@ class TableAccess:
         if column.kind not in ("text", "unknown"):
             raise invalid(f"`{op}` works on text, and {column.name} is {column.type}.")
         return self.field(column).contains(str(checked(text, column)), op == "starts_with")
+
+
+def _is_integer(value: Any) -> bool:
+    return type(value) is int and value.bit_length() < 64
 
 
 def _split_blanks(column: Column, values: Any) -> tuple[list[Any], list[str | None]]:

@@ -18,8 +18,9 @@ from ....contract.requests import Arguments
 from ....model.reply import Reply
 from ..expressions.fields import Addends
 from ..expressions.syntax import Computed
+from ..plans import OneSelect
 from ..rows import row_reply, unpaged_reply
-from ..session import Session
+from ..session import Rows, Select, Session
 from ..statements import Expression
 from .access import TableAccess
 from .listing import sizes, sort_terms
@@ -56,14 +57,23 @@ def plan_count(
         statement = statement.group_by(*totals.keys.values()).order_by(*order).limit(fetched)
     columns = [output.column for output in totals.outputs.values()]
 
-    def run(session: Session) -> Reply:
-        for column, addends in totals.summed.values():
-            _refuse_masked_values(access, session, column, addends, conditions)
-        rows = session.select(statement, size, stream=bool(totals.keys))
+    def reply_with(rows: Rows) -> Reply:
         rows.values = list(map(totals.values_of, rows.values))
         if totals.keys:
             return unpaged_reply(rows, columns, context)
         return row_reply(rows.values[0], columns, context)
+
+    totalling = OneSelect(Select(statement, size, stream=bool(totals.keys)), reply_with)
+    if not (totals.summed and (masks_value := context.source.masks_value)):
+        return statement, totalling
+
+    def run(session: Session) -> Reply:
+        for column, addends in totals.summed.values():
+            if masks_value(_largest(access, session, column, addends, conditions)):
+                # A sum less the known values gives the other one.
+                message = f"{column.name} holds masked values, so it cannot be summed."
+                raise ToolError("forbidden", message)
+        return totalling(session)
 
     return statement, run
 
@@ -204,14 +214,11 @@ def _average(result: Column, addends: Addends, total: Computed) -> _Output:
     return _Output(Column(name=result.name), [total.selected, count], order, value)
 
 
-def _refuse_masked_values(
+def _largest(
     access: TableAccess, session: Session, column: Column, addends: Addends, rows: list[Expression]
-) -> None:
-    """A sum less the known values gives the other one. Patterns match long numbers."""
-    if not (masks_value := access.context.source.masks_value):
-        return
+) -> list[Any]:
+    """Of the values that a sum takes in. Patterns match long numbers."""
     values = addends.values
     largest = access.select((), values).where(*rows, values.is_not(None)).distinct()
     found = session.select(largest.order_by(values.desc()).limit(_VALUES_CHECKED), _VALUES_CHECKED)
-    if masks_value([as_json(value, column) for (value,) in found.values]):
-        raise ToolError("forbidden", f"{column.name} holds masked values, so it cannot be summed.")
+    return [as_json(value, column) for (value,) in found.values]

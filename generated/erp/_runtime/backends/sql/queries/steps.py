@@ -1,15 +1,15 @@
 """A named query's `steps`, which take effect together or not at all."""
 
-from ...common.errors import ToolError
-from ...contract.backends.sql import QueryBinding, QueryStep
-from ...contract.requests import Query
-from ...model.reply import Reply
+from ....common.errors import ToolError
+from ....contract.backends.sql import QueryBinding, QueryStep
+from ....contract.requests import Query
+from ....model.reply import Reply
+from ..plans import Context, Plan
+from ..result_columns import query_reply
+from ..rows import together
+from ..session import Session
+from ..statements import Spliced, script
 from .placeholders import bound_statement
-from .plans import Context, Plan
-from .result_columns import query_reply
-from .rows import together
-from .session import Session
-from .statements import Spliced, script
 
 
 def plan_steps(request: Query, binding: QueryBinding, context: Context) -> Plan:

@@ -1,18 +1,20 @@
 """Runs named queries and stored procedures, and gathers what they return."""
 
+from functools import partial
+
 import sqlalchemy as sa
 
-from ...common.sql.lexing import first_word
-from ...contract.backends.sql import Column, QueryBinding
-from ...contract.requests import Query
-from ...model.reply import Reply
-from .engines import Out
+from ....common.sql.lexing import first_word
+from ....contract.backends.sql import Column, QueryBinding
+from ....contract.requests import Query
+from ....model.reply import Reply
+from ..engines import Out
+from ..plans import Context, OneSelect, Plan
+from ..result_columns import out_column, query_reply
+from ..rows import row_reply, together
+from ..session import Rows, Select, Session
+from ..statements import Spliced, script
 from .placeholders import bound_statement
-from .plans import Context, Plan
-from .result_columns import out_column, query_reply
-from .rows import row_reply, together
-from .session import Rows, Session
-from .statements import Spliced, script
 from .steps import plan_steps
 
 _CHANGES_ROWS = ("INSERT", "UPDATE", "DELETE", "REPLACE", "MERGE", "WITH")
@@ -30,8 +32,11 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
     statement, outs = bound_statement(request, binding.params, binding, context, binds)
     setup = engine.before_call(binds, outs)
 
-    def select(session: Session) -> Reply:
-        return query_reply(session.select(statement, limit, stream=True), binding.columns, context)
+    is_select = binding.shape == "select"
+    select = OneSelect(
+        Select(statement, limit, stream=True),
+        partial(query_reply, expected=binding.columns, context=context),
+    )
 
     def execute(session: Session) -> Reply:
         connection = session.connection
@@ -61,10 +66,11 @@ def plan_query(request: Query, binding: QueryBinding, context: Context) -> Plan:
     return Plan(
         engine=engine,
         statement=script([*setup, statement]),
-        run=select if binding.shape == "select" else execute,
+        run=select if is_select else execute,
         read_only=context.call.risk == "read",
         procedure=binding.shape == "call",
-        may_keep_locks=binding.shape != "select",
+        may_keep_locks=not is_select,
+        only_selects=is_select,
     )
 
 

@@ -6,16 +6,16 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from ...common.errors import ToolError
-from ...common.field_names import may_be_credential
-from ...common.sql.lexing import split_at_placeholders
-from ...common.sql.values import checked
-from ...contract.backends.sql import Column, QueryParameter, QueryStatement
-from ...contract.requests import Arguments, Query
-from .engines import Out
-from .plans import Context
-from .statements import Binds, Parts, Spliced, joined
-from .tables.access import TableAccess
+from ....common.errors import ToolError
+from ....common.field_names import may_be_credential
+from ....common.sql.lexing import split_at_placeholders
+from ....common.sql.values import checked
+from ....contract.backends.sql import Column, QueryParameter, QueryStatement
+from ....contract.requests import Arguments, Query
+from ..engines import Out
+from ..plans import Context
+from ..statements import Binds, Parts, Spliced, joined
+from ..tables.access import TableAccess
 
 _NULL_TEST = re.compile(r"\s+is\s+(not\s+)?null\b", re.IGNORECASE)
 _pieces = cache(split_at_placeholders)
