@@ -1,7 +1,7 @@
 """Reads that ask the host nothing skip the SDK's event stream, and lose none of what it gave."""
 
 import threading
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import mcp_types as types
 import pytest
@@ -19,8 +19,10 @@ ERAS = pytest.mark.parametrize("era", ["legacy", "modern"])
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, shop):
-    source = {"openapi": "a.json", "url": shop.url, "tools": {"secret": {"policy": "confirm"}}}
-    spec = rest_spec({"GET /read": "read", "GET /secret": "secret", "POST /save": "save"})
+    tools = {"secret": {"policy": "confirm"}, "note": {"policy": "allow"}}
+    source = {"openapi": "a.json", "url": shop.url, "tools": tools}
+    writes = {"POST /save": "save", "POST /note": "note"}
+    spec = rest_spec({"GET /read": "read", "GET /secret": "secret", **writes})
     overlay = {"name": "shop", "policy": {"write": "confirm"}, "sources": {"api": source}}
     return build(tmp_path_factory.mktemp("plain"), overlay, {"a.json": spec})
 
@@ -75,6 +77,19 @@ def test_a_slow_read_reports_progress(server, release, era):
         assert session.data("shop_read", progress_callback=note) == {"name": "旺财"}
 
 
+def test_each_call_of_a_session_hears_only_its_own_progress(server, release):
+    def first_report(number):
+        name = "shop_read" if number % 2 else "shop_note"
+        call = message("tools/call", number, name=name, _meta={"progressToken": number})
+        with http.stream("POST", server.url, json=call, headers=BOTH) as response:
+            return next(data for _, data in events(response.iter_lines()) if data)["params"]
+
+    # The streams of this version stay open.
+    with server.legacy_session("ann", "2025-06-18") as http, ThreadPoolExecutor(4) as pool:
+        reports = list(pool.map(first_report, range(1, 5)))
+    assert [report["progressToken"] for report in reports] == [1, 2, 3, 4]
+
+
 def test_a_slow_read_reports_progress_without_sessions(folder, release):
     async def note(done, total, text):
         release.set()
@@ -93,6 +108,16 @@ def test_a_read_can_be_cancelled(server, folder, upstream, release, era):
         with pytest.raises(CancelledError):
             call.result()
         wait_until(lambda: audit_lines(folder)[before:])
+    assert audit_lines(folder)[-1]["status"] == "cancelled"
+
+
+def test_without_sessions_a_read_ends_when_its_client_leaves(folder, upstream, release):
+    before = len(audit_lines(folder))
+    with serve_http(folder, "--stateless") as running, new_http(headers=BOTH) as http:
+        with http.stream("POST", running.url, json=READ):
+            wait_until(lambda: upstream.requests)
+        wait_until(lambda: audit_lines(folder)[before:])
+        release.set()
     assert audit_lines(folder)[-1]["status"] == "cancelled"
 
 

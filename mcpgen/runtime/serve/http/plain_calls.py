@@ -9,6 +9,7 @@ import asyncio
 from collections.abc import Mapping, Set
 from typing import Any, Literal
 
+import anyio
 import msgspec
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -52,16 +53,20 @@ JSON_MODE: Any = _JsonMode()
 class _Answer:
     """Stands between the SDK's JSON response and the connection."""
 
-    def __init__(self, send: Send, is_modern: bool, session: bytes | None) -> None:
+    def __init__(
+        self, receive: Receive, send: Send, is_modern: bool, session: bytes | None
+    ) -> None:
+        self.while_wanted = anyio.CancelScope()
+        self._receive = receive
         self._send = send
         self._is_modern = is_modern
         self._session = session
         self._start: Message = {}
         self._is_stream = False
         self._writing = asyncio.Lock()
-        self._pings: asyncio.Task[None] | None = None
+        self._tasks: list[asyncio.Task[None]] = []
         wait = _PING_SECONDS if is_modern else _LEGACY_WAIT_SECONDS
-        self._timer = asyncio.get_running_loop().call_later(wait, self._start_pings)
+        self._timer = asyncio.get_running_loop().call_later(wait, self._keep_open)
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -85,11 +90,20 @@ class _Answer:
 
     def close(self) -> None:
         self._timer.cancel()
-        if self._pings:
-            self._pings.cancel()
+        for task in self._tasks:
+            task.cancel()
 
-    def _start_pings(self) -> None:
-        self._pings = asyncio.create_task(self._ping())
+    def _keep_open(self) -> None:
+        self._tasks.append(asyncio.create_task(self._ping()))
+        if not self._is_modern:  # The SDK watches only a modern client in its JSON mode.
+            self._tasks.append(asyncio.create_task(self._watch_client()))
+
+    async def _watch_client(self) -> None:
+        """Without a session, leaving is the only way to cancel. With one, a client may resume."""
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+        if not self._start:
+            self.while_wanted.cancel()
 
     async def _ping(self) -> None:
         while not self._start:
@@ -131,10 +145,11 @@ class PlainCalls:
         if not (can_answer and self._is_plain(scope["body"])):
             await self._app(scope, receive, send)
             return
-        answer = _Answer(send, is_modern, session)
+        answer = _Answer(receive, send, is_modern, session)
         own_notifier.set(answer.notify)
         try:
-            await self._app(scope, receive, answer.send)
+            with answer.while_wanted:
+                await self._app(scope, receive, answer.send)
         finally:
             answer.close()
 
