@@ -5,6 +5,7 @@ The SDK's client cannot write them all, so these tests write the messages themse
 
 import json
 import os
+import socket
 import subprocess
 import sys
 from urllib.error import HTTPError
@@ -82,7 +83,7 @@ def post(url, tool, arguments):
         return json.loads(response.read().rpartition(b"\ndata:")[2])
 
 
-@pytest.fixture(scope="module", params=["stdio", "http"])
+@pytest.fixture(scope="module", params=["stdio", "stdio by threads", "http"])
 def call(request, folder, upstream):
     """Takes the arguments as text, and gives the JSON-RPC answer."""
     env = {"URL": upstream.url}
@@ -93,12 +94,21 @@ def call(request, folder, upstream):
     share_bytecode(folder)
     command, pipe = [sys.executable, folder / "server.py"], subprocess.PIPE
     env = os.environ | server_environment(folder, env)
-    with subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe) as process:
+    ours, theirs = socket.socketpair()
+    # One socket for both streams is served by threads, as all streams are on Windows.
+    end = theirs if request.param == "stdio by threads" and os.name != "nt" else pipe
+    with (
+        subprocess.Popen(command, env=env, stdin=end, stdout=end) as process,
+        ours,
+        theirs,
+        ours.makefile("rwb") as both,
+    ):
+        requests, answers = process.stdin or both, process.stdout or both
 
         def exchange(tool, arguments):
-            process.stdin.write(message(tool, arguments))
-            process.stdin.flush()
-            return json.loads(process.stdout.readline())
+            requests.write(message(tool, arguments))
+            requests.flush()
+            return json.loads(answers.readline())
 
         yield exchange
 
