@@ -21,6 +21,7 @@ from ...model.backend import Call
 from ...model.reply import Reply
 from ...model.stages import AdmittedCall, LastCheck
 from ...model.tool_call import Admission, Continuation, ToolCall
+from ...system.big_replies import end_turn
 from ...system.environment import Environment
 from ..registry import ToolRegistry
 from ..replies import Replies, read_whole
@@ -143,6 +144,7 @@ class Merger:
         reply = await read_whole(await self.steps.dispatcher.send(read, None))
         raw, warnings = _raw(reply, read), reply.warnings
         await self.steps.replies.read(read, reply)  # error_when and after_call may still refuse it.
+        end_turn()  # No huge reply should wait for the update.
         if warnings or reply.attachments:
             raise unusable("It could not be read whole.", warnings=list(warnings) or None)
         if not isinstance(record := get_path(raw, merge.reply_path), dict):
