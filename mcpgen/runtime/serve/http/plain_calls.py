@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import anyio
 import msgspec
+from mcp_types import JSONRPCNotification
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -85,8 +86,8 @@ class _Answer:
             await self._open((b"content-length", b"%d" % len(event)))
             await self._send({"type": "http.response.body", "body": event})
 
-    async def notify(self, notification: bytes) -> None:
-        await self._write(_EVENT % notification)
+    async def notify(self, notification: JSONRPCNotification) -> None:
+        await self._write(_EVENT % notification.model_dump_json().encode())
 
     def close(self) -> None:
         self._timer.cancel()
