@@ -34,3 +34,9 @@ def test_a_value_longer_than_a_step_is_masked_whole(form):
 def test_an_element_is_still_masked_under_more_open_tags_than_are_remembered():
     shown = MASKER.data(f"<r><password> {'<br>' * 11_000}planted</password></r>")
     assert "planted" not in shown
+
+
+@pytest.mark.parametrize("blanks", [500, 1023, 1024, 5000])
+def test_a_name_that_is_padded_with_blanks_still_names_its_value(blanks):
+    name = "x" * 700 + " password" + " " * blanks
+    assert Masker(Mask(), set()).data(f'{name}= "abc"') == f'{name}= "[masked]"'

@@ -25,6 +25,12 @@ DESCRIBED = [{"name": "id", "type": "int"}, {"name": "phone", "type": "text"}]
         {"results": [{"columns": ["id", "phone"], "data": [{"row": [1, HIDDEN]}]}]},
         {"fields": ["id", "phone"], "values": [1, HIDDEN]},
         {"headers": ["key", "value"], "rows": [["city", "Oslo"], ["password", HIDDEN]]},
+        {"headers": [{"name": "Phone", "value": None}], "rows": [[HIDDEN]]},
+        {"columns": ["A", "B"], "rows": [["id", "phone"], [1, HIDDEN]]},
+        {"columns": ["id", "phone"], "order": [[0, "asc"]], "data": [[1, HIDDEN]]},
+        {"headers": [["Authorization", HIDDEN], ["Host", "a"]], "query": [["b", "c"]]},
+        {"headers": [["Host", "a"], ["Authorization", HIDDEN]], "data": [[1, 2, 3]]},
+        {"headers": [{"name": "Authorization", "value": HIDDEN}], "data": [[1, 2]]},
     ],
 )
 def test_a_masked_column_is_hidden(table):
@@ -47,6 +53,11 @@ def test_a_masked_column_is_hidden(table):
         {"fields": ["id", "name", "phone"], "coordinates": [[59.9, 10.7]]},
         {"columns": ["id", "phone"], "order": ["phone", "id"]},
         {"columns": ["id", "kind"], "rows": [[1, "phone"]]},
+        {"columns": ["table", "column"], "rows": [["users", "password"], ["users", "email"]]},
+        {"data": [["Victoria's Secret", "US"], ["Zara", "ES"]], "fields": ["brand", "country"]},
+        [["Reset", "https://shop.example/reset-password"], ["Home", "https://shop.example/"]],
+        [["ann@shop.example", "Forgot password"], ["bob@shop.example", "Slow login"]],
+        [["phone", True], ["email", False]],
     ],
 )
 def test_other_lists_stay(data):
@@ -57,6 +68,11 @@ def test_other_lists_stay(data):
 def test_lists_that_may_be_pairs_or_a_table_are_masked_as_both():
     shown = MASKER.data([["token", "abc"], ["user", "ann"]])
     assert shown == [["token", "[masked]"], ["[masked]", "ann"]]
+
+
+@pytest.mark.parametrize("text", ["Wrong password, again\nThanks", "Lost phone; help\nJohn"])
+def test_a_letters_last_word_is_no_cut_off_cell(text):
+    assert MASKER.data(text) == text
 
 
 def test_a_text_keeps_its_form_around_a_number_and_where_it_is_cut_off():
