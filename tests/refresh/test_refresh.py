@@ -139,12 +139,15 @@ def test_a_session_or_an_oddly_named_key_stays_out_of_the_origin(service):
 
 
 KEY = "8f14e45fceea167a5a36dedd4bea2543"
+COMMIT = "3f786850e387550fdab836ed7e6dc881de23001b"
 
 
 @pytest.mark.parametrize(
     ("path", "secret"),
     [
         ("/hooks/{}/openapi.json", KEY),
+        ("/hooks/{}/openapi.json", COMMIT),
+        ("/raw/{}/openapi.json", KEY),
         ("/{}/v1/spec", "6f9619ff-8b86-40d1-b42d-00c04fc964ff"),
         ("/specs/{}.json", "sk_live_qWhTzKpLmXvBnRcY"),
         ("/token/{}/spec", "hunter22"),
@@ -173,11 +176,24 @@ def test_a_spec_that_repeats_the_key_in_its_path_is_warned_of(service):
 
 
 @pytest.mark.parametrize(
-    "path", ["/CustomerOrderService2019/v1.2.3/api-docs", "/auth/token/v1/2024-01-31/openapi.json"]
+    "path",
+    [
+        "/CustomerOrderService2019/v1.2.3/api-docs",
+        "/auth/token/v1/2024-01-31/openapi.json",
+        f"/team/shop/-/raw/{COMMIT}/openapi.json",
+        f"/gh/team/shop@{COMMIT}/openapi.json",
+        "/tenants/6f9619ff-8b86-40d1-b42d-00c04fc964ff/openapi.json",
+        "/sap/bc/srt/wsdl/flv_10002A111AD1/bndg_url/spec",
+        "/WS/CRONUS%20International%20Ltd/spec",
+        "/openapi-202401311200.json",
+        "/oauth/token/swagger-v2.json",
+        "/WSDLGetXMLDocByID.asmx",
+    ],
 )
 def test_a_plain_path_stays_in_the_origin(service, path):
+    service.reset(lambda _: spec("GET /items") | {"servers": [{"url": "api"}]})
     init(service.url + path)
-    assert path.encode() in saved()[OVERLAY]
+    assert path.encode() in saved()[OVERLAY] and b"PATH_TOKEN" not in saved()[OVERLAY]
 
 
 def test_a_password_in_the_origin_cannot_change_its_host(service):
