@@ -249,3 +249,13 @@ def test_many_names_get_the_suffixes_that_each_alone_would():
         expected = unique(name, taken, room=10)
         assert names.take(name) == expected
         taken.add(expected)
+
+
+@pytest.mark.parametrize("schema", ["", "shop."])
+def test_a_table_moved_to_another_database_leaves_its_namesake(tmp_path, schema):
+    script = (
+        f"CREATE TABLE {schema}`t` (live int) ENGINE=InnoDB; CREATE TABLE {schema}old (past int);"
+        f"RENAME TABLE {schema}old TO archive.t"
+    )
+    tables = columns(load(tmp_path, "a.sql", script)[0])
+    assert (tables.pop("archive.t"), *tables.values()) == (["past"], ["live"])

@@ -110,7 +110,7 @@ class Script:
             for item in tokens.items():
                 draft = self.find(item.path())
                 if item.accept("TO"):
-                    self._rename(draft, item.path()[-1])
+                    self._rename(draft, item.path())
         elif tokens.accept("CREATE DOMAIN", "CREATE TYPE"):
             self._define_type(tokens, domain=statement.head.startswith("CREATE DOMAIN"))
         elif tokens.accept("SET SEARCH_PATH", "ALTER SESSION SET CURRENT_SCHEMA"):
@@ -228,24 +228,29 @@ class Script:
         elif tokens.accept("RENAME TO", "RENAME AS") or (
             not tokens.peek(2).text and tokens.accept("RENAME")
         ):
-            self._rename(draft, tokens.path()[-1])
+            self._rename(draft, tokens.path())
         else:
             alter_table(tokens, draft, self.types)
 
-    def _rename(self, draft: Draft | None, name: Name) -> None:
-        if draft:
-            self._remove(draft)
-            draft.relation.name, draft.relation.exact = name
-            if twin := self._twin(draft.relation):
-                self._remove(twin)
-            self._by_name.setdefault(name.text.casefold(), []).append(draft)
+    def _rename(self, draft: Draft | None, path: list[Name]) -> None:
+        if draft is None:
+            return
+        self._remove(draft)
+        relation = draft.relation
+        relation.name, relation.exact = path[-1]
+        # MySQL moves a table so. If it has no schema yet, this may only be its database's name.
+        if path[1:] and (relation.schema or self._twin(relation)):
+            relation.schema, relation.schema_exact = path[-2]
+        if twin := self._twin(relation):
+            self._remove(twin)
+        self._by_name.setdefault(relation.name.casefold(), []).append(draft)
 
     def _rename_by_procedure(self, tokens: Tokens) -> None:
         given = procedure_arguments(tokens, ["@OBJNAME", "@NEWNAME", "@OBJTYPE"])
         path = Tokens.of(given.get("@OBJNAME", ""), self.dialect).path()
         name, what = Name(given.get("@NEWNAME", "")), given.get("@OBJTYPE", "").upper()
         if what in ("", "OBJECT") and (draft := self.find(path)):
-            self._rename(draft, name)
+            self._rename(draft, [name])
         elif what in ("", "COLUMN") and path[1:] and (draft := self.find(path[:-1])):
             rename_column(existing_column(draft, path[-1]), name, draft)
 
