@@ -6,10 +6,10 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 import mcp_types as types
 import pytest
 
-from tests.support import build, connect, rest_spec, serve_http
+from tests.support import build, connect, operation, rest_spec, serve_http
 from tests.support.serving import audit_lines, wait_until
 
-from .team import Team, events, message, new_http
+from .team import TOKENS, Team, bearer, events, message, new_http
 from .test_resuming import follow
 
 READ = message("tools/call", 7, name="shop_read")
@@ -49,6 +49,18 @@ def test_a_legacy_session_gets_its_answer_as_an_event(server, release):
     assert response.headers["Content-Type"].startswith("text/event-stream")
     *_, (_, answer) = events(response.iter_lines())
     assert (answer["id"], answer["result"]["structuredContent"]) == (7, {"data": {"name": "旺财"}})
+
+
+def test_a_later_modern_read_is_answered_and_judged_as_the_first(server, upstream, release):
+    release.set()
+    own = BOTH | {"Mcp-Param-Unused": "1"}  # No other test's call has gone before with these.
+    first, later = (server.post(own, "tools/call", name="shop_read") for _ in range(2))
+    assert (first.content, first.headers["Content-Type"]) == (later.content, "application/json")
+    assert later.json()["result"]["structuredContent"] == {"data": {"name": "旺财"}}
+    faults = [{"Mcp-Name": "shop_save"}, {"Mcp-Method": "ping"}, {"Content-Type": "text/plain"}]
+    refusals = [server.post(own | fault, "tools/call", name="shop_read") for fault in faults]
+    assert all(refusal.is_client_error for refusal in refusals)
+    assert len(upstream.requests) == 2
 
 
 def test_an_unknown_session_is_still_not_found(server):
@@ -100,8 +112,11 @@ def test_a_slow_read_reports_progress_without_sessions(folder, release):
 
 @ERAS
 def test_a_read_can_be_cancelled(server, folder, upstream, release, era):
-    before = len(audit_lines(folder))
     with connect(server.url, era) as session:
+        waiting, upstream.answer = upstream.answer, lambda _: {}
+        session.data("shop_read")
+        upstream.reset(waiting)
+        before = len(audit_lines(folder))
         call = session.portal.start_task_soon(session.client.call_tool, "shop_read", {})
         wait_until(lambda: upstream.requests)
         call.cancel()
@@ -135,3 +150,16 @@ def test_a_gated_call_still_asks_on_the_same_connection(server, release, era, to
         for name in ("shop_read", tool, "shop_read"):
             assert session.data(name) == {"name": "旺财"}
     assert [question.partition("?")[0] for question in questions] == [f"Allow {tool}"]
+
+
+def test_a_later_modern_read_is_its_own_callers(tmp_path, upstream):
+    tokens = [{"token": token, "user": user} for user, token in TOKENS.items()]
+    tools = {"read": {"params": {"user": {"caller": "user"}}}}
+    source = {"openapi": "a.json", "url": upstream.url, "tools": tools}
+    overlay = {"name": "shop", "access": {"tokens": tokens}, "sources": {"api": source}}
+    spec = rest_spec({"GET /read": operation("read", query={"user": "string"})})
+    with serve_http(build(tmp_path, overlay, {"a.json": spec})) as running:
+        for user in ("ann", "bob", "ann", "stranger"):
+            Team(running.url).post(BOTH | bearer(user), "tools/call", name="shop_read")
+    asked = [request.target.removeprefix("/read?user=") for request in upstream.requests]
+    assert asked == ["ann", "bob", "ann"]

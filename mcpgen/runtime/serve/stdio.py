@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import signal
 
+from .direct_calls import DirectCalls
 from .direct_reads import DirectReads
 from .local_caller import local_caller
 from .mcp.server import McpServer
@@ -27,8 +28,6 @@ async def serve_stdio(service: Service) -> None:
             if can_be_cancelled and (task := asyncio.current_task()):
                 # Ending in order lets a write that is under way finish.
                 asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
-            # The SDK's middleware makes the spans, and marks a mock's results.
-            if not (service.telemetry.enabled or service.is_mock):
-                reader = DirectReads(server, reader, writer)
+            reader = DirectReads(DirectCalls(server), reader, writer)
             async with service.running(), trials:
                 await server.sdk.run(reader, writer, server.sdk.create_initialization_options())

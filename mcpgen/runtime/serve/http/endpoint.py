@@ -51,9 +51,7 @@ class Endpoint:
         self.takes_calls = True
         self._identities = identities
         self._everyone = Identity(local_caller(service.environment))
-        self._app = PlainCalls(
-            self.sessions.asgi_app, server.plain_tools, has_sessions=not options.stateless
-        )
+        self._app = PlainCalls(self.sessions.asgi_app, server, has_sessions=not options.stateless)
         self._streams = ResumableStreams(self._app, options.stream_seconds)
         self._read_and_check = RequestBodyLimitMiddleware(self._check_body, MAX_REQUEST_BYTES)
         self._under_way = 0

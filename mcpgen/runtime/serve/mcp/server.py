@@ -74,6 +74,7 @@ class McpServer:
             from .mock_results import mark_results
 
             self.sdk.middleware.append(mark_results)
+        self.watches_every_call = bool(self.sdk.middleware)
         if service.jobs:
             from . import tasks
 
