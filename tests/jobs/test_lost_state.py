@@ -1,5 +1,6 @@
 """The state file is deleted, replaced or damaged under two servers that share it."""
 
+import os
 import shutil
 import sqlite3
 import sys
@@ -105,6 +106,37 @@ def test_an_idle_server_restores_its_folder_for_the_next(folder, tmp_path, depot
     gate.set()
     with replica(folder, **env) as second:
         assert ended(second, job)["data"]["result"] == {"key": "idle"}
+
+
+def test_a_folder_that_is_moved_to_another_server_repeats_no_write(folder, tmp_path, depot):
+    here, there, gate = tmp_path / "here", tmp_path / "there", depot.hold("in the way")
+    with replica(folder, MCPGEN_STATE_DIR=str(here)) as first:
+        first.data("scan", {"key": "in the way"})
+        job, order = first.data("post", {"key": "moved job"}), agreed(first, "moved order")
+        more = first.call("list_items", {"key": "long"})["more"]
+        here.rename(there)
+        first.data("book", order)
+        gate.set()
+        assert ended(first, job)["data"]["status"] == "completed"
+        with replica(folder, MCPGEN_STATE_DIR=str(there)) as second:
+            assert second.error("book", order)["code"] == "confirmation_required"
+            assert "was moved" in second.error("get_job", {"job_id": job["job_id"]})["message"]
+            assert second.data(more["tool"], more["arguments"])[0] == 20
+    assert [len(depot.arrivals(key)) for key in ("moved job", "moved order")] == [1, 1]
+
+
+@pytest.mark.slow
+def test_nobody_waits_for_ever_for_a_locked_folder(folder, tmp_path):
+    fcntl = pytest.importorskip("fcntl")
+    with replica(folder, MCPGEN_STATE_DIR=str(tmp_path)) as session:
+        holder = os.open(tmp_path, os.O_RDONLY)
+        try:
+            fcntl.flock(holder, fcntl.LOCK_EX)
+            error = session.error("book", {"key": "locked"}, read_timeout_seconds=30)
+        finally:
+            os.close(holder)
+        assert "keeps its folder locked" in error["message"]
+        assert session.data("book", agreed(session, "locked"))
 
 
 def test_records_that_are_set_back_repeat_no_write(folder, tmp_path, depot):
