@@ -59,10 +59,12 @@ class Link:
         options |= {"retry": Retry(NoBackoff(), 0), "redis_connect_func": self._greet}
         try:
             self.pool = ConnectionPool(**options)
-            self.pool.make_connection()  # type: ignore[no-untyped-call]
+            spare = self.pool.make_connection()  # type: ignore[no-untyped-call]
         except (TypeError, ValueError, exceptions.RedisError):
             raise bad_url("has an option after `?` that redis-py does not accept") from None
         self.client: Any = Redis(connection_pool=self.pool)
+        self.subscriber: AbstractConnection = spare
+        """Outside the pool, whose `max_connections` may leave none for it."""
         self.disturbed_at = float("-inf")
         """When Redis last came back or proved to be a new process, by `time.monotonic`."""
         self.max_memory = 0
@@ -89,7 +91,11 @@ class Link:
             self._closed = True
             self._probing.cancel()
             await asyncio.wait([self._probing])
+        await self._disconnect()
+
+    async def _disconnect(self) -> None:
         with contextlib.suppress(*_UNREACHABLE):
+            await self.subscriber.disconnect(nowait=True)
             await self.pool.disconnect()
 
     def _forget(self, command: asyncio.Task[Any]) -> None:
@@ -112,8 +118,7 @@ class Link:
             except exceptions.RedisError as error:
                 if isinstance(error, exceptions.ReadOnlyError):
                     # After a failover, only a new connection reaches the new primary.
-                    with contextlib.suppress(*_UNREACHABLE):
-                        await self.pool.disconnect()
+                    await self._disconnect()
                 raise self._unavailable(error) from None
 
     async def _probe(self) -> None:

@@ -84,12 +84,13 @@ class Presence:
                 await self.look()
 
     async def _subscribe(self) -> None:
-        connection = await self._link.pool.get_connection()  # type: ignore[no-untyped-call]
+        connection = self._link.subscriber
+        await connection.connect()
         try:
             await connection.send_command("SUBSCRIBE", self.channels + self.process)
             await connection.read_response(push_request=True)
         except BaseException as error:
-            await self._drop(connection)
+            await connection.disconnect(nowait=True)
             if not isinstance(error, exceptions.ResponseError):
                 raise
             self._is_denied = True
@@ -108,9 +109,5 @@ class Presence:
                 while connection.is_connected and not self._is_closed:
                     await connection.read_response(timeout=_LOOK_SECONDS, push_request=True)
         finally:
+            await connection.disconnect(nowait=True)
             self._listener = None
-            await self._drop(connection)
-
-    async def _drop(self, connection: AbstractConnection) -> None:
-        await connection.disconnect(nowait=True)
-        await self._link.pool.release(connection)
