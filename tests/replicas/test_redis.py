@@ -232,6 +232,22 @@ def test_a_missing_package_is_named(monkeypatch, tmp_path):
         open_store("redis://127.0.0.1", "shop", tmp_path)
 
 
+async def test_the_rights_that_an_earlier_version_needed_still_do(opened, redis):
+    commands = "ping get set time evalsha script|load hset hdel hgetall pexpire lindex lpush ltrim"
+    rights = " ".join(f"+{command}" for command in commands.split())
+    redis.client.execute_command(f"ACL SETUSER few on >word ~mcpgen:* resetchannels {rights}")
+    store = opened(f"redis://few:word@127.0.0.1:{redis.port}/0")
+    for _ in range(3):  # The third finds that the first has left its window.
+        assert await enter(store) and await store.spend([Rate("source", "9/second")]) == 0
+        await asyncio.sleep(0.6)
+
+
+async def test_the_subscription_takes_no_connection_from_the_pool(opened, redis):
+    store, other = opened(f"{redis.url}?max_connections=1"), opened()
+    await store.put("kind", "key", 1, 60)
+    assert await other.is_alive(await store.presence())
+
+
 async def test_an_account_that_may_not_subscribe_still_shares_slots(opened, redis, caplog):
     redis.client.execute_command("ACL SETUSER plain on >word ~* resetchannels +@all -@pubsub")
     url = f"redis://plain:word@127.0.0.1:{redis.port}/0"

@@ -121,6 +121,14 @@ async def test_a_call_is_withdrawn_only_if_it_is_old_enough(one):
     assert [await one.spend(rates) > 0 for _ in range(2)] == [False, True]
 
 
+async def test_a_call_with_a_margin_counts_for_longer(one):
+    rates = [Rate("source", "1/hour")]
+    assert await one.spend(rates, margin=0.99) == 0
+    await one.withdraw(rates, -0.99)
+    assert await one.spend(rates, margin=0.99) == 0
+    assert await one.spend(rates) > 3600
+
+
 async def test_the_oldest_bulky_records_go_first(one, monkeypatch):
     for module in ("embedded", "redis.records"):
         monkeypatch.setattr(f"mcpgen.runtime.state.{module}.MAX_BULKY_BYTES", 3500)

@@ -217,6 +217,22 @@ def test_calls_that_a_slow_login_held_up_leave_at_the_rate(shop, upstream, gate)
     assert gate.largest_burst() <= 2
 
 
+@pytest.mark.slow
+def test_calls_that_nothing_held_up_may_use_the_whole_rate(folder, upstream):
+    """With 50 ms added to each window, a steady load just under the rate falls behind."""
+    with redis_server() as redis, serve(folder, env={"STATE": redis.url}) as session:
+        departures = []
+
+        def has_left_promptly():
+            if "data" in session.call("personal_read"):
+                (key,) = redis.client.keys("*/sent:tool:personal_read/*")
+                departures.append(float(redis.client.lindex(key, 0)))
+            return len(departures) > 1 and departures[-1] - departures[-2] < 1.05
+
+        wait_until(has_left_promptly)
+    assert len(upstream.requests) == len(departures)
+
+
 def test_a_call_that_waits_for_its_own_rate_holds_no_slot(shop, upstream, gate):
     with ThreadPoolExecutor(4) as pool:
         for tool, pause in ("report", 0.3), ("read", 1.4), ("read", 0.3), ("report", 0.3):

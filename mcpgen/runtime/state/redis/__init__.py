@@ -28,13 +28,15 @@ class RedisStore(RedisRecords):
         self._secret = bytes(found)
         return self._secret
 
-    async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
+    async def spend(
+        self, rates: Sequence[Rate], *, or_local: bool = False, margin: float = 0
+    ) -> float:
         keys, arguments = self._windows(rates)
         try:
-            return int(await self._spend_script(keys, arguments)) / 1000 if keys else 0
+            return int(await self._spend_script(keys, [margin, *arguments])) / 1000 if keys else 0
         except ToolError as error:
             if or_local:
-                return self._local_rates.spend(rates)
+                return self._local_rates.spend(rates, margin)
             raise nothing_sent(error) from None
 
     async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
@@ -70,5 +72,5 @@ class RedisStore(RedisRecords):
         for rate in rates:
             for window in windows_in(rate.limit):
                 keys.append(f"{self._prefix}rate:{window.key_for(rate.key)}")
-                arguments += (window.amount, window.get_expiry() + rate.margin)
+                arguments += (window.amount, window.get_expiry())
         return keys, arguments
