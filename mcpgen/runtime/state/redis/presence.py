@@ -85,7 +85,7 @@ class Presence:
 
     async def _subscribe(self) -> None:
         connection = self._link.subscriber
-        await connection.connect()
+        await connection.connect()  # type: ignore[no-untyped-call]
         try:
             await connection.send_command("SUBSCRIBE", self.channels + self.process)
             await connection.read_response(push_request=True)
