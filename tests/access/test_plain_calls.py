@@ -14,6 +14,19 @@ from .test_resuming import follow
 
 READ = message("tools/call", 7, name="shop_read")
 BOTH = {"Accept": "application/json, text/event-stream"}
+HOOKS = """
+import gc
+
+from _runtime import tool
+
+
+@tool(risk="read")
+async def kept(call):
+    "How many requests in memory hold the word."
+    gc.collect()
+    requests = [each for each in gc.get_objects() if type(each).__name__ == "Request"]
+    return sum(b"forget-me" in each.scope["body"] for each in requests)
+"""
 ERAS = pytest.mark.parametrize("era", ["legacy", "modern"])
 
 
@@ -24,7 +37,9 @@ def folder(tmp_path_factory, shop):
     writes = {"POST /save": "save", "POST /note": "note"}
     spec = rest_spec({"GET /read": "read", "GET /secret": "secret", **writes})
     overlay = {"name": "shop", "policy": {"write": "confirm"}, "sources": {"api": source}}
-    return build(tmp_path_factory.mktemp("plain"), overlay, {"a.json": spec})
+    built = build(tmp_path_factory.mktemp("plain"), overlay, {"a.json": spec})
+    (built / "hooks.py").write_text(HOOKS)
+    return built
 
 
 @pytest.fixture(scope="module")
@@ -61,6 +76,18 @@ def test_a_later_modern_read_is_answered_and_judged_as_the_first(server, upstrea
     refusals = [server.post(own | fault, "tools/call", name="shop_read") for fault in faults]
     assert all(refusal.is_client_error for refusal in refusals)
     assert len(upstream.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [("shop_note", {"password": "forget-me"}), ("shop_read", {"forget-me" * 20_000: 1})],
+    ids=["a write", "a long read"],
+)
+def test_only_a_short_reads_request_stays_in_memory(server, tool, arguments):
+    own = BOTH | {"Mcp-Param-Unused": "2"}
+    assert server.post(own, "tools/call", name=tool, arguments=arguments).is_success
+    kept = server.post(own, "tools/call", name="kept").json()["result"]["structuredContent"]
+    assert kept == {"data": 0}
 
 
 def test_an_unknown_session_is_still_not_found(server):

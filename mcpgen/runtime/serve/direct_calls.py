@@ -1,6 +1,6 @@
 """Answers a plain read without the SDK's dispatcher, which is a third of its cost.
 
-The SDK still judges the protocol: a read is taken only if the SDK has already served a call with
+The SDK still judges the protocol: a read is taken only if the SDK has already served a read with
 the same envelope and routing headers. Whatever is unusual goes to the SDK, and so gets its errors.
 """
 
@@ -84,12 +84,16 @@ class DirectCalls:
         answer = await call_next(ctx)
         if ctx.method == "initialize":
             self._served.clear()
-        # A context keeps its request alive.
-        elif ctx.method == "tools/call" and ctx.params and size_up_to(BIG, ctx.params) <= BIG:
+        elif ctx.method == "tools/call" and ctx.params and self._may_keep(ctx.params, ctx.request):
             self._served[_judged(ctx.params["name"], ctx.meta, ctx.request)] = ctx
             if len(self._served) > _MOST_KEPT:
                 self._served.popitem(last=False)
         return answer
+
+    def _may_keep(self, params: Mapping[str, Any], request: "Request | None") -> bool:
+        """A context keeps its whole request alive, and a write's may hold a password."""
+        size = len(request.scope["body"]) if request else size_up_to(BIG, params)
+        return params["name"] in self._server.plain_tools and size <= BIG
 
 
 def _judged(tool: str, meta: Mapping[str, Any] | None, request: "Request | None") -> Hashable:
