@@ -64,12 +64,8 @@ class Steps:
 
     async def admit(self, tool_call: ToolCall) -> AdmittedCall:
         """A job is stored here, and starts again from the top when its turn comes."""
+        end_turn()  # No huge reply should wait for the hooks or the upstream of a further page.
         return await self.consent.admit(await self.prepare(tool_call))  # confirm, approve
-
-    async def send(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Answered:
-        """The request that starts a polled job ends here."""
-        with _Ending(admitted):
-            return await self._send(admitted, check)
 
     async def fetch(self, admitted: AdmittedCall, check: LastCheck | None = None) -> Fetched:
         """Exports, resources and the calls of extra tools end here, untrimmed."""
@@ -88,7 +84,6 @@ class Steps:
             return await self.results.present(fetched, start)  # trim, store
 
     async def _send(self, admitted: AdmittedCall, check: LastCheck | None) -> Answered:
-        end_turn()  # No huge reply should wait for another call's upstream.
         if merge := admitted.tool.details.merge:
             from .merging import Merger
 

@@ -74,8 +74,10 @@ class ExtraToolBackend:
         call.sent = True
         try:
             if inspect.iscoroutinefunction(function):
-                return Reply(await as_json_data(await function(call)))
-            return Reply(await as_json_data(await run_blocking(partial(function, call))))
+                value = await function(call)
+            else:
+                value = await run_blocking(partial(function, call))
+            return Reply(await as_json_data(value, has_deadline=True))
         except ToolError:
             raise
         except (Exception, SystemExit) as error:

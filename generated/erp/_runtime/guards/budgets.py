@@ -19,8 +19,6 @@ from ..state import Rate, Store
 from .breaker import Breaker
 from .slots import Slots
 
-# Requests differ in how long they take to arrive, so the upstream sees some closer together.
-MARGIN_SECONDS = 0.05
 _LONGEST_BACKLOG_SECONDS = 1.0
 
 
@@ -111,5 +109,5 @@ def rate_limited(wait: float) -> ToolError:
 
 
 def _counted_twice(rates: list[Rate]) -> Rates:
-    departures = [Rate(f"sent:{rate.key}", rate.limit, MARGIN_SECONDS) for rate in rates]
+    departures = [Rate(f"sent:{rate.key}", rate.limit) for rate in rates]
     return Rates(tuple(rates), tuple(departures))

@@ -20,7 +20,7 @@ from ..model.stages import AdmittedCall, LastCheck, OwnCredentials
 from ..model.tool_call import Sending, ToolCall
 from ..state import Store
 from .breaker import Breaker
-from .budgets import MARGIN_SECONDS, Backlog, Budgets, Rates, ToolBudgets, rate_limited
+from .budgets import Backlog, Budgets, Rates, ToolBudgets, rate_limited
 from .permits import Permits
 from .slots import release_all, take_all
 from .workers import Worker, Workers
@@ -30,6 +30,10 @@ _FIRST_BACKOFF = 0.1
 _STOP_GRACE = 0.5
 # For the rate. A job waits longer in its own way, in which it can be cancelled or taken over.
 _LONGEST_WAIT = 30
+# Requests differ in how long they take to arrive, so the upstream sees some closer together. Only
+# those that a stall held up get this margin: on all, it would slow a steady load near the rate.
+_MARGIN = 0.05
+_STALL_SECONDS = 1.0
 
 
 class Dispatcher:
@@ -89,7 +93,7 @@ class Dispatcher:
         admitted, store, spent = worker.admitted, self._store, None
         tool_call, tool = admitted.tool_call, admitted.tool
         # While a shared store is down, reads go on under this process's own budgets.
-        is_read = tool.risk == "read"
+        is_read, began = tool.risk == "read", time.monotonic()
         try:
             budgets = self._budgets.of(tool)
             rates = budgets.rates_of(tool_call.context.caller.user)
@@ -109,7 +113,8 @@ class Dispatcher:
                 if not is_read:
                     await self._record_write(tool_call)
                 # Last, since all that comes before it can stall.
-                if not (wait := await store.spend(rates.departures, or_local=is_read)):
+                worker.margin = _margin_after(time.monotonic() - began)
+                if not (wait := await self._depart(worker, rates)):
                     return await self._watched(worker, budgets.breaker, rates)
             finally:
                 release_all(budgets.slots)
@@ -135,11 +140,15 @@ class Dispatcher:
                 await asyncio.sleep(wait)
             await take_all(budgets.slots, is_read)
             try:
-                if not (wait := await self._store.spend(rates.departures, or_local=is_read)):
+                if not (wait := await self._depart(worker, rates)):
                     return await self._watched(worker, budgets.breaker, rates)
             finally:
                 release_all(budgets.slots)
         raise rate_limited(wait)
+
+    def _depart(self, worker: Worker, rates: Rates) -> Awaitable[float]:
+        is_read = worker.admitted.tool.risk == "read"
+        return self._store.spend(rates.departures, or_local=is_read, margin=worker.margin)
 
     async def _watched(self, worker: Worker, breaker: Breaker, rates: Rates) -> Reply:
         """Tells the breaker how the attempts went."""
@@ -171,15 +180,16 @@ class Dispatcher:
     async def _count_anew(self, worker: Worker, rates: Rates, call: Call) -> None:
         """A login or a hook may have held the call up since its departure was counted."""
         age = time.monotonic() - worker.counted_at
-        if age < MARGIN_SECONDS / 2 or call.sent or call is not worker.admitted.call:
+        if age < _MARGIN / 2 or call.sent or call is not worker.admitted.call:
             return
-        await self._store.withdraw(rates.departures, age)
-        if not worker.is_wanted:
-            raise ToolError("declined", "The call was cancelled, so nothing was sent.")
-        while wait := await self._store.spend(rates.departures, or_local=call.risk == "read"):
+        await self._store.withdraw(rates.departures, age - worker.margin)
+        worker.margin = worker.margin or _margin_after(age)
+        while worker.is_wanted and (wait := await self._depart(worker, rates)):
             if not _can_wait(call, wait):
                 raise rate_limited(wait)
             await asyncio.sleep(wait)
+        if not worker.is_wanted:
+            raise ToolError("declined", "The call was cancelled, so nothing was sent.")
         worker.counted_at = time.monotonic()
 
     async def _attempts(self, worker: Worker, rates: Rates) -> Reply:
@@ -205,6 +215,10 @@ class Dispatcher:
             return False
         await asyncio.sleep(backoff)
         return not await self._store.spend(rates.arrivals + rates.departures, or_local=True)
+
+
+def _margin_after(held_up: float) -> float:
+    return _MARGIN if held_up > _STALL_SECONDS else 0
 
 
 def _can_wait(call: Call, seconds: float) -> bool:

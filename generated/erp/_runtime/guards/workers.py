@@ -19,12 +19,15 @@ class Worker:
         "is_late",
         "is_stopped",
         "is_wanted",
+        "margin",
         "task",
         "woken",
     )
     task: asyncio.Task[Reply]
     counted_at: float
     """When the rates counted its departure, by `time.monotonic`."""
+    margin: float
+    """Seconds by which its departure counts for longer."""
 
     def __init__(self, admitted: AdmittedCall, woken: asyncio.Future[None]) -> None:
         self.admitted = admitted

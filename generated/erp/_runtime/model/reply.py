@@ -36,13 +36,16 @@ class Unread:
 
     body: bytes
     read: "Callable[[bytes], Reply]"
-    is_compressed: bool = False
+    full_size: int = 0
+    """Set once the body is compressed."""
 
     def compress(self) -> None:
-        self.body, self.is_compressed = zlib.compress(self.body, 1), True
+        self.body, self.full_size = zlib.compress(self.body, 1), len(self.body)
 
     def reply(self) -> "Reply":
-        body, self.body = zlib.decompress(self.body) if self.is_compressed else self.body, b""
+        body, self.body = self.body, b""
+        if self.full_size:  # In one buffer: pieces that are joined would take twice the memory.
+            body = zlib.decompress(body, bufsize=self.full_size)
         return self.read(body)
 
 

@@ -11,7 +11,7 @@ import os
 import re
 import stat
 import sys
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any, BinaryIO, NamedTuple
 
 import anyio
@@ -133,7 +133,8 @@ async def open_streams() -> AsyncIterator[Streams]:
     rebind_std_handle_to_fd(0)
     if not is_watchable:
         # Never closed, since the thread may still wait on it at the end.
-        lines: Any = _lines_by_thread(os.fdopen(private_input, "rb", closefd=False))
+        file = os.fdopen(private_input, "rb", closefd=False)
+        lines: Any = _lines_by_thread(file, lambda refusal: answers.send(refusal))
         async with stdio_server(lines) as (messages, answers):
             yield Streams(messages, answers, can_be_cancelled=False)
         return
@@ -165,9 +166,13 @@ def _text(line: bytes) -> str:
     return with_arguments_text(line).decode(errors="replace")
 
 
-async def _lines_by_thread(source: BinaryIO) -> AsyncIterator[str]:
+async def _lines_by_thread(
+    source: BinaryIO, refuse: Callable[[SessionMessage], Awaitable[None]]
+) -> AsyncIterator[str]:
     async for line in anyio.wrap_file(source):
-        if line.strip():
+        if refusal := refusal_if_too_deep(line):
+            await refuse(SessionMessage(refusal))
+        elif line.strip():
             yield _text(line)
 
 

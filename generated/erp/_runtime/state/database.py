@@ -32,6 +32,9 @@ def open_database(path: Path) -> sqlite3.Connection:
         # A file that another tool copied may have lost the mode. The read then opens the log.
         database.execute("PRAGMA journal_mode = WAL")
         database.execute("SELECT 1 FROM sqlite_master").fetchall()
+        database.execute(
+            "PRAGMA temp_store = MEMORY"
+        )  # There may be no folder for temporary files.
         database.execute(f"PRAGMA journal_size_limit = {_MAX_IDLE_LOG_BYTES}")
     except BaseException:
         database.close()

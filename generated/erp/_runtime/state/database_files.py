@@ -21,8 +21,12 @@ Inodes = list[int | None]
 
 
 class Unsettled(sqlite3.OperationalError):
-    def __init__(self) -> None:
-        super().__init__("it was deleted, and the process that has it open has not restored it")
+    """Another try may succeed."""
+
+    def __init__(
+        self, cause: str = "it was deleted, and the process that has it open has not restored it"
+    ) -> None:
+        super().__init__(cause)
 
 
 class Opened(NamedTuple):
@@ -47,8 +51,12 @@ class DatabaseFiles:
                 if sys.platform != "win32":
                     folder = os.open(self.path.parent, os.O_RDONLY)
                     stack.callback(os.close, folder)
-                    with contextlib.suppress(OSError):  # Some network file systems have no locks.
-                        fcntl.flock(folder, fcntl.LOCK_EX)
+                    try:
+                        fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                    except BlockingIOError:
+                        raise Unsettled("another process keeps its folder locked") from None
+                    except OSError:  # Some network file systems have no locks.
+                        pass
                     if os.fstat(folder).st_ino != _inode_of(self.path.parent):
                         raise Unsettled
                 yield

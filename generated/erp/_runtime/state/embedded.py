@@ -108,8 +108,10 @@ class EmbeddedStore:
     async def secret(self) -> bytes:
         return self._secret or await self._transaction(self._settle_secret)
 
-    async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
-        return self._rates.spend(rates)
+    async def spend(
+        self, rates: Sequence[Rate], *, or_local: bool = False, margin: float = 0
+    ) -> float:
+        return self._rates.spend(rates, margin)
 
     async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
         self._rates.withdraw(rates, age)

@@ -28,7 +28,7 @@ class LocalRates:
         self._windows: dict[Rate, list[_Window]] = {}
         self._sweep_at = 0.0
 
-    def spend(self, rates: Sequence[Rate]) -> float:
+    def spend(self, rates: Sequence[Rate], margin: float) -> float:
         now, wait = time.monotonic(), 0.0
         if now >= self._sweep_at:
             self._forget_idle_callers(now)
@@ -42,7 +42,7 @@ class LocalRates:
                 wait = max(wait, expiries[0] - now)
         if not wait:
             for _, seconds, expiries in windows:
-                expiries.append(now + seconds)
+                expiries.append(now + margin + seconds)
         return wait
 
     def withdraw(self, rates: Sequence[Rate], age: float) -> None:
@@ -54,8 +54,7 @@ class LocalRates:
 
     def _add(self, rate: Rate) -> list[_Window]:
         self._windows[rate] = [
-            (window.amount, window.get_expiry() + rate.margin, deque())
-            for window in windows_in(rate.limit)
+            (window.amount, window.get_expiry(), deque()) for window in windows_in(rate.limit)
         ]
         return self._windows[rate]
 
@@ -64,5 +63,5 @@ class LocalRates:
         self._windows = {
             rate: windows
             for rate, windows in self._windows.items()
-            if any(expiries and expiries[-1] > now for _, _, expiries in windows)
+            if any(end > now for _, _, expiries in windows for end in expiries)
         }

@@ -21,6 +21,8 @@ from .database_files import DatabaseFiles, Opened, Unsettled
 
 T = TypeVar("T")
 _RESTORED = "restored"
+# The records that may exist in two files, since none of them lets a write be sent.
+_HARMLESS = "(bulk > 0 OR kind = 'user_credentials')"
 # For another process to notice a deletion and restore the file.
 _PATIENCE_SECONDS = 5
 _log = logging.getLogger("mcpgen")
@@ -54,7 +56,10 @@ class StateFile:
                     with database:
                         # Under the write lock, so that a file gets no more once it is copied.
                         if self._files.inodes() == inodes:
-                            return work(database)
+                            result = work(database)
+                            # A read has no lock, so the file may have been retired meanwhile.
+                            if synchronous or self._files.inodes() == inodes:
+                                return result
             if self._settle():
                 raise sqlite3.DatabaseError("it was damaged, and is now empty")
 
@@ -139,8 +144,10 @@ class StateFile:
             # What can still be read of a damaged file may be out of date.
             if self._opened and not self._is_damaged:
                 with self._noting_damage():
-                    query = "SELECT * FROM records WHERE expires > ?"
-                    new.executemany(PUT, self._opened.database.execute(query, (time.time(),)))
+                    query = (
+                        f"SELECT * FROM leaving UNION ALL SELECT * FROM records WHERE {_HARMLESS}"
+                    )
+                    new.executemany(PUT, self._opened.database.execute(query))
             if self._is_damaged:
                 self._note_loss(new, "damaged")
             new.execute(PUT, (losses.KIND, _RESTORED, math.inf, 0, b"%d" % time.time_ns()))
@@ -152,8 +159,7 @@ class StateFile:
             )
 
     def _note_loss(self, new: sqlite3.Connection, cause: str) -> None:
-        record = encode_json(losses.loss_record(f"its state file was {cause}"))
-        new.execute(PUT, (losses.KIND, losses.KEY, time.time() + losses.KEPT_SECONDS, 0, record))
+        _store_loss(new, cause)
         lost = "Its jobs, approvals and stored results are lost"
         _log.error("The state file %s was %s, and is made anew. %s.", self.path, cause, lost)
 
@@ -168,12 +174,26 @@ class StateFile:
 
 
 def _retire(database: sqlite3.Connection) -> bool:
-    """False if another process has done so."""
+    """Moves what can be used only once to the table `leaving`. False if another process has.
+
+    The file may still be used: by an earlier version that has it open, or where it was moved to.
+    """
     database.execute("BEGIN IMMEDIATE")
     with database:
-        is_first = bool(lineage_of(database))
+        if not lineage_of(database):
+            return False
         set_lineage(database, 0)
-    return is_first
+        database.execute(
+            f"CREATE TEMP TABLE leaving AS SELECT * FROM records WHERE NOT {_HARMLESS}"
+        )
+        database.execute(f"DELETE FROM records WHERE NOT {_HARMLESS}")
+        _store_loss(database, "moved away from a running server, which kept its jobs and approvals")
+    return True
+
+
+def _store_loss(database: sqlite3.Connection, cause: str) -> None:
+    record = encode_json(losses.loss_record(f"its state file was {cause}"))
+    database.execute(PUT, (losses.KIND, losses.KEY, time.time() + losses.KEPT_SECONDS, 0, record))
 
 
 def _restoration_of(database: sqlite3.Connection) -> int:

@@ -20,8 +20,6 @@ class Rate(NamedTuple):
     key: str
     limit: str
     """Such as "600/minute"."""
-    margin: float = 0
-    """Seconds by which a call counts for longer."""
 
 
 class SharedSlots(Protocol):
@@ -64,8 +62,13 @@ class Store(Protocol):
     async def secret(self) -> bytes:
         """Random bytes, made once and the same for every process on this store."""
 
-    async def spend(self, rates: Sequence[Rate], *, or_local: bool = False) -> float:
-        """Counts a call against every rate and gives 0, or counts none and gives the wait."""
+    async def spend(
+        self, rates: Sequence[Rate], *, or_local: bool = False, margin: float = 0
+    ) -> float:
+        """Counts a call against every rate and gives 0, or counts none and gives the wait.
+
+        The call counts as made `margin` seconds from now, which must be less than one.
+        """
 
     async def withdraw(self, rates: Sequence[Rate], age: float) -> None:
         """Takes back a call that was counted `age` seconds ago, if it can."""

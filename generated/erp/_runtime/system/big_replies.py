@@ -44,23 +44,30 @@ def size_up_to(most: int, value: Any) -> int:
     return size
 
 
-async def off_loop_if_big(size: int, work: Callable[[*Ts], T], *arguments: *Ts) -> T:
-    """`work(*arguments)`, which takes time in proportion to `size` bytes."""
+async def off_loop_if_big(
+    size: int, work: Callable[[*Ts], T], *arguments: *Ts, has_deadline: bool = False
+) -> T:
+    """`work(*arguments)`, which takes time in proportion to `size` bytes.
+
+    A backend's work `has_deadline`: were it to wait for other calls' masks, a write that the
+    upstream has answered could time out.
+    """
     if size <= BIG:
         return work(*arguments)
     # Masks find the caller's own secrets in the context.
     in_context = partial(copy_context().run, partial(work, *arguments))
-    return await run_blocking(in_context, executor=_threads(is_huge=size > HUGE))
+    return await run_blocking(in_context, executor=_threads(size > HUGE, has_deadline))
 
 
-async def as_json_data(value: Any) -> Any:
+async def as_json_data(value: Any, *, has_deadline: bool = False) -> Any:
     """`json_safe` for what the user's own code gives, which may be of any size."""
-    return await off_loop_if_big(size_up_to(HUGE, value), json_safe, value)
+    size = size_up_to(HUGE, value)
+    return await off_loop_if_big(size, json_safe, value, has_deadline=has_deadline)
 
 
 @cache
-def _threads(*, is_huge: bool) -> ThreadPoolExecutor:
-    """Two sets, so that no lesser reply waits for a huge one. More would only slow the loop."""
+def _threads(is_huge: bool, has_deadline: bool) -> ThreadPoolExecutor:
+    """A set for each kind of work, so that none waits for another. Larger ones slow the loop."""
     # The loop waits this long for the interpreter after each of its system calls.
     sys.setswitchinterval(0.001)
     return ThreadPoolExecutor(1 if is_huge else 2, "big-reply")

@@ -91,7 +91,8 @@ class HttpBackend:
         response = await self._transport.send(prepared.request, call, prepared.binding)
         if may_stay_unread(admitted, response):
             return unread(response, partial(self._read, prepared, call))
-        return await off_loop_if_big(len(response.body), self._read, prepared, call, response)
+        size = len(response.body)
+        return await off_loop_if_big(size, self._read, prepared, call, response, has_deadline=True)
 
     def _read(self, prepared: PreparedHttp, call: Call, response: WebResponse) -> Reply:
         method, declared = prepared.request.method, prepared.binding.reply or DeclaredReply()

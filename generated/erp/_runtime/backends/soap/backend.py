@@ -115,7 +115,7 @@ class SoapBackend:
             return unread(response, read)
         # References can make a short reply long.
         size = len(response.body) + (BIG if b"ref=" in response.body else 0)
-        return await off_loop_if_big(size, read, response)
+        return await off_loop_if_big(size, read, response, has_deadline=True)
 
     async def check(self, probe: Admitted[None] | None = None) -> str:
         await self._loaded()

@@ -21,7 +21,11 @@ _HEADINGS = re.compile(
 _NAME_KEY = re.compile(r"((col(umn)?|field)_?)?name|field|key|id|title|label|text", re.I)
 _CELLS_KEYS = ("row", "values", "cells", "f")
 _ROWS_KEY = re.compile(r"(rows|data|values|records|results?|items)$", re.I)
+_ABOUT_COLUMNS = re.compile(r"(order|sort(ing)?)(_?by)?|index(es)?|indices|layout", re.I)
 _HEADING = re.compile(r"[#_@$(]?[^\W\d]|(19|20)\d\d(?!\d)|#?\Z")
+_ADDRESS = re.compile(r"https?://|[\w.+-]{1,64}@[\w-]{1,63}\.\w")
+# A spreadsheet's columns have such names while its headings are still in the first row.
+_NUMBERED = re.compile(r"[A-Z]{1,2}|(?i:(_?c|col(umn)?|f(ield)?|unnamed:|v|x)?[ _]?\d+)")
 _MOST_LISTS_OF_HEADINGS = 8
 
 
@@ -38,6 +42,28 @@ def names_headings(key: str) -> bool:
 @lru_cache(maxsize=4096)
 def names_column(key: str) -> bool:
     return bool(_NAME_KEY.fullmatch(key))
+
+
+def keys_without_heading_row(table: dict[str, Any]) -> set[str]:
+    """Those of its lists whose first row is data, since their names stand elsewhere."""
+    keys = {key for key, member in table.items() if _is_http_headers(key, member)}
+    for headings in islice(_headings_in(table), _MOST_LISTS_OF_HEADINGS):
+        names = [_names_of(heading) for heading in headings]
+        if all(names) and not any(_NUMBERED.fullmatch(each[0]) for each in names):
+            keys.update(_keys_of_rows(table, len(names)))
+    return keys
+
+
+def _keys_of_rows(table: dict[str, Any], width: int) -> list[str]:
+    return [
+        key
+        for key, rows in table.items()
+        if _starts_with_row(rows) and len(rows[0]) == width and _ROWS_KEY.search(key)
+    ]
+
+
+def _starts_with_row(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and isinstance(value[0], list)
 
 
 def masked(table: Any, names: Names) -> Any:
@@ -81,10 +107,14 @@ def _under_first_row(table: Any, covers: Callable[[str], bool]) -> Iterator[tupl
 
 
 def _beside_headings(table: Any, covers: Callable[[str], bool]) -> Iterator[tuple[Row, int]]:
+    for key, member in table.items():
+        if _starts_with_row(member) and _is_http_headers(key, member):
+            yield from ((pair, 1) for pair in member if covers(pair[0]))
     for headings in islice(_headings_in(table), _MOST_LISTS_OF_HEADINGS):
         columns = _Columns([_names_of(heading) for heading in headings], covers)
         for key, member in table.items() if columns.may_hide else ():
-            if isinstance(member, list) and not names_headings(key):
+            is_about_columns = names_headings(key) or _ABOUT_COLUMNS.fullmatch(key)
+            if isinstance(member, list) and not is_about_columns:
                 rows = [row for row in map(_cells_of, member) if row is not None]
                 if not rows and key in _CELLS_KEYS and len(member) == len(headings):
                     rows = [member]
@@ -95,10 +125,26 @@ def _beside_headings(table: Any, covers: Callable[[str], bool]) -> Iterator[tupl
 def _headings_in(table: dict[str, Any], levels: int = 2) -> Iterator[Row]:
     """Also one level down, as in `{"schema": {"fields": [...]}, "rows": [...]}`."""
     for key in filter(names_headings, table):
-        if isinstance(table[key], list):
-            yield table[key]
-        elif isinstance(table[key], dict) and levels > 1:
-            yield from _headings_in(table[key], levels - 1)
+        if isinstance(member := table[key], list):
+            if not _is_http_headers(key, member) or _keys_of_rows(table, len(member)):
+                yield member
+        elif isinstance(member, dict) and levels > 1:
+            yield from _headings_in(member, levels - 1)
+
+
+def _is_http_headers(key: str, member: Any) -> bool:
+    """Each is a name with its value. Only rows of just that width show them to be headings too."""
+    if key.lower() != "headers" or not isinstance(member, list):
+        return False
+    if _starts_with_row(member):
+        return all(
+            isinstance(each, list) and len(each) == 2 and isinstance(each[0], str)
+            for each in member
+        )
+    return all(
+        isinstance(each, dict) and "value" in each and ("name" in each or "key" in each)
+        for each in member
+    )
 
 
 def _names_of(heading: Any) -> list[str]:
@@ -117,7 +163,9 @@ def _cells_of(row: Any) -> Row | None:
 
 
 def _could_be_heading(cell: Any) -> bool:
-    return cell is None or (isinstance(cell, str) and bool(_HEADING.match(cell)))
+    if isinstance(cell, str):
+        return bool(_HEADING.match(cell)) and not _ADDRESS.match(cell)
+    return cell is None
 
 
 def _is_pair(row: Row) -> bool:

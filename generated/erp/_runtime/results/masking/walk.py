@@ -1,6 +1,6 @@
 """Goes through one value, and masks it or lists what it would mask."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -45,13 +45,15 @@ class Walk:
         scrubs, has_mark, has_plain_keys = self._scrubs, MARK.search, self._plain_keys.issuperset
         unchanged = _NO_TEXT if scrubs else _NO_STRING if self._fields else _SCALARS
 
-        def walk(node: Any, is_exempt: bool) -> Any:
+        def walk(node: Any, is_exempt: bool, may_have_headings: bool = True) -> Any:
             if isinstance(node, str):
                 may_change = scrubs or len(node) > STEP or has_mark(node)
                 return text(node, is_exempt) if may_change else node
             if isinstance(node, dict):
                 hidden, exempt, _, _, may_be_table = members_of(node)
+                only_rows: Collection[str] = ()
                 if may_be_table:
+                    only_rows = tables.keys_without_heading_row(node)
                     node = tables.masked(node, names)
                 is_renamed = scrubs and not has_plain_keys(node) and self._changes_keys(node)
                 fields = node
@@ -61,13 +63,13 @@ class Walk:
                     elif type(item) in unchanged:
                         continue
                     else:
-                        shown = walk(item, is_exempt or key in exempt)
+                        shown = walk(item, is_exempt or key in exempt, key not in only_rows)
                     if shown is not item:
                         fields = node.copy() if fields is node else fields
                         fields[key] = shown
                 return self._renamed(fields) if is_renamed else fields
             if isinstance(node, list):
-                if node and type(node[0]) is list:
+                if node and type(node[0]) is list and may_have_headings:
                     node = tables.masked(node, names)
                 items, must_copy = node, not (reuses_lists and len(node) > _LONG_LIST)
                 for index, item in enumerate(node):

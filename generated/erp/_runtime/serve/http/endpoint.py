@@ -9,8 +9,6 @@ from mcp.server.transport_security import RequestBodyLimitMiddleware
 from starlette.responses import Response
 from starlette.types import Message, Receive, Scope, Send
 
-from ...call.builtin import Builtin
-from ...call.hooks import SOURCE as HOOKS_SOURCE
 from ...common.errors import ToolError
 from ...common.values import MAX_REQUEST_BYTES
 from ...common.web.public_address import Address
@@ -32,18 +30,6 @@ def _caller_of(context: Context) -> Caller:
     return identity.caller
 
 
-def _plain_tools(service: Service) -> set[str]:
-    """Reads that need no confirmation, summary or link, and call no other tool that might."""
-    if service.credentials:
-        return set()
-    return {
-        tool.name
-        for tool in service.registry.tools.values()
-        if (tool.risk, tool.policy) == ("read", "allow")
-        and not (isinstance(tool, Builtin) or tool.source == HOOKS_SOURCE or tool.entry.summarize)
-    }
-
-
 class Endpoint:
     def __init__(
         self,
@@ -52,9 +38,10 @@ class Endpoint:
         address: Address,
         options: argparse.Namespace,
     ) -> None:
+        server = McpServer(service, _caller_of)
         # The SDK's own Host and Origin checks stay off: `Router` makes them for every route.
         self.sessions = StreamableHTTPSessionManager(
-            McpServer(service, _caller_of).sdk,
+            server.sdk,
             stateless=options.stateless,
             json_response=JSON_MODE,
             json_cancel_on_disconnect=True,
@@ -64,9 +51,7 @@ class Endpoint:
         self.takes_calls = True
         self._identities = identities
         self._everyone = Identity(local_caller(service.environment))
-        self._app = PlainCalls(
-            self.sessions.asgi_app, _plain_tools(service), has_sessions=not options.stateless
-        )
+        self._app = PlainCalls(self.sessions.asgi_app, server, has_sessions=not options.stateless)
         self._streams = ResumableStreams(self._app, options.stream_seconds)
         self._read_and_check = RequestBodyLimitMiddleware(self._check_body, MAX_REQUEST_BYTES)
         self._under_way = 0

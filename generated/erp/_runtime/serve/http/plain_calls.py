@@ -6,14 +6,22 @@ chosen for each request, and a stream is opened here once a call turns out to be
 """
 
 import asyncio
-from collections.abc import Mapping, Set
+import json
+from collections.abc import Mapping
 from typing import Any, Literal
 
+import anyio
 import msgspec
+from mcp_types import JSONRPCNotification, JSONRPCRequest
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+from pydantic import ValidationError
+from starlette.requests import Request
+from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from ..direct_calls import DirectCall, DirectCalls
 from ..mcp.host import own_notifier
+from ..mcp.server import McpServer
 
 _PING_SECONDS = 15
 # A legacy client can resume only a stream that has begun.
@@ -52,16 +60,20 @@ JSON_MODE: Any = _JsonMode()
 class _Answer:
     """Stands between the SDK's JSON response and the connection."""
 
-    def __init__(self, send: Send, is_modern: bool, session: bytes | None) -> None:
+    def __init__(
+        self, receive: Receive, send: Send, is_modern: bool, session: bytes | None
+    ) -> None:
+        self.while_wanted = anyio.CancelScope()
+        self._receive = receive
         self._send = send
         self._is_modern = is_modern
         self._session = session
         self._start: Message = {}
         self._is_stream = False
         self._writing = asyncio.Lock()
-        self._pings: asyncio.Task[None] | None = None
+        self._tasks: list[asyncio.Task[None]] = []
         wait = _PING_SECONDS if is_modern else _LEGACY_WAIT_SECONDS
-        self._timer = asyncio.get_running_loop().call_later(wait, self._start_pings)
+        self._timer = asyncio.get_running_loop().call_later(wait, self._keep_open)
 
     async def send(self, message: Message) -> None:
         if message["type"] == "http.response.start":
@@ -80,16 +92,28 @@ class _Answer:
             await self._open((b"content-length", b"%d" % len(event)))
             await self._send({"type": "http.response.body", "body": event})
 
-    async def notify(self, notification: bytes) -> None:
-        await self._write(_EVENT % notification)
+    async def notify(self, notification: JSONRPCNotification) -> None:
+        await self._write(_EVENT % notification.model_dump_json().encode())
+
+    def watch_client(self) -> None:
+        self._tasks.append(asyncio.create_task(self._watch_client()))
 
     def close(self) -> None:
         self._timer.cancel()
-        if self._pings:
-            self._pings.cancel()
+        for task in self._tasks:
+            task.cancel()
 
-    def _start_pings(self) -> None:
-        self._pings = asyncio.create_task(self._ping())
+    def _keep_open(self) -> None:
+        self._tasks.append(asyncio.create_task(self._ping()))
+        if not self._is_modern:  # The SDK watches only a modern client in its JSON mode.
+            self.watch_client()
+
+    async def _watch_client(self) -> None:
+        """Without a session, leaving is the only way to cancel. With one, a client may resume."""
+        while (await self._receive())["type"] != "http.disconnect":
+            pass
+        if not self._start:
+            self.while_wanted.cancel()
 
     async def _ping(self) -> None:
         while not self._start:
@@ -113,10 +137,10 @@ class _Answer:
 
 
 class PlainCalls:
-    def __init__(self, app: ASGIApp, tools: Set[str], *, has_sessions: bool) -> None:
-        """`tools` are those that never ask the host."""
+    def __init__(self, app: ASGIApp, server: McpServer, *, has_sessions: bool) -> None:
         self._app = app
-        self._tools = tools
+        self._tools = server.plain_tools
+        self._direct_calls = DirectCalls(server)
         self._has_sessions = has_sessions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -131,12 +155,30 @@ class PlainCalls:
         if not (can_answer and self._is_plain(scope["body"])):
             await self._app(scope, receive, send)
             return
-        answer = _Answer(send, is_modern, session)
+        answer = _Answer(receive, send, is_modern, session)
         own_notifier.set(answer.notify)
         try:
-            await self._app(scope, receive, answer.send)
+            with answer.while_wanted:
+                call = self._direct_call(scope, receive) if is_modern else None
+                app = await self._answer_directly(call, answer) if call else self._app
+                await app(scope, receive, answer.send)
         finally:
             answer.close()
+
+    def _direct_call(self, scope: Scope, receive: Receive) -> DirectCall | None:
+        try:
+            message = JSONRPCRequest.model_validate_json(scope["body"], by_name=False)
+        except ValidationError:
+            return None
+        return self._direct_calls.take(message, Request(scope, receive))
+
+    async def _answer_directly(self, call: DirectCall, answer: _Answer) -> Response:
+        assert call.context.request
+        await call.context.request.body()  # Before the watch, which would take it.
+        answer.watch_client()
+        message = (await self._direct_calls.answer(call)).model_dump(exclude_unset=True)
+        # In ASCII, as the SDK writes it.
+        return Response(json.dumps(message, separators=(",", ":")), media_type="application/json")
 
     def _is_plain(self, body: bytes) -> bool:
         try:

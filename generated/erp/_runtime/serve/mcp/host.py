@@ -11,11 +11,11 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from ...common.values import encode_json
 from ...model.context import Answer, Host, Interruption
 
 Context = ServerRequestContext[Any, Any]
-own_notifier = ContextVar[Callable[[bytes], Awaitable[None]] | None]("own_notifier", default=None)
+Notify = Callable[[types.JSONRPCNotification], Awaitable[None]]
+own_notifier = ContextVar[Notify | None]("own_notifier", default=None)
 """Sends a notification in a call for which the SDK keeps no way back to the host."""
 _CONFIRM = "confirm"
 # Codex, with full access, accepts a form without fields and asks nobody.
@@ -70,7 +70,7 @@ class McpHost(Host):
             )
             sent = types.ProgressNotification(params=params)
             fields = sent.model_dump(by_alias=True, exclude_none=True)
-            await notify(encode_json({"jsonrpc": "2.0", **fields}))
+            await notify(types.JSONRPCNotification(jsonrpc="2.0", **fields))
 
 
 def _agrees(answer: types.ElicitResult) -> bool:

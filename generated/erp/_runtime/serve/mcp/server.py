@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import mcp_types as types
 from mcp.server import Server
 
+from ...call.builtin import Builtin
+from ...call.hooks import SOURCE as HOOKS_SOURCE
 from ...contract.names import DRY_RUN, SEMANTIC_KERNEL
 from ...model.caller import Caller
 from ...model.context import CallContext, Result
@@ -23,12 +25,26 @@ if TYPE_CHECKING:
     from .tasks import Tasks
 
 
+def _plain_tools(service: Service) -> set[str]:
+    """Reads that need no confirmation, summary, link or job, and call no other tool that might."""
+    if service.credentials:
+        return set()
+    return {
+        tool.name
+        for tool in service.registry.tools.values()
+        if (tool.risk, tool.policy) == ("read", "allow")
+        and not (isinstance(tool, Builtin) or tool.source == HOOKS_SOURCE)
+        and not (tool.entry.summarize or tool.entry.job)
+    }
+
+
 class McpServer:
     def __init__(self, service: Service, caller_of: Callable[[Context], Caller]) -> None:
         self._service = service
         self._caller_of = caller_of
         self._process_session = secrets.token_hex(8)
         self._for_semantic_kernel = service.environment.get("MCPGEN_HOST") == SEMANTIC_KERNEL
+        self.plain_tools = _plain_tools(service)
         settings = service.settings
         self.sdk: Server[Any] = Server(
             service.name,
@@ -39,7 +55,7 @@ class McpServer:
             # No schema mirrors an argument into a header. Without this, each call lists the tools.
             get_tool_input_schema=lambda _: None,
             on_list_tools=self._list_tools,
-            on_call_tool=self._call_tool,
+            on_call_tool=self.call_tool,
         )
         if settings.prompts or settings.has_resources:
             from .resources import serve_resources
@@ -58,6 +74,7 @@ class McpServer:
             from .mock_results import mark_results
 
             self.sdk.middleware.append(mark_results)
+        self.watches_every_call = bool(self.sdk.middleware)
         if service.jobs:
             from . import tasks
 
@@ -84,7 +101,7 @@ class McpServer:
         # Private, since each caller's roles give another list.
         return {"resultType": "complete", "tools": tools, "ttlMs": 0, "cacheScope": "private"}
 
-    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Any:
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> Any:
         params.arguments = await exact_arguments(context) or params.arguments
         call_context = self.context_of(context)
         host = call_context.host = McpHost(context, params)

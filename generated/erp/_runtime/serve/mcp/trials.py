@@ -34,16 +34,16 @@ class TrialServer(McpServer):
         finally:
             await asyncio.gather(*(trial.end() for trial in self._lanes.values()))
 
-    async def _call_tool(self, context: Context, params: types.CallToolRequestParams) -> Any:
+    async def call_tool(self, context: Context, params: types.CallToolRequestParams) -> Any:
         if not (name := str((context.meta or {}).get(MOCK_TRIAL) or "")):
-            return await super()._call_tool(context, params)
+            return await super().call_tool(context, params)
         lane = name.partition("/")[0]
         trial = earlier = self._lanes.get(lane)
         if trial is None or trial.name != name:
             trial = self._lanes[lane] = _Trial(name, self._service.folder, self._caller_of)
             if earlier:
                 await earlier.end()
-        return await trial.server._call_tool(context, params)
+        return await trial.server.call_tool(context, params)
 
 
 class _Trial:

@@ -66,11 +66,13 @@ def read_table(
         return None
     wanted, others, is_regular = [], [], not re.search("[=<{]", line[1]) and line.start(1) <= 1
     has_cells = False
+    may_be_letter = " " in line[1]  # Its last word is then a greeting or a name.
     for row in rows:
         is_regular &= len(row) == len(headings)
         # A lone cell is a note, such as "(2 rows)", unless the text was cut off there.
-        if len(row) == 1 < len(headings) and not _is_cut(text, row[0]):
+        if len(row) == 1 < len(headings) and not _is_cut(text, row[0], may_be_letter):
             continue
+        may_be_letter = False
         is_labelled = bool(values) and any(
             could_be_name(label := text[cell.start : cell.end].strip()) and wants(label)
             for index, cell in enumerate(row)
@@ -92,9 +94,11 @@ def read_table(
     return Table(wanted, others, is_regular and (has_cells or bool(wanted)))
 
 
-def _is_cut(text: str, cell: Cell) -> bool:
-    is_last = cell.end == len(text)
-    return is_last and (cell.is_quoted or text.endswith("…") or text.find(" ", cell.start) < 0)
+def _is_cut(text: str, cell: Cell, may_be_letter: bool) -> bool:
+    if cell.end < len(text):
+        return False
+    is_marked = cell.is_quoted or text.endswith("…")
+    return is_marked or (not may_be_letter and text.find(" ", cell.start) < 0)
 
 
 def _rows(text: str, position: int, delimiter: str) -> Iterator[list[Cell]]:

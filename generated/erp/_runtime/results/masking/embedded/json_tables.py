@@ -1,10 +1,8 @@
 """Finds the cells of wanted columns in JSON inside a text, where a table is given as lists."""
 
-import re
 from array import array
 from collections import deque
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 from ....common.values import MAX_NESTING
@@ -17,19 +15,14 @@ from .escapes import STRING, unescaped
 _OUTSIDE = Run(r"[^\[{]")
 _BETWEEN = Run(r"[\s,:]")
 _SCALAR = Run(r"""[^\s,:\[\]{}"']""")
-_NO_VALUE = re.compile("null|None|[Tt]rue|[Ff]alse")
+_CONSTANTS = {"null": None, "None": None} | dict.fromkeys(("true", "True", "false", "False"), True)
 
 
 class _Row(list[Any]):
-    __slots__ = ("places",)
+    __slots__ = ("places", "start")
+    start: int
     places: "array[int]"
     """The start and the end of each item."""
-
-
-@dataclass(slots=True)
-class _Open:
-    start: int
-    items: _Row
 
 
 class JsonTables:
@@ -37,8 +30,9 @@ class JsonTables:
 
     def __init__(self, text: str, wants: Callable[[str], bool]) -> None:
         self._text, self.covers = text, wants
-        self._open: deque[_Open] = deque(maxlen=MAX_NESTING)
-        self._spans: list[Span] = []
+        self._open: deque[_Row] = deque(maxlen=MAX_NESTING)
+        self._by_table: dict[int, list[Span]] = {}
+        """By where each starts. The object around a list may yet show that it has no headings."""
 
     def spans(self) -> list[Span]:
         text, position = self._text, 0
@@ -46,13 +40,13 @@ class JsonTables:
             position = self._take(position)
         while self._open:
             self._close(len(text))
-        return self._spans
+        return [span for spans in self._by_table.values() for span in spans]
 
     def _take(self, start: int) -> int:
         text, mark = self._text, self._text[start]
         if mark in "[{":
-            self._open.append(_Open(start, items := _Row()))
-            items.places = array("q")
+            self._open.append(items := _Row())
+            items.start, items.places = start, array("q")
             return start + 1
         if mark in "]}":
             self._close(start + 1)
@@ -63,26 +57,28 @@ class JsonTables:
             self._add(unescaped(text[start + 1 : min(end, start + 2 * LONGEST_NAME)]), start, end)
             return end + 1
         end = _SCALAR.end(text, start)
-        self._add(None if _NO_VALUE.fullmatch(text, start, end) else 0, start, end)
+        self._add(_CONSTANTS.get(text[start : min(end, start + LONGEST_NAME)], 0), start, end)
         return end
 
     def _add(self, value: Any, start: int, end: int) -> None:
         if self._open:
-            self._open[-1].items.append(value)
-            self._open[-1].items.places.extend((start, end))
+            self._open[-1].append(value)
+            self._open[-1].places.extend((start, end))
 
     def _close(self, end: int) -> None:
-        closed = self._open.pop()
-        items, value = closed.items, None
-        if self._text[closed.start] == "{":
+        items = self._open.pop()
+        value: Any = items
+        if self._text[items.start] == "{":
             members = zip(items[::2], items[1::2], strict=False)
             value = {key: item for key, item in members if isinstance(key, str)}
-        if items:
-            for row, index in tables.hidden_cells(items if value is None else value, self):
-                assert isinstance(row, _Row)
-                self._hide(*row.places[2 * index : 2 * index + 2])
-        self._add(items if value is None else value, closed.start, end)
+            for key in tables.keys_without_heading_row(value):
+                self._by_table.pop(value[key].start, None)
+        if items and (spans := [self._span(*cell) for cell in tables.hidden_cells(value, self)]):
+            self._by_table[items.start] = spans
+        self._add(value, items.start, end)
 
-    def _hide(self, start: int, end: int) -> None:
+    def _span(self, row: tables.Row, index: int) -> Span:
+        assert isinstance(row, _Row)
+        start, end = row.places[2 * index : 2 * index + 2]
         is_string, is_cut = self._text[start] in STRING, end == len(self._text)
-        self._spans.append(Span(start + is_string, end, "" if is_string else '"', is_cut))
+        return Span(start + is_string, end, "" if is_string else '"', is_cut)

@@ -21,7 +21,8 @@ _TOKEN = (
 )
 # Every token holds a mark, and starts no earlier than the last word before that mark.
 _MARKS = r'<"{}\\&%=:'
-_FAR_FROM_MARKS = rf"(?:[^{_MARKS}]{{512}}(?=[^{_MARKS}]{{512}})){{0,64}}+"
+_NO_MARK_SOON = rf"(?=[^{_MARKS}]{{512}})(?!(?s:.){{256}}\s{{256}})"  # Blanks may lead up to one.
+_FAR_FROM_MARKS = rf"(?:[^{_MARKS}]{{512}}{_NO_MARK_SOON}){{0,64}}+"
 _BLANKS = r"(?:(?<=[^\[,])\s{1,1024}+)?+"
 _WORDS = rf"(?:[^{_MARKS}]{{0,1024}}\s(?=\w))?+"
 
