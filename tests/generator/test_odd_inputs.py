@@ -8,7 +8,9 @@ import pytest
 from mcpgen.building.assembling import load_server
 from mcpgen.building.inputs import open_input
 from mcpgen.diagnostics import Diagnostics, InputError
+from mcpgen.documents import load_document
 from mcpgen.naming import UniqueNames, unique
+from mcpgen.sources.openapi.patches import patched
 from mcpgen.sources.recordings.calls import Recording
 from mcpgen.sources.recordings.converting import convert, read_recording
 from mcpgen.sources.recordings.privacy import PrivateValues
@@ -259,3 +261,17 @@ def test_a_table_moved_to_another_database_leaves_its_namesake(tmp_path, schema)
     )
     tables = columns(load(tmp_path, "a.sql", script)[0])
     assert (tables.pop("archive.t"), *tables.values()) == (["past"], ["live"])
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [({"update": {"b": 2}}, {"200": {"a": 1, "b": 2}}), ({"remove": True}, {})],
+)
+def test_a_patch_may_select_a_status_by_its_number(tmp_path, action, expected):
+    files = {
+        "spec.json": {"responses": {"200": {"a": 1}}},
+        "patch.json": {"actions": [{"target": "$.responses[200]", **action}]},
+    }
+    write_files(tmp_path, files)
+    spec, patch = (load_document(tmp_path / name) for name in files)
+    assert patched(spec, patch, Diagnostics()).data == {"responses": expected}

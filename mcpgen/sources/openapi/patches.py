@@ -89,7 +89,7 @@ class _Action:
             if match.parent is None:
                 raise self._error("the whole spec cannot be removed", "target", "select a part")
             holder: Any = match.parent.obj
-            del holder[match.parts[-1]]
+            del holder[_key(match)]
 
     def _change(self, match: jsonpath.JSONPathMatch, update: Any) -> None:
         if isinstance(match.obj, list):
@@ -101,7 +101,7 @@ class _Action:
             _merge(match.obj, update)
         elif match.parent is not None:
             holder: Any = match.parent.obj
-            holder[match.parts[-1]] = update
+            holder[_key(match)] = update
 
     def _error(self, message: str, key: str, fix: str) -> InputError:
         return unusable("bad-patch", message, self._patch.locate((*self._keys, key)), fix)
@@ -109,7 +109,13 @@ class _Action:
 
 def _is_value(match: jsonpath.JSONPathMatch) -> bool:
     holder = match.parent.obj if match.parent else []
-    return isinstance(holder, list) or (isinstance(holder, dict) and match.parts[-1] in holder)
+    return isinstance(holder, list) or (isinstance(holder, dict) and _key(match) in holder)
+
+
+def _key(match: jsonpath.JSONPathMatch) -> int | str:
+    """The library lets `responses[200]` select the key "200"."""
+    is_member = match.parent is not None and isinstance(match.parent.obj, dict)
+    return str(match.parts[-1]) if is_member else match.parts[-1]
 
 
 def _index(parts: tuple[int | str, ...]) -> int:
