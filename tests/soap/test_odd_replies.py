@@ -33,6 +33,14 @@ def test_a_referred_element_may_stand_before_the_result():
     assert read("encoded", '<result href="#a"/>', before).data == {"count": 7}
 
 
+def test_a_result_that_is_referred_back_to_stays_the_result():
+    entries = (
+        '<t:GetResponse id="r"><result><count>7</count></result></t:GetResponse>'
+        '<multiRef id="unused"><owner href="#r"/></multiRef>'
+    )
+    assert read_soap("encoded", "text/xml", envelope(entries).encode()).data == {"count": 7}
+
+
 def test_an_independent_element_of_soap_12_is_no_part_of_the_result():
     marks = 'xmlns:n="http://www.w3.org/2003/05/soap-encoding"'
     before = f'<multiRef {marks} n:id="a"><count>7</count></multiRef>'
