@@ -147,6 +147,22 @@ def test_a_read_sees_what_was_committed_since_the_last(shop):
         assert shop.data("pets_get", {"id": 2})["name"] == name
 
 
+@only("mysql")
+def test_reads_stay_fresh_and_read_only_where_the_server_chains_transactions(shop, tmp_path):
+    folder = build(tmp_path, shop.overlay, {"shop.sql": DDL})
+    with ExitStack() as stack:
+        shop.database.run("SET GLOBAL completion_type = 'CHAIN'")
+        stack.callback(shop.database.run, "SET GLOBAL completion_type = 'NO_CHAIN'")
+        chained = stack.enter_context(serve(folder))
+        for _ in range(2):  # On a new connection, and after a write.
+            for _ in range(2):
+                assert "read only" in chained.error("noted_list")["message"].lower()
+            for name in ("Kit", "Tom"):
+                shop.database.run(f"UPDATE pets SET name = '{name}' WHERE id = 2")
+                assert chained.data("pets_get", {"id": 2})["name"] == name
+            chained.data("visits_create", {"pet": 1})
+
+
 def end_sessions(shop):
     end = "SELECT pg_terminate_backend({})" if shop.dialect == "postgres" else "KILL {}"
     for (number,) in shop.database.run(OWN_SESSIONS[shop.dialect]):
