@@ -19,6 +19,8 @@ INSERT INTO pets SELECT n, 'pet ' || n, 19.90, '2024-01-02' FROM generate_series
 CREATE FUNCTION note() RETURNS int AS 'INSERT INTO visits VALUES (0) RETURNING 1' LANGUAGE sql;
 CREATE FUNCTION litter() RETURNS int LANGUAGE plpgsql AS $$ BEGIN
     SET work_mem = '77MB'; PERFORM pg_advisory_lock(1); RETURN 1; END $$;
+CREATE PROCEDURE visit(pet int) LANGUAGE plpgsql AS $$ BEGIN
+    INSERT INTO visits VALUES (pet); COMMIT; PERFORM 1 / (pet - 9); END $$;
 ALTER DATABASE shop SET datestyle = 'German';
 """
 VIEWS = """
@@ -47,10 +49,12 @@ def shop(tmp_path_factory):
             "queries": {
                 "q_note": "SELECT note()",
                 "q_litter": "SELECT litter()",
+                "q_visit": {"sql": "CALL visit(:pet)", "params": {"pet": {"type": "integer"}}},
                 "q_name": {"sql": "SELECT name FROM pets WHERE id = :id", "params": {"id": {}}},
             },
             "tools": {
                 **{name: {"risk": "read"} for name in ("q_note", "q_litter")},
+                "q_visit": {"risk": "write", "enabled": True},
                 "sleepy.count": {"limits": {"timeout": 2}},
                 "visits.create": {"enabled": True},
             },
@@ -77,6 +81,7 @@ def test_the_database_refuses_a_read_that_writes(shop):
         assert "in a read-only transaction" in shop.session.error(tool)["message"]
     assert shop.database.run("SELECT * FROM visits WHERE pet = 0") == []
     (limits,) = shop.session.data("limits_list")
+    shop.pooler.run("RESET default_transaction_read_only; RESET statement_timeout")
     assert limits["read_only"] == "on" and limits["timeout"] != "0"
 
 
@@ -96,6 +101,14 @@ def test_nothing_is_left_in_the_session(shop):
     ):
         shop.session.call(tool, arguments)
         assert shop.pooler.run(SESSION) == before, tool
+
+
+@pytest.mark.parametrize(("pet", "outcome"), [(8, "data"), (9, "error")])
+def test_a_procedure_that_commits_has_its_settings_reset(shop, pet, outcome):
+    before = shop.pooler.run(SESSION)
+    assert outcome in shop.session.call("q_visit", {"pet": pet})
+    assert shop.database.run(f"SELECT * FROM visits WHERE pet = {pet}") == [(pet,)]
+    assert shop.pooler.run(SESSION) == before
 
 
 def test_the_database_itself_stops_a_slow_read(shop):
