@@ -104,7 +104,8 @@ def _result(
     if message.encoded:
         # Beside the result, an entry with an id is only there to be referred to.
         entries = [e for e in entries if e.get(_ROOT) != "0"]
-        if len(entries) > 1 and id_of(entries[0]):
+        is_named = entries and local(entries[0].tag) == local(message.wrapper or "")
+        if len(entries) > 1 and id_of(entries[0]) and not is_named:
             entries.sort(key=reader.references.is_referred_to)
         entries[1:] = [entry for entry in entries[1:] if not id_of(entry)]
     if own_text(body).strip():

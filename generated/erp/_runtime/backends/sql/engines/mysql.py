@@ -51,8 +51,10 @@ class Mysql(Engine):
         connection.query(
             "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES'), "
             "max_sort_length = CAST(GREATEST(@@max_sort_length, 8192) AS UNSIGNED), "
-            f"group_concat_max_len = {MAX_REPLY_BYTES}"
+            f"group_concat_max_len = {MAX_REPLY_BYTES}, completion_type = 'NO_CHAIN'"
         )
+        # An open transaction would keep its snapshot and its right to write, whatever is set later.
+        connection.rollback()
 
     def begin(self, connection: Any, work: Work) -> None:
         connection.mcpgen_settings = None

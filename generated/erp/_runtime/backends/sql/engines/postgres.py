@@ -25,6 +25,7 @@ _SETTINGS = {
     "intervalstyle": "iso_8601",
     "extra_float_digits": 3,
 }
+_RESET = "".join(f"; RESET {name}" for name in ("statement_timeout", *_SETTINGS))
 _SET_LOCALLY = "SELECT " + ", ".join(
     f"pg_catalog.set_config('{name}', '{value}', true)"
     for name, value in {"statement_timeout": "%d", **_SETTINGS}.items()
@@ -55,9 +56,8 @@ class Postgres(Engine):
     errors_abort_transaction = True
     routes_inserts = True
     needs_ping = False
-    sends_ahead = (
-        sys.platform != "win32"
-    )  # Its event loop cannot watch a socket for another reader.
+    # The event loop of Windows cannot watch a socket for another reader.
+    sends_ahead = sys.platform != "win32"
 
     @cached_property
     def selects_alone(self) -> bool:  # type: ignore[override]
@@ -71,6 +71,7 @@ class Postgres(Engine):
 
         connection.rollback()
         connection.autocommit = True  # `begin` opens each transaction itself, in one round trip.
+        connection.mcpgen_set_for_session = False
         adapters = connection.adapters
         notices = connection.mcpgen_notices = []
         connection.add_notice_handler(
@@ -95,6 +96,7 @@ class Postgres(Engine):
         scope = "SESSION" if alone else "LOCAL"
         steps += [f"SET {scope} {name} = {value}" for name, value in settings.items()]
         connection.execute("; ".join(steps))
+        connection.mcpgen_set_for_session = alone
 
     def select_alone(
         self, connection: Any, work: Work, sql: str, parameters: dict[str, Any], count: int | None
@@ -137,7 +139,8 @@ class Postgres(Engine):
     def release(self, connection: Any) -> None:
         # In one message, or a pooler could give the rest to another session.
         ending = "" if connection.info.transaction_status.name == "IDLE" else "ROLLBACK; "
-        connection.execute(f"{ending}CLOSE ALL; SELECT pg_advisory_unlock_all()")
+        reset = _RESET if connection.mcpgen_set_for_session else ""
+        connection.execute(f"{ending}CLOSE ALL; SELECT pg_advisory_unlock_all(){reset}")
 
     def message(self, error: Exception) -> str:
         diagnostics = getattr(error, "diag", None)
