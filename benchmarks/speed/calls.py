@@ -1,35 +1,72 @@
 """Calls a second, with sixteen in flight."""
 
+import time
 from collections.abc import Sequence
-from functools import partial
+from contextlib import AsyncExitStack
+from statistics import median
 
 from .bench import ROOT, Bench, floor, python_with, report
-from .client import Contender, connected
+from .client import Client, Contender, connected
 
-_WARM_UP, _SECONDS = 300, 3
+# Node.js compiles hot code only after a while.
+_WARM_UP_SECONDS, _WARM_UP_CALLS = 2, 200
+_TURNS, _TURN_SECONDS = 8, 0.4
 
 
-async def _throughput(contender: Contender, *, era: str, http: bool) -> list[float]:
-    async with connected(contender, era=era, http=http) as client:
-        await client.list_tools()
-        await client.calls_per_second(contender, _WARM_UP)
-        count = round(await client.calls_per_second(contender, _WARM_UP) * _SECONDS)
+class _Runner:
+    def __init__(self, contender: Contender, client: Client) -> None:
+        self._contender, self._client = contender, client
+        self._calls_a_turn = 0
+        self._seconds = self._processor_seconds = 0.0
+
+    async def warm_up(self) -> None:
+        await self._client.list_tools()
+        end = time.monotonic() + _WARM_UP_SECONDS
+        while time.monotonic() < end:
+            rate = await self._client.calls_per_second(self._contender, _WARM_UP_CALLS)
+            self._calls_a_turn = round(rate * _TURN_SECONDS)
+
+    async def take_turn(self) -> None:
+        client, count = self._client, self._calls_a_turn
         before = sum(client.process.cpu_times()[:2])
-        rate = await client.calls_per_second(contender, count)
-        return [rate, (sum(client.process.cpu_times()[:2]) - before) / count * 1000]
+        self._seconds += count / await client.calls_per_second(self._contender, count)
+        self._processor_seconds += sum(client.process.cpu_times()[:2]) - before
+
+    def figures(self) -> tuple[float, float]:
+        calls = self._calls_a_turn * _TURNS
+        return calls / self._seconds, self._processor_seconds / calls * 1000
 
 
-async def _compare(
+async def _run(contenders: Sequence[Contender], era: str, http: bool) -> list[tuple[float, float]]:
+    """Turns are short, since a shared machine's speed changes within seconds."""
+    async with AsyncExitStack() as stack:
+        runners = [
+            _Runner(each, await stack.enter_async_context(connected(each, era=era, http=http)))
+            for each in contenders
+        ]
+        for runner in runners:
+            await runner.warm_up()
+        for runner in runners * _TURNS:
+            await runner.take_turn()
+        return [runner.figures() for runner in runners]
+
+
+async def race(
     bench: Bench,
     title: str,
     contenders: Sequence[Contender],
     era: str = "legacy",
     http: bool = False,
 ) -> None:
-    rows = await bench.medians(contenders, partial(_throughput, era=era, http=http))
-    peer = rows[contenders[1].name][0]
+    """The second contender is the peer."""
+    runs = [await _run(contenders, era, http) for _ in range(bench.runs)]
+    rows = {}
+    for index, contender in enumerate(contenders):
+        rates, costs = zip(*(run[index] for run in runs), strict=True)
+        ratios = [rate / run[1][0] for rate, run in zip(rates, runs, strict=True)]
+        rows[contender.name] = [*map(median, (rates, costs, ratios)), min(ratios), max(ratios)]
     heading = ["calls a second", "server CPU, ms a call", f"times {contenders[1].name}"]
-    report(title, heading, {name: [*figures, figures[0] / peer] for name, figures in rows.items()})
+    report(title, [*heading, "lowest", "highest"], rows)
 
 
 def rest_contenders(bench: Bench) -> list[Contender]:
@@ -41,13 +78,13 @@ def rest_contenders(bench: Bench) -> list[Contender]:
 async def stdio(bench: Bench) -> None:
     contenders = [*rest_contenders(bench), floor(), floor("--pipes")]
     for era in ("legacy", "modern"):
-        await _compare(bench, f"REST over stdio, {era} client", contenders, era)
+        await race(bench, f"REST over stdio, {era} client", contenders, era)
 
 
 async def http(bench: Bench) -> None:
     contenders = [*rest_contenders(bench), floor()]
     for era in ("legacy", "modern"):
-        await _compare(bench, f"REST over HTTP, {era} client", contenders, era, http=True)
+        await race(bench, f"REST over HTTP, {era} client", contenders, era, http=True)
 
 
 async def soap(bench: Bench) -> None:
@@ -60,7 +97,7 @@ async def soap(bench: Bench) -> None:
     peer = Contender(
         "spec2openapi", command, "QueryOrder", arguments, {"FASTMCP_CHECK_FOR_UPDATES": "off"}
     )
-    await _compare(bench, "SOAP over stdio", [ours, peer])
+    await race(bench, "SOAP over stdio", [ours, peer])
 
 
 async def memory(bench: Bench) -> None:

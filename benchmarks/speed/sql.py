@@ -14,7 +14,7 @@ from typing import Any
 from tests.support import databases
 
 from .bench import Bench, peers_folder
-from .calls import _compare
+from .calls import race
 from .client import Contender
 
 _DBHUB = "@bytebase/dbhub@2.1.0"
@@ -38,14 +38,16 @@ async def postgres(bench: Bench) -> None:
     with databases.postgres() as database:
         database.run(_DDL + _FILL)
         url = f"postgresql://admin@127.0.0.1:{database.port}/shop"
-        await _race(bench, "PostgreSQL", "postgres", url, f"{url}?sslmode=disable")
+        await _one_row(bench, "PostgreSQL", "postgres", url, f"{url}?sslmode=disable")
 
 
 async def mysql(bench: Bench) -> None:
     with databases.mysql() as database:
         database.run(_DDL + _FILL)
         url = f"mysql://root@127.0.0.1:{database.port}/shop"
-        await _race(bench, "MySQL", "mysql", f"{url}?ssl-mode=DISABLED", f"{url}?sslmode=disable")
+        await _one_row(
+            bench, "MySQL", "mysql", f"{url}?ssl-mode=DISABLED", f"{url}?sslmode=disable"
+        )
 
 
 async def sqlite(bench: Bench) -> None:
@@ -53,11 +55,11 @@ async def sqlite(bench: Bench) -> None:
     with closing(sqlite3.connect(path)) as database:
         database.executescript(_DDL + _FILL)
     url = f"sqlite:///{path.as_posix()}"
-    await _race(bench, "SQLite", "sqlite", url, url)
+    await _one_row(bench, "SQLite", "sqlite", url, url)
 
 
-async def _race(bench: Bench, title: str, dialect: str, url: str, peer_url: str) -> None:
-    await _compare(bench, f"One {title} row over stdio", contenders(bench, dialect, url, peer_url))
+async def _one_row(bench: Bench, title: str, dialect: str, url: str, peer_url: str) -> None:
+    await race(bench, f"One {title} row over stdio", contenders(bench, dialect, url, peer_url))
 
 
 def contenders(bench: Bench, dialect: str, url: str, peer_url: str) -> list[Contender]:
