@@ -86,7 +86,9 @@ def may_be_credential(name: str) -> bool:
 @lru_cache(maxsize=1024)
 def mentions_credential(name: str) -> bool:
     """For what the server itself sends to sign in, and for the debug log."""
-    return may_be_credential(name) or bool(_MENTION.search(name) or _SHORT_CODE.search(_snake(name)))
+    return may_be_credential(name) or bool(
+        _MENTION.search(name) or _SHORT_CODE.search(_snake(name))
+    )
 
 
 def signs_address(name: str, value: str) -> bool:

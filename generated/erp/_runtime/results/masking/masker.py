@@ -60,7 +60,9 @@ class Masker:
 
     def message(self, value: Any, arguments: Any = None) -> Any:
         """An error, a preview or a log line, where a hidden value may be quoted in any form."""
-        hidden = {*self._hidden_in(arguments, self._fields), *self._hidden_in(value, None)}
+        hidden = set(self._hidden_in(value, None))
+        if arguments:
+            hidden.update(self._hidden_in(arguments, self._fields))
         known: list[Find] = [credentials(self._secrets_in_use(), SHORTEST_IN_MESSAGES).spans]
         known += [Literals(hidden, SHORTEST_IN_MESSAGES).spans] if hidden else []
         return self._masked(self._walk_for_messages(known), value)
