@@ -11,7 +11,7 @@ from tests.authoring.steps import succeed, uncomment_queries
 from tests.support import serve
 from tests.support.databases import PASSWORD, USER, mariadb, mysql, postgres
 
-pytestmark = pytest.mark.usefixtures("project")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
 TABLES = """
     CREATE TABLE staff (id int PRIMARY KEY, name varchar(9), pay int NOT NULL);
     CREATE TABLE vault (id int PRIMARY KEY, amount int);

@@ -10,7 +10,7 @@ from tests.sql.direct import read
 from tests.support import mcpgen
 from tests.support.databases import PASSWORD, mariadb, mysql, postgres
 
-pytestmark = pytest.mark.usefixtures("project")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("project")]
 COMMON = """
     CREATE TABLE orders (id int PRIMARY KEY, buyer int, FOREIGN KEY (buyer) REFERENCES people (id));
     CREATE VIEW callable AS SELECT id, lxfs AS line FROM people WHERE lxfs LIKE '1%';

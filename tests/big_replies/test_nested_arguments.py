@@ -17,6 +17,8 @@ from tests.support import Upstream, build, operation, rest_spec, serve_http
 from tests.support.bytecode import share_bytecode
 from tests.support.serving import audit_lines, server_environment
 
+pytestmark = pytest.mark.slow
+
 VERSION = "2026-07-28"
 META = {
     "io.modelcontextprotocol/protocolVersion": VERSION,

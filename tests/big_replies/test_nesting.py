@@ -12,6 +12,8 @@ from tests.support.databases import postgres
 from tests.support.serving import audit_lines
 from tests.support.small_wsdl import small_wsdl
 
+pytestmark = pytest.mark.slow
+
 LIMIT = 200
 # Around the depth that one result may have, the limit, pydantic's and Python's own.
 ALLOWED = (100, 148, 149, 150, 151, 197, 199, 200)
@@ -246,7 +248,6 @@ def test_a_json_column_is_data_or_masked_text(deep):
             assert whole_text(deep, listed) == f"[{row(depth)}]"
 
 
-@pytest.mark.slow
 def test_postgres_gives_a_json_column_as_sqlite_does(tmp_path):
     ddl = "CREATE TABLE trees (id int PRIMARY KEY, tree json);"
     source = {"sql": "a.sql", "dialect": "postgres", "url": "${URL}"}

@@ -11,6 +11,8 @@ from tests.support import Upstream, build, operation, rest_spec, serve
 from tests.support.serving import wait_until
 from tests.support.small_wsdl import small_wsdl
 
+pytestmark = pytest.mark.slow
+
 PADDING = "x" * HUGE
 PATIENCE = 20
 DEADLINE = 4

@@ -15,6 +15,8 @@ from tests.support import Upstream, build, connect, operation, rest_spec, serve,
 from tests.support.serving import wait_until
 from tests.support.small_wsdl import small_wsdl
 
+pytestmark = pytest.mark.slow
+
 COUNT = 20_011
 NOTE = "旺财 " + "x" * 80
 ROWS = [{"id": str(n), "phone": f"138{n:08}", "note": NOTE} for n in range(COUNT)]
@@ -208,7 +210,6 @@ def test_a_huge_soap_reply_that_breaks_off_is_asked_for_again(big, upstream):
     assert big.data("get_rows")["row"][0] == FIRST
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux's peak memory")
 def test_four_replies_of_31_megabytes_fit_in_600(tmp_path, upstream):
     rows = ",".join([AS_JSON[1:-1]] * (31 * 2**20 // len(AS_JSON.encode())))

@@ -13,9 +13,12 @@ import yaml
 
 from tests.support import ROOT, Upstream, mcpgen, write_files
 
-pytestmark = pytest.mark.skipif(
-    not (shutil.which("git") and shutil.which("bash")), reason="needs git and bash"
-)
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(
+        not (shutil.which("git") and shutil.which("bash")), reason="needs git and bash"
+    ),
+]
 EXAMPLES = ROOT / "examples" / "ci"
 ACTION = yaml.safe_load((ROOT / "action.yml").read_bytes())
 OVERLAY = "name: shop\nsources: {api: {openapi: ../api.json, tools: {getB: {description: B.}}}}\n"

@@ -12,6 +12,8 @@ from tests.support import Upstream, serve
 from tests.support.redis import redis_server
 from tests.support.serving import free_port, wait_until
 
+pytestmark = pytest.mark.slow
+
 HOOKS = """
 import os
 from _runtime import ToolError

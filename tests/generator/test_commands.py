@@ -16,6 +16,8 @@ from tests.support import (
     serve,
 )
 
+pytestmark = pytest.mark.slow
+
 SPEC = rest_spec({"GET /find": "find", "POST /pay": operation("pay", body={"amount": "number"})})
 OVERLAY = """
 name: shop

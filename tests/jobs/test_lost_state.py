@@ -12,7 +12,10 @@ from tests.jobs.depot import SPEC, ended, overlay, replica, until
 from tests.support import build
 from tests.support.serving import log_file
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(sys.platform == "win32", reason="an open file cannot be deleted"),
+]
 TOOLS = {
     "scan": {"job": True},
     "post": {"job": True},
@@ -125,7 +128,6 @@ def test_a_folder_that_is_moved_to_another_server_repeats_no_write(folder, tmp_p
     assert [len(depot.arrivals(key)) for key in ("moved job", "moved order")] == [1, 1]
 
 
-@pytest.mark.slow
 def test_nobody_waits_for_ever_for_a_locked_folder(folder, tmp_path):
     fcntl = pytest.importorskip("fcntl")
     with replica(folder, MCPGEN_STATE_DIR=str(tmp_path)) as session:

@@ -21,6 +21,8 @@ from mcpgen.overlay.loading import load_overlay
 from tests.support import Upstream, mcpgen, operation, rest_spec, serve, write_files
 from tests.support.small_wsdl import small_wsdl
 
+pytestmark = pytest.mark.slow
+
 ROWS = [{"id": number, "name": f"Part {number}"} for number in range(1, 46)]
 PERSON = {"id": 7, "mobile": "13812345678", "note": "Write to li.wei@example.com", "status": "open"}
 NUMBERED = {"page": "integer", "pageSize": "integer"}

@@ -9,6 +9,8 @@ from tests.mock.shop import build_shop
 from tests.support import Upstream, mcpgen, write_files
 from tests.support.serving import server_environment
 
+pytestmark = pytest.mark.slow
+
 READ = {"tool": "order", "arguments": {"orderId": "7"}}
 NOTE = {"tool": "add_note", "arguments": {"customer": 1}}
 COUNT = {"tool": "public_notes_count", "arguments": {}}

@@ -195,6 +195,7 @@ def test_a_broken_patch_gets_its_line(tmp_path, patch, line):
 
 
 @needs_corpus
+@pytest.mark.slow
 def test_every_operation_of_the_corpus_is_offered_with_a_schema_that_compiles():
     with (CORPUS / "manifest.tsv").open(encoding="utf-8") as manifest:
         rows = [row for row in csv.DictReader(manifest, delimiter="\t") if row["kind"] == "openapi"]

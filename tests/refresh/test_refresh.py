@@ -9,6 +9,8 @@ import pytest
 
 from tests.support import Upstream, databases, mcpgen, operation, rest_spec
 
+pytestmark = pytest.mark.slow
+
 OVERLAY = Path("specs/shop.mcpgen.yaml")
 LOGIN_PAGE = (200, b"<!doctype html><html><form>Sign in</form></html>", {})
 PAGED = operation("listOrders", query={"offset": "integer", "limit": "integer"})

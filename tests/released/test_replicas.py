@@ -9,6 +9,8 @@ import pytest
 from tests.released import shop
 from tests.support.redis import redis_server
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.mark.parametrize("store", shop.STORES)
 def test_the_old_server_refuses_a_new_result_and_the_new_reads_an_old_one(

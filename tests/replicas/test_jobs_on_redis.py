@@ -6,6 +6,8 @@ from tests.jobs.depot import BUILD, SPEC, Depot, ended, overlay, replica, until
 from tests.support import build
 from tests.support.serving import audit_lines
 
+pytestmark = pytest.mark.slow
+
 TOOLS = {"scan": {"job": True}, "post": {"job": True}, "startBuild": {"job": BUILD}}
 
 

@@ -17,7 +17,7 @@ from mcpgen.runtime.state.redis import slots as redis_slots
 from tests.support.redis import PASSWORD, redis_server
 from tests.support.serving import free_port, wait_until
 
-pytestmark = pytest.mark.anyio
+pytestmark = [pytest.mark.slow, pytest.mark.anyio]
 
 
 @pytest.fixture

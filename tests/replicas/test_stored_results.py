@@ -10,6 +10,8 @@ import pytest
 from tests.support import Upstream, build, rest_spec
 from tests.support.serving import connect, serve_http
 
+pytestmark = pytest.mark.slow
+
 OVERLAY = """
 name: shop
 prefix: ""

@@ -9,6 +9,8 @@ import pytest
 from tests.support import build, mcpgen, serve
 from tests.support.serving import audit_lines
 
+pytestmark = pytest.mark.slow
+
 OVERLAY = """
 name: shop
 prefix: ""

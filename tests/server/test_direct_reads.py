@@ -12,6 +12,8 @@ import pytest
 from tests.support import build, operation, rest_spec
 from tests.support.serving import audit_lines, server_environment, wait_until
 
+pytestmark = pytest.mark.slow
+
 MODERN = "2026-07-28"
 VERSIONS = ["2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25", MODERN]
 CLIENT = {"name": "t", "version": "1"}

@@ -7,6 +7,8 @@ import pytest
 
 from tests.support import ERAS, build, mcpgen, rest_spec, serve
 
+pytestmark = pytest.mark.slow
+
 SPEC = rest_spec({"GET /logo": "logo", "POST /save": "save", "DELETE /all": "purge"})
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(range(256))
 HOOKS = """\

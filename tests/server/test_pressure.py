@@ -16,6 +16,8 @@ from tests.support.redis import redis_server
 from tests.support.serving import audit_lines, wait_until
 from tests.support.small_wsdl import small_wsdl
 
+pytestmark = pytest.mark.slow
+
 CAP = 4
 SPEC = rest_spec({"GET /read": "read", "GET /report": "report", "POST /write": "write"})
 LIMITS = {
@@ -50,7 +52,7 @@ def folder(tmp_path_factory, running_upstream):
     return build(tmp_path_factory.mktemp("pressure"), overlay, files)
 
 
-@pytest.fixture(scope="module", params=["local", pytest.param("redis", marks=pytest.mark.slow)])
+@pytest.fixture(scope="module", params=["local", "redis"])
 def server(request, folder):
     with ExitStack() as stack:
         url = stack.enter_context(redis_server()).url if request.param == "redis" else ""
@@ -168,7 +170,6 @@ def test_a_cancelled_read_does_not_hold_up_the_shutdown(folder, upstream, gate):
         process.wait(15)  # A write would be given 20 s.
 
 
-@pytest.mark.slow
 def test_cancelled_queries_are_stopped_before_others_start(tmp_path):
     running = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'PgSleep'"
     with postgres() as database, database.connect() as watcher:
@@ -217,7 +218,6 @@ def test_calls_that_a_slow_login_held_up_leave_at_the_rate(shop, upstream, gate)
     assert gate.largest_burst() <= 2
 
 
-@pytest.mark.slow
 def test_calls_that_nothing_held_up_may_use_the_whole_rate(folder, upstream):
     """With 50 ms added to each window, a steady load just under the rate falls behind."""
     with redis_server() as redis, serve(folder, env={"STATE": redis.url}) as session:

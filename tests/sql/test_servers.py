@@ -12,6 +12,8 @@ from tests.sql.shop import DDL, PHONE, ROWS, SCORES, SECRET, overlay
 from tests.support import build, databases, serve
 from tests.support.serving import log_file
 
+pytestmark = pytest.mark.slow
+
 SLEEPERS = {
     "postgres": "SELECT pid FROM pg_stat_activity WHERE wait_event = 'PgSleep'",
     "mysql": "SELECT id FROM information_schema.processlist WHERE state = 'User sleep'",

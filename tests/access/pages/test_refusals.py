@@ -1,9 +1,13 @@
 """What the pages let nobody do, and hostile text on them."""
 
+import pytest
+
 from tests.access.team import TOKENS, new_http
 from tests.support import Upstream
 from tests.support.browser import sign_in as enter_token
 from tests.support.serving import audit_lines
+
+pytestmark = pytest.mark.slow
 
 HOSTILE = "</pre><img src=x onerror=alert(1)><script>alert(2)</script>"
 

@@ -11,6 +11,8 @@ from mcpgen.runtime.serve.http.layout.chinese import CHINESE
 from tests.access.team import Team
 from tests.support import build, rest_spec, serve_http
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_links_to_what_the_reader_may_use(office, page):
     links = page.locator("main h2 a")

@@ -9,6 +9,8 @@ from tests.sql.speed.relay import relay_to
 from tests.support import build, databases, serve
 from tests.support.serving import wait_until
 
+pytestmark = pytest.mark.slow
+
 DDL = """
 CREATE TABLE pets (id INT PRIMARY KEY, name VARCHAR(20), born DATE);
 CREATE TABLE visits (pet INT);
