@@ -128,10 +128,12 @@ def query(record: Record, chance: Random) -> str:
 
 def connection_string(record: Record, chance: Random) -> str:
     opening, closing = chance.choice(['""', "''", "{}"])
-    return ";".join(
+    settings = ";".join(
         f"{k}={v if v.isalnum() else opening + v.replace(closing, closing * 2) + closing}"
         for k, v in record.items()
     )
+    is_log_line = len(record) > 1 and "\n" not in settings
+    return settings + chance.choice(["", ";", "\nKp done", "\r\n"] if is_log_line else ["", ";"])
 
 
 def delimited(record: Record, chance: Random) -> str:

@@ -72,6 +72,13 @@ DOCUMENTS = [
     "Dear Bob, hi\n<password>«a,b»</password>",
     "Server=db;Password='«a''b»';User Id=sa",
     "Pwd=«{a[;b}}c}»;Uid=sa",
+    'Server={5" disk};Pwd=«{a":b}»;Uid=sa',
+    '{"/a?token=«x»": "seen", "phone": "«1»"}',
+    "Server=db;Password='«a''b»'\nLogin failed",
+    "Cannot open Server=db;Password='«''ab»' in time",
+    'Server=db;Password="«a""b»" \r\nLogin failed',
+    "Server=db;Pwd=«{a[;b}}c d}»\nLogin failed",
+    "Server=db;Password=«two words»\r\nServer=db;Password=«a b»;\nLogin failed",
     'Password="«,x»"',
     'Password="«,x\\"»',
     "q=%7B'password'%3A'«x»'%7D&a=1",
@@ -112,6 +119,12 @@ def test_only_the_value_changes(marked):
 )
 def test_text_that_only_speaks_of_a_secret_stays(text):
     assert MASKER.data(text) == text
+
+
+@pytest.mark.parametrize("between", [";", "\n"])
+def test_a_value_that_ends_in_a_backslash_does_not_uncover_the_next(between):
+    shown = MASKER.data(f"Server=db;pwd='first\\'{between}token='second'")
+    assert shown == "Server=db;pwd='[masked]'[masked]'"
 
 
 def test_pairs_are_masked_in_parsed_data_too():

@@ -176,6 +176,9 @@ class _Reading:
         is_form = bool(equals) and not quote
         if self._finder.wants(name):
             return self._add(Member(start, quote, is_form))
+        # Stray quotes in two values can make all that is between them look like a name.
+        if quoted and "=" in quoted and self._finder.has_clue(quoted):
+            return token.start("quoted")
         if bare and name != bare and not (is_form and _PARAMETER_NAME.fullmatch(name)):
             return self._percent_encoded(*token.span("bare"))
         opening = text[start : start + 1]

@@ -16,12 +16,20 @@ _UP_TO_BRACKET = Run(r"""[^\[\]{}"']""", r"(?<=\w)'")
 _UP_TO_SEMICOLON = Run(r"""[^&;=\r\n"'<\\]""", rf"(?!{ENTITY})&")
 _NEXT_SETTING = re.compile(r";\w[\w ]{0,31}=")
 _AFTER_SETTING = re.compile(r"(?<!&amp);\w[\w ]{0,31}=\Z")
-_CLOSING = {'"': '"', "'": "'", "{": "}"}
+_LINE_END = r"[ \t]{0,99}+[\r\n]"
+_END_OF_SETTINGS = re.compile(rf";?(?:\Z|{_LINE_END})")
+# Words may follow one in a log line. After a brace or a backslash, they may be the value's own.
+_CLOSING = {
+    '"': ('"', rf'"{_LINE_END}|(?<!\\)"\s'),
+    "'": ("'", rf"'{_LINE_END}|(?<!\\)'\s"),
+    "{": ("}", rf"}}{_LINE_END}"),
+}
 _SETTING = {
     opening: re.compile(
         rf"(?:[^{closing}]{{1,999}}+|{closing}{closing}){{0,99}}+(?={closing}(?:;|\Z))"
+        rf"|(?:[^{closing}\r\n]{{1,999}}+|{closing}{closing}){{0,99}}+(?={within_text})"
     )
-    for opening, closing in _CLOSING.items()
+    for opening, (closing, within_text) in _CLOSING.items()
 }
 _GOES_ON = re.compile(r"[(')*!]*[\w%]")
 _NO_VALUE = ("", "null", "true", "false", "None", "True", "False")
@@ -42,7 +50,7 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
     if opening in STRING:
         return _string(text, member)
     setting = setting_end(text, start) if is_form else None
-    if setting and _NEXT_SETTING.match(text, setting + 1):
+    if setting and _ends_setting(text, start, setting + 1):
         return Span(start, setting + 1), setting + 1
     closed = _after_brackets(text, start) if opening in ("{", "[") else start
     closed = max(closed, setting + 1) if closed and setting else closed
@@ -64,8 +72,8 @@ def setting_end(text: str, start: int) -> int | None:
 def _string(text: str, member: Member) -> tuple[Span | None, int]:
     start = member.start
     end = STRING[text[start]].end(text, start + 1)
+    setting = setting_end(text, start) if member.is_form else None
     if member.is_form:
-        setting = setting_end(text, start)
         end = max(end, setting or 0)
         is_open = not setting and (end == len(text) or _GOES_ON.match(text, end + 1))
         # This quote may close the string in which an empty parameter stands.
@@ -75,7 +83,9 @@ def _string(text: str, member: Member) -> tuple[Span | None, int]:
         if is_open and end < len(text) and text[start] == "'":
             end = FORM_VALUE.end(text, end)
             return Span(start, end), end
-    return (Span(start + 1, end, is_guess=end == len(text)) if end > start + 1 else None), end + 1
+    span = Span(start + 1, end, is_guess=end == len(text)) if end > start + 1 else None
+    # Of two readings the longer is hidden, but it may end at the quote that opens the next value.
+    return span, (setting or end) + 1
 
 
 def _after_brackets(text: str, position: int) -> int | None:
@@ -91,7 +101,11 @@ def _after_brackets(text: str, position: int) -> int | None:
 
 def _end_of_plain_setting(text: str, start: int, end_in_form: int) -> int:
     end = _UP_TO_SEMICOLON.end(text, end_in_form)
-    is_last = text[end : end + 2] in ("", ";") and _AFTER_SETTING.search(
-        text, max(0, start - LONGEST_NAME), start
-    )
-    return end if is_last or _NEXT_SETTING.match(text, end) else end_in_form
+    return end if _ends_setting(text, start, end) else end_in_form
+
+
+def _ends_setting(text: str, start: int, end: int) -> bool:
+    """Whether another setting follows this value, or it is the last of several."""
+    if _END_OF_SETTINGS.match(text, end):
+        return bool(_AFTER_SETTING.search(text, max(0, start - LONGEST_NAME), start))
+    return bool(_NEXT_SETTING.match(text, end))
