@@ -153,3 +153,4 @@ FORMATS = (
     *(query, query, delimited),
 )
 INNERMOST_FORMATS = (*FORMATS, connection_string)
+IN_RUNNING_TEXT = (json_object, python_repr, xml_elements, xml_attributes, connection_string)

@@ -17,6 +17,8 @@ _ALL = Masker(Mask(fields=("phone",), patterns=_NAMED, reveal=("before",)), set(
 _NAMES = ("password", "phone", "身份证", "accessToken", "api_key")
 _MARKS = "ab1 \"'\\<>&;,=%+{}[]():/\n\t|#号"
 _PROSE = "my token has run out too early"
+# As in a log line, where what looks like an escape is none.
+_LEAD_INS = ("", "", "", "", "C:\\temp gave ", "R&amp;D gave ", "a%20b,", "Server=srv\\test;")
 # Each with a part that no format escapes.
 _PERSONAL = (
     ("ann.Qzlee@shop.example", "Qz"),
@@ -45,7 +47,7 @@ def _nested(dice: bytes, name: str, value: str, most_layers: int = 4) -> str:
         others.insert(chance.randint(0, len(others)), (name, text))
         write = chance.choice(documents.FORMATS if layer else documents.INNERMOST_FORMATS)
         text, name = write(dict(others), chance), "inner"
-    return text
+    return chance.choice(_LEAD_INS) + text if write in documents.IN_RUNNING_TEXT else text
 
 
 def _secret(chance: Random) -> str:

@@ -30,12 +30,11 @@ from .escapes import (
 )
 from .json_tables import JsonTables
 from .tokens import next_token
-from .values import FORM_VALUE, Member, setting_end, value_of
+from .values import FORM_VALUE, Member, string_end, value_of
 
 _MOST_LAYERS = 12
 MARK = re.compile(r"""[=<&%\\\n\r"']""")
 """A text without one of these holds no fields."""
-_AFTER_STRING = re.compile(r"\w")
 _UP_TO_TAG = Run("[^<]")
 _UP_TO_QUOTE_OR_TAG = Run('[^<"]')
 _PARAMETER_ENDS = "&\"'<> \t\r\n"
@@ -134,10 +133,12 @@ class _Reading:
                 return self.inside(token.end(), _CDATA.end(text, token.end()), CDATA_CUTS)
             case "backslash":
                 first = max(unread, text.rfind('"', unread, start) + 1)
-                return self.inside(first, STRING['"'].end(text, start), BACKSLASHES)
+                end = self.inside(first, STRING['"'].end(text, start), BACKSLASHES)
+                return self._where_to_read_on(end, token.end())
             case "entity":
                 rest = _UP_TO_QUOTE_OR_TAG if token[kind] == "&quot;" else _UP_TO_TAG
-                return self.inside(unread, rest.end(text, start), ENTITIES)
+                end = self.inside(unread, rest.end(text, start), ENTITIES)
+                return self._where_to_read_on(end, token.end())
             case "percent":
                 first = max(unread - 1, *(text.rfind(c, unread, start) for c in _PARAMETER_ENDS))
                 return self._percent_encoded(first + 1, token.end())
@@ -167,32 +168,53 @@ class _Reading:
     def _percent_encoded(self, start: int, known_end: int) -> int:
         end = _UP_TO_NEXT_PARAMETER.end(self._text, known_end)
         is_encoded = end - start > STEP or PERCENTS.escape.search(self._text, start, end)
-        return self.inside(start, end, PERCENTS) if is_encoded else end
+        if is_encoded:
+            self.inside(start, end, PERCENTS)
+        return self._where_to_read_on(end, known_end)
+
+    def _where_to_read_on(self, end: int, position: int) -> int:
+        r"""At `end`, or at the start of an element or a field that runs past it.
+
+        One escape is taken for a whole escaped document, but it may be chance, as in `srv\test`.
+        """
+        text = self._text
+        while position < end < len(text) and (token := next_token(text, position)):
+            position = token.end()
+            if (kind := token.lastgroup) in ("tag", "member") and token.start(kind) < end:
+                position = self._end_of(token)
+                if position > end:
+                    return token.start(kind)
+        return end
+
+    def _end_of(self, token: re.Match[str]) -> int:
+        """With an element's text, a string or a wanted value."""
+        text, start = self._text, token.end()
+        if token["tag"]:
+            end = _UP_TO_TAG.end(text, start)
+            return end if text.startswith(f"</{token['element']}", end) else start
+        name, member = _name_and_value(token)
+        if self._finder.wants(name):
+            span, _ = value_of(text, member)
+            return span.end if span else start
+        closing = string_end(text, member)
+        return closing + 1 if closing else start
 
     def _member(self, token: re.Match[str]) -> int:
-        text, start = self._text, token.end()
-        quoted, bare, quote, equals = token.group("quoted", "bare", "quote", "equals")
-        name, quote = (unescaped(quoted), '"') if quoted else (unquote(bare), quote)
-        is_form = bool(equals) and not quote
+        text, (quoted, bare) = self._text, token.group("quoted", "bare")
+        name, member = _name_and_value(token)
+        start, _, is_form = member
         if self._finder.wants(name):
-            return self._add(Member(start, quote, is_form))
+            return self._add(member)
         # Stray quotes in two values can make all that is between them look like a name.
         if quoted and "=" in quoted and self._finder.has_clue(quoted):
             return token.start("quoted")
         if bare and name != bare and not (is_form and _PARAMETER_NAME.fullmatch(name)):
             return self._percent_encoded(*token.span("bare"))
-        opening = text[start : start + 1]
-        end = STRING[opening].end(text, start + 1) if opening in STRING else None
         if is_value(name):
-            self._siblings().value(name, Member(start, quote, is_form))
-        elif is_label(name) and (end or is_form):
-            label = self._quoted_label(start, end) if end else self._form_label(start)
+            self._siblings().value(name, member)
+        elif is_label(name) and (label := self._label(member)) is not None:
             self._siblings().label(name, could_be_name(label) and self._finder.wants(label))
-        # A connection string escapes a quote by another, and not by a backslash.
-        if is_form and end and (setting := setting_end(text, start)):
-            end = setting if setting < end or text.startswith(opening, end + 1) else end
-        # In running text, what looks like a string may end at the first quote of a document.
-        if end is None or (end == len(text) and not quote) or _AFTER_STRING.match(text, end + 1):
+        if (end := string_end(text, member)) is None:
             return start
         if names_column(name):
             self._note_heading(start + 1, end)
@@ -202,15 +224,21 @@ class _Reading:
         siblings = self._objects[-1] = self._objects[-1] or Siblings(self._labelled)
         return siblings
 
-    def _quoted_label(self, start: int, end: int) -> str:
-        return unescaped(self._text[start + 1 : min(end, start + STEP)])
-
-    def _form_label(self, start: int) -> str:
-        nearby = self._text[start : start + LONGEST_NAME + 1]
-        return unquote_plus(nearby[: FORM_VALUE.end(nearby, 0)])
+    def _label(self, member: Member) -> str | None:
+        text, start = self._text, member.start
+        if string := STRING.get(text[start : start + 1]):
+            return unescaped(text[start + 1 : min(string.end(text, start + 1), start + STEP)])
+        nearby = text[start : start + LONGEST_NAME + 1]
+        return unquote_plus(nearby[: FORM_VALUE.end(nearby, 0)]) if member.is_form else None
 
     def _add(self, member: Member) -> int:
         span, end = value_of(self._text, member)
         if span:
             self.spans.append(span)
         return end
+
+
+def _name_and_value(token: re.Match[str]) -> tuple[str, Member]:
+    quoted, bare, quote, equals = token.group("quoted", "bare", "quote", "equals")
+    name, quote = (unescaped(quoted), '"') if quoted else (unquote(bare), quote)
+    return name, Member(token.end(), quote, bool(equals) and not quote)

@@ -31,6 +31,7 @@ _SETTING = {
     )
     for opening, (closing, within_text) in _CLOSING.items()
 }
+_AFTER_STRING = re.compile(r"\w")
 _GOES_ON = re.compile(r"[(')*!]*[\w%]")
 _NO_VALUE = ("", "null", "true", "false", "None", "True", "False")
 
@@ -49,7 +50,7 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
     opening = text[start : start + 1]
     if opening in STRING:
         return _string(text, member)
-    setting = setting_end(text, start) if is_form else None
+    setting = _setting_end(text, start) if is_form else None
     if setting and _ends_setting(text, start, setting + 1):
         return Span(start, setting + 1), setting + 1
     closed = _after_brackets(text, start) if opening in ("{", "[") else start
@@ -63,7 +64,21 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
     return (None if text[start:end] in _NO_VALUE else Span(start, end, quote)), end
 
 
-def setting_end(text: str, start: int) -> int | None:
+def string_end(text: str, member: Member) -> int | None:
+    """The closing quote of a value that is not hidden, if it is surely a string."""
+    start, quote, is_form = member
+    if (opening := text[start : start + 1]) not in STRING:
+        return None
+    end = STRING[opening].end(text, start + 1)
+    # A connection string escapes a quote by another, and not by a backslash.
+    if is_form and (setting := _setting_end(text, start)):
+        end = setting if setting < end or text.startswith(opening, end + 1) else end
+    # In running text, what looks like a string may end at the first quote of a document.
+    is_doubtful = (end == len(text) and not quote) or _AFTER_STRING.match(text, end + 1)
+    return None if is_doubtful else end
+
+
+def _setting_end(text: str, start: int) -> int | None:
     """The closing mark of a connection string's value in quotes or braces, if this is one."""
     setting = _SETTING.get(text[start : start + 1])
     return match.end() if setting and (match := setting.match(text, start + 1)) else None
@@ -72,7 +87,7 @@ def setting_end(text: str, start: int) -> int | None:
 def _string(text: str, member: Member) -> tuple[Span | None, int]:
     start = member.start
     end = STRING[text[start]].end(text, start + 1)
-    setting = setting_end(text, start) if member.is_form else None
+    setting = _setting_end(text, start) if member.is_form else None
     if member.is_form:
         end = max(end, setting or 0)
         is_open = not setting and (end == len(text) or _GOES_ON.match(text, end + 1))

@@ -16,13 +16,22 @@ _UP_TO_BRACKET = Run(r"""[^\[\]{}"']""", r"(?<=\w)'")
 _UP_TO_SEMICOLON = Run(r"""[^&;=\r\n"'<\\]""", rf"(?!{ENTITY})&")
 _NEXT_SETTING = re.compile(r";\w[\w ]{0,31}=")
 _AFTER_SETTING = re.compile(r"(?<!&amp);\w[\w ]{0,31}=\Z")
-_CLOSING = {'"': '"', "'": "'", "{": "}"}
+_LINE_END = r"[ \t]{0,99}+[\r\n]"
+_END_OF_SETTINGS = re.compile(rf";?(?:\Z|{_LINE_END})")
+# Words may follow one in a log line. After a brace or a backslash, they may be the value's own.
+_CLOSING = {
+    '"': ('"', rf'"{_LINE_END}|(?<!\\)"\s'),
+    "'": ("'", rf"'{_LINE_END}|(?<!\\)'\s"),
+    "{": ("}", rf"}}{_LINE_END}"),
+}
 _SETTING = {
     opening: re.compile(
         rf"(?:[^{closing}]{{1,999}}+|{closing}{closing}){{0,99}}+(?={closing}(?:;|\Z))"
+        rf"|(?:[^{closing}\r\n]{{1,999}}+|{closing}{closing}){{0,99}}+(?={within_text})"
     )
-    for opening, closing in _CLOSING.items()
+    for opening, (closing, within_text) in _CLOSING.items()
 }
+_AFTER_STRING = re.compile(r"\w")
 _GOES_ON = re.compile(r"[(')*!]*[\w%]")
 _NO_VALUE = ("", "null", "true", "false", "None", "True", "False")
 
@@ -41,8 +50,8 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
     opening = text[start : start + 1]
     if opening in STRING:
         return _string(text, member)
-    setting = setting_end(text, start) if is_form else None
-    if setting and _NEXT_SETTING.match(text, setting + 1):
+    setting = _setting_end(text, start) if is_form else None
+    if setting and _ends_setting(text, start, setting + 1):
         return Span(start, setting + 1), setting + 1
     closed = _after_brackets(text, start) if opening in ("{", "[") else start
     closed = max(closed, setting + 1) if closed and setting else closed
@@ -55,7 +64,21 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
     return (None if text[start:end] in _NO_VALUE else Span(start, end, quote)), end
 
 
-def setting_end(text: str, start: int) -> int | None:
+def string_end(text: str, member: Member) -> int | None:
+    """The closing quote of a value that is not hidden, if it is surely a string."""
+    start, quote, is_form = member
+    if (opening := text[start : start + 1]) not in STRING:
+        return None
+    end = STRING[opening].end(text, start + 1)
+    # A connection string escapes a quote by another, and not by a backslash.
+    if is_form and (setting := _setting_end(text, start)):
+        end = setting if setting < end or text.startswith(opening, end + 1) else end
+    # In running text, what looks like a string may end at the first quote of a document.
+    is_doubtful = (end == len(text) and not quote) or _AFTER_STRING.match(text, end + 1)
+    return None if is_doubtful else end
+
+
+def _setting_end(text: str, start: int) -> int | None:
     """The closing mark of a connection string's value in quotes or braces, if this is one."""
     setting = _SETTING.get(text[start : start + 1])
     return match.end() if setting and (match := setting.match(text, start + 1)) else None
@@ -64,8 +87,8 @@ def setting_end(text: str, start: int) -> int | None:
 def _string(text: str, member: Member) -> tuple[Span | None, int]:
     start = member.start
     end = STRING[text[start]].end(text, start + 1)
+    setting = _setting_end(text, start) if member.is_form else None
     if member.is_form:
-        setting = setting_end(text, start)
         end = max(end, setting or 0)
         is_open = not setting and (end == len(text) or _GOES_ON.match(text, end + 1))
         # This quote may close the string in which an empty parameter stands.
@@ -75,7 +98,9 @@ def _string(text: str, member: Member) -> tuple[Span | None, int]:
         if is_open and end < len(text) and text[start] == "'":
             end = FORM_VALUE.end(text, end)
             return Span(start, end), end
-    return (Span(start + 1, end, is_guess=end == len(text)) if end > start + 1 else None), end + 1
+    span = Span(start + 1, end, is_guess=end == len(text)) if end > start + 1 else None
+    # Of two readings the longer is hidden, but it may end at the quote that opens the next value.
+    return span, (setting or end) + 1
 
 
 def _after_brackets(text: str, position: int) -> int | None:
@@ -91,7 +116,11 @@ def _after_brackets(text: str, position: int) -> int | None:
 
 def _end_of_plain_setting(text: str, start: int, end_in_form: int) -> int:
     end = _UP_TO_SEMICOLON.end(text, end_in_form)
-    is_last = text[end : end + 2] in ("", ";") and _AFTER_SETTING.search(
-        text, max(0, start - LONGEST_NAME), start
-    )
-    return end if is_last or _NEXT_SETTING.match(text, end) else end_in_form
+    return end if _ends_setting(text, start, end) else end_in_form
+
+
+def _ends_setting(text: str, start: int, end: int) -> bool:
+    """Whether another setting follows this value, or it is the last of several."""
+    if _END_OF_SETTINGS.match(text, end):
+        return bool(_AFTER_SETTING.search(text, max(0, start - LONGEST_NAME), start))
+    return bool(_NEXT_SETTING.match(text, end))
