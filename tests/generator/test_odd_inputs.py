@@ -118,6 +118,7 @@ def test_an_overlay_is_refused_with_its_cause(tmp_path, cause):
         ([{"target": "$.paths[?@.a == 1e999]", "remove": True}], "is no JSONPath"),
         ([{"target": "$.paths[?@.a =~ /(/]", "remove": True}], "is no JSONPath"),
         ([{"target": "$.paths.~", "remove": True}], "selects a key"),
+        ([{"target": "$" + "[?@" * 2000 + "]" * 2000, "remove": True}], "nests too deep"),
         ([{"target": "$.openapi[0:2]", "update": "a"}], "a part of a text"),
         ([{"target": "$", "update": {"a": []}}, *[{"target": "$.a", "copy": "$"}] * 40], "large"),
         (
@@ -275,3 +276,22 @@ def test_a_patch_may_select_a_status_by_its_number(tmp_path, action, expected):
     write_files(tmp_path, files)
     spec, patch = (load_document(tmp_path / name) for name in files)
     assert patched(spec, patch, Diagnostics()).data == {"responses": expected}
+
+
+@pytest.mark.parametrize(
+    ("target", "depth"), [("$" + "..*" * 20, 19), ("$" + ".a" * 9000, 60)], ids=["descents", "keys"]
+)
+def test_a_patch_with_a_long_target_removes_what_that_selects(tmp_path, target, depth):
+    files = {
+        "spec.json": json.loads(nested('{"a": @}', 60, "{}")),
+        "patch.json": {"actions": [{"target": target, "remove": True}]},
+    }
+    write_files(tmp_path, files)
+    spec, patch = (load_document(tmp_path / name) for name in files)
+    assert patched(spec, patch, Diagnostics()).data == json.loads(nested('{"a": @}', depth, "{}"))
+
+
+def test_each_column_of_a_wide_query_is_looked_up(tmp_path):
+    sql = f"SELECT {'x.id, ' * 4000}x.misspelt FROM t x"
+    source = {"sql": "t.sql", "dialect": "postgres", "queries": {"q": sql}}
+    assert "unknown-column" in load(tmp_path, "a.mcpgen.yaml", overlay(source))[1]

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -64,14 +65,16 @@ class _Action:
         if not isinstance(expression, str):
             raise self._error(f"the action needs a JSONPath as its {key}", key, example)
         try:
-            matches = {match.parts: match for match in jsonpath.finditer(expression, data)}
+            matches = _matches(expression, data)
+        except RecursionError:
+            raise self._error("the JSONPath nests too deep", key, example) from None
         # The library lets the errors of an odd number or regular expression through.
         except (jsonpath.JSONPathError, ValueError, OverflowError, re.error) as error:
             cause = getattr(error, "message", error)
             raise self._error(f"{expression} is no JSONPath: {cause}", key, example) from error
-        if not all(map(_is_value, matches.values())):
+        if not all(map(_is_value, matches)):
             raise self._error(f"{expression} selects a key or a part of a text", key, example)
-        return list(matches.values())
+        return matches
 
     def _update(self, data: Any) -> Any:
         if "update" in self._action:
@@ -105,6 +108,22 @@ class _Action:
 
     def _error(self, message: str, key: str, fix: str) -> InputError:
         return unusable("bad-patch", message, self._patch.locate((*self._keys, key)), fix)
+
+
+def _matches(expression: str, data: Any) -> list[jsonpath.JSONPathMatch]:
+    path = jsonpath.compile(expression)
+    if isinstance(path, jsonpath.CompoundJSONPath):
+        return _distinct(path.finditer(data))
+    # Step by step, since each further `..` would multiply the repeats of the one before.
+    segments, path.segments = path.segments, ()
+    matches = list(path.finditer(data))
+    for segment in segments:
+        matches = _distinct(segment.resolve(matches))
+    return matches
+
+
+def _distinct(matches: Iterable[jsonpath.JSONPathMatch]) -> list[jsonpath.JSONPathMatch]:
+    return list({match.parts: match for match in matches}.values())
 
 
 def _is_value(match: jsonpath.JSONPathMatch) -> bool:

@@ -135,11 +135,18 @@ class QueryNames:
 
     def _candidates(self, column: exp.Column) -> list[str | None]:
         """The tables that a column may be of. None stands for rows whose columns are unknown."""
-        if qualifier := column.table.casefold():
-            aliased = (a.parent for a in self._tree.find_all(exp.TableAlias) if _is(a, qualifier))
-            sources = [*aliased, *(t for t in self._tables if not t.alias and _is(t, qualifier))]
-            return [self._key(s) if self._is_table(s) else None for s in sources]  # type: ignore[arg-type]
-        return self._any_table
+        qualifier = column.table.casefold()
+        return self._by_qualifier.get(qualifier, []) if qualifier else self._any_table
+
+    @cached_property
+    def _by_qualifier(self) -> dict[str, list[str | None]]:
+        keys = {id(t): self._key(t) for t in self._tables if not t.alias_column_names}
+        named = [(alias.name, alias.parent) for alias in self._tree.find_all(exp.TableAlias)]
+        named += [(table.name, table) for table in self._tables if not table.alias]
+        found: dict[str, list[str | None]] = {}
+        for name, source in named:
+            found.setdefault(name.casefold(), []).append(keys.get(id(source)))
+        return found
 
     @cached_property
     def _any_table(self) -> list[str | None]:
@@ -166,9 +173,6 @@ class QueryNames:
         ]
         return own if self._origin(column.name, own) else self._candidates(column)
 
-    def _is_table(self, source: exp.Expr | None) -> bool:
-        return any(source is table and not table.alias_column_names for table in self._tables)
-
     def _origin(self, name: str, keys: list[str | None]) -> Origin | None:
         found = {(key, c.name) for key in keys if key and (c := self._catalog[key].find(name))}
         return found.pop() if len(found) == 1 else None
@@ -179,7 +183,3 @@ class QueryNames:
         listed = target.expressions if isinstance(target, exp.Schema) else []
         columns = listed or [c for c in self._catalog[key].columns if not c.computed] if key else []
         return self._origin(columns[index].name, [key]) if index < len(columns) else None
-
-
-def _is(node: exp.Expr, name: str) -> bool:
-    return node.name.casefold() == name
