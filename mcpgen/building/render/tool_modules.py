@@ -51,14 +51,12 @@ def group_tools(server: Server) -> list[ToolModule]:
 def tool_files(server: Server, modules: list[ToolModule]) -> dict[str, bytes]:
     files = {"tools/__init__.py": render_text("tools_package.py.jinja").encode()}
     definition_files = {}
+    schemas = defaultdict(list)
+    for module in modules:
+        for tool in module.functions.values():
+            schemas[tool.source].append(tool.schema)
     for source in server.sources:
-        schemas = [
-            tool.schema
-            for module in modules
-            for tool in module.functions.values()
-            if tool.source == source.name
-        ]
-        if definitions := reachable(schemas, source.spec.definitions):
+        if definitions := reachable(schemas[source.name], source.spec.definitions):
             name = definition_files[source.name] = f"{source.name}.defs.json"
             files[f"tools/{name}"] = json_file(dict(sorted(definitions.items())), depth=3)
     definitions_of = {source.name: source.spec.definitions for source in server.sources}

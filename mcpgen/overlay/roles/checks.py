@@ -1,5 +1,6 @@
 """What an overlay's `roles` may have got wrong."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
 
@@ -27,13 +28,16 @@ def check_roles(sources: Sequence[Source], tools: Sequence[Tool], reporter: Repo
                 example = f", such as {databases[0].name}.{written}" if databases else ""
                 fix = f"write source.table{example}"
                 at_role.error("unknown-table", message, fix, "tables", written)
+    offered = defaultdict(list)
+    for tool in tools:
+        if tool.withheld is None:
+            offered[tool.source].append(tool)
     for source in databases if roles else ():
-        _warn_of_wider_reach(source, tools, reporter)
+        _warn_of_wider_reach(source, offered[source.name], reporter)
 
 
-def _warn_of_wider_reach(source: Source, tools: Sequence[Tool], reporter: Reporter) -> None:
+def _warn_of_wider_reach(source: Source, offered: list[Tool], reporter: Reporter) -> None:
     roles = reporter.overlay.config.roles
-    offered = [tool for tool in tools if tool.source == source.name and tool.withheld is None]
     lists = list_tools(source, offered, roles)
     spanning = {
         tool.name: granting_roles(tool, source, roles)
