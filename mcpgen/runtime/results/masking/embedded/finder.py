@@ -26,6 +26,8 @@ from .escapes import (
     VERBATIM,
     Decoded,
     Escaping,
+    escaping_of_string,
+    is_in_string,
     unescaped,
 )
 from .json_tables import JsonTables
@@ -35,6 +37,7 @@ from .values import FORM_VALUE, Member, string_end, value_of
 _MOST_LAYERS = 12
 MARK = re.compile(r"""[=<&%\\\n\r"']""")
 """A text without one of these holds no fields."""
+_ASSIGNMENT = re.compile(r"=.*[^=:\s]\Z")
 _UP_TO_TAG = Run("[^<]")
 _UP_TO_QUOTE_OR_TAG = Run('[^<"]')
 _PARAMETER_ENDS = "&\"'<> \t\r\n"
@@ -134,7 +137,9 @@ class _Reading:
             case "backslash":
                 first = max(unread, text.rfind('"', unread, start) + 1)
                 end = self.inside(first, STRING['"'].end(text, start), BACKSLASHES)
-                return self._where_to_read_on(end, token.end())
+                return (
+                    end if is_in_string(text, start) else self._where_to_read_on(end, token.end())
+                )
             case "entity":
                 rest = _UP_TO_QUOTE_OR_TAG if token[kind] == "&quot;" else _UP_TO_TAG
                 end = self.inside(unread, rest.end(text, start), ENTITIES)
@@ -206,7 +211,7 @@ class _Reading:
         if self._finder.wants(name):
             return self._add(member)
         # Stray quotes in two values can make all that is between them look like a name.
-        if quoted and "=" in quoted and self._finder.has_clue(quoted):
+        if quoted and _ASSIGNMENT.search(quoted) and self._finder.has_clue(quoted):
             return token.start("quoted")
         if bare and name != bare and not (is_form and _PARAMETER_NAME.fullmatch(name)):
             return self._percent_encoded(*token.span("bare"))
@@ -218,7 +223,7 @@ class _Reading:
             return start
         if names_column(name):
             self._note_heading(start + 1, end)
-        return self.inside(start + 1, end, BACKSLASHES) + 1
+        return self.inside(start + 1, end, escaping_of_string(text, start, end)) + 1
 
     def _siblings(self) -> Siblings[Member]:
         siblings = self._objects[-1] = self._objects[-1] or Siblings(self._labelled)

@@ -15,9 +15,9 @@ _UP_TO_BRACKET = Run(r"""[^\[\]{}"']""", r"(?<=\w)'")
 # In a connection string, only a semicolon ends a value, and a closing mark is escaped by another.
 _UP_TO_SEMICOLON = Run(r"""[^&;=\r\n"'<\\]""", rf"(?!{ENTITY})&")
 _NEXT_SETTING = re.compile(r";\w[\w ]{0,31}=")
-_AFTER_SETTING = re.compile(r"(?<!&amp);\w[\w ]{0,31}=\Z")
+_AFTER_SETTING = re.compile(r"(?P<earlier>=[^=\r\n]*)?(?<!&amp);\w[\w ]{0,31}=\Z")
 _LINE_END = r"[ \t]{0,99}+[\r\n]"
-_END_OF_SETTINGS = re.compile(rf";?(?:\Z|{_LINE_END})")
+_END_OF_SETTINGS = re.compile(rf";?(?:\Z|(?P<line>{_LINE_END}))")
 # Words may follow one in a log line. After a brace or a backslash, they may be the value's own.
 _CLOSING = {
     '"': ('"', rf'"{_LINE_END}|(?<!\\)"\s'),
@@ -31,6 +31,8 @@ _SETTING = {
     )
     for opening, (closing, within_text) in _CLOSING.items()
 }
+_BEFORE_VALUE = ("=", "= ", ":", ": ")
+_AFTER_VALUE = re.compile(r"[\s;,)}\]>]|\Z")
 _AFTER_STRING = re.compile(r"\w")
 _GOES_ON = re.compile(r"[(')*!]*[\w%]")
 _NO_VALUE = ("", "null", "true", "false", "None", "True", "False")
@@ -61,7 +63,7 @@ def value_of(text: str, member: Member) -> tuple[Span | None, int]:
         end = _end_of_plain_setting(text, start, FORM_VALUE.end(text, closed))
     else:
         end = _JSON_SCALAR.end(text, start) if quote and closed == start else closed
-    return (None if text[start:end] in _NO_VALUE else Span(start, end, quote)), end
+    return (None if text[start:end].strip() in _NO_VALUE else Span(start, end, quote)), end
 
 
 def string_end(text: str, member: Member) -> int | None:
@@ -75,7 +77,13 @@ def string_end(text: str, member: Member) -> int | None:
         end = setting if setting < end or text.startswith(opening, end + 1) else end
     # In running text, what looks like a string may end at the first quote of a document.
     is_doubtful = (end == len(text) and not quote) or _AFTER_STRING.match(text, end + 1)
-    return None if is_doubtful else end
+    # Or it starts where a prompt such as "Name: " ends, and ends where a later value starts.
+    is_gap = (
+        text.endswith(_BEFORE_VALUE, start, end)
+        and text.find("\n", start, end) >= 0
+        and not _AFTER_VALUE.match(text, end + 1)
+    )
+    return None if is_doubtful or is_gap else end
 
 
 def _setting_end(text: str, start: int) -> int | None:
@@ -121,6 +129,8 @@ def _end_of_plain_setting(text: str, start: int, end_in_form: int) -> int:
 
 def _ends_setting(text: str, start: int, end: int) -> bool:
     """Whether another setting follows this value, or it is the last of several."""
-    if _END_OF_SETTINGS.match(text, end):
-        return bool(_AFTER_SETTING.search(text, max(0, start - LONGEST_NAME), start))
-    return bool(_NEXT_SETTING.match(text, end))
+    if not (ending := _END_OF_SETTINGS.match(text, end)):
+        return bool(_NEXT_SETTING.match(text, end))
+    before = _AFTER_SETTING.search(text, max(0, start - LONGEST_NAME), start)
+    # In a line such as `GET /a;token=x 200`, a semicolon alone makes no connection string.
+    return bool(before and (before["earlier"] or not ending["line"]))

@@ -13,7 +13,9 @@ from urllib.parse import quote, unquote_plus
 from ..scanning import STEP, Run
 from ..spans import Span
 
+_LONGEST_LINE = 1024
 _LONGEST_ESCAPE = len("%F0%9F%98%80")
+_BARE_QUOTE = re.compile(rf'(?:[^"\\]|\\.){{0,{_LONGEST_LINE}}}+"')
 STRING = {quote: Run(rf"[^{quote}\\]", r"\\.?") for quote in "\"'"}
 """What stands between a pair of each kind of quotes."""
 
@@ -37,6 +39,9 @@ BACKSLASHES = Escaping(
     _after_backslash,
     lambda text: json.dumps(text)[1:-1],
 )
+_BACKSLASHES_BESIDE_QUOTES = BACKSLASHES._replace(
+    escape=re.compile(r"\\(?:u[0-9a-fA-F]{4}|['\\/bfnrt])")
+)
 ENTITIES = Escaping(re.compile(ENTITY), html.unescape, html.escape)
 PERCENTS = Escaping(re.compile(_PERCENT, re.I), unquote_plus, quote)
 DOUBLED_QUOTES = Escaping(re.compile('""'), lambda _: '"', lambda text: text.replace('"', '""'))
@@ -50,6 +55,18 @@ ANY = Escaping(
     str,
 )
 """For a search that needs no structure."""
+
+
+def escaping_of_string(text: str, opening: int, closing: int) -> Escaping:
+    """Between apostrophes that hold bare quotes, an escaped quote is the inner document's own."""
+    has_bare_quote = text[opening] == "'" and _BARE_QUOTE.match(text, opening, closing)
+    return _BACKSLASHES_BESIDE_QUOTES if has_bare_quote else BACKSLASHES
+
+
+def is_in_string(text: str, position: int) -> bool:
+    """Whether a quote earlier in the line is still open."""
+    line = text[max(0, position - _LONGEST_LINE) : position].rpartition("\n")[2]
+    return (line.count('"') - line.count('\\"')) % 2 == 1
 
 
 def may_be_escaped(text: str) -> bool:
