@@ -40,7 +40,7 @@ BACKSLASHES = Escaping(
     lambda text: json.dumps(text)[1:-1],
 )
 _BACKSLASHES_BESIDE_QUOTES = BACKSLASHES._replace(
-    escape=re.compile(r"\\(?:u[0-9a-fA-F]{4}|['\\/bfnrt])")
+    escape=re.compile(rf'(?!\\"){BACKSLASHES.escape.pattern}')
 )
 ENTITIES = Escaping(re.compile(ENTITY), html.unescape, html.escape)
 PERCENTS = Escaping(re.compile(_PERCENT, re.I), unquote_plus, quote)

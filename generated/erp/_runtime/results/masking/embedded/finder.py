@@ -163,10 +163,10 @@ class _Reading:
             self.inside(value.start, value.end, ENTITIES)
         if tag["closing"]:
             return tag.end()
-        end = _UP_TO_TAG.end(self._text, tag.end())
+        end, is_closed = _text_of_element(tag)
         # An element's whole text is a document of its own.
         is_cut = end == len(self._text) and not tag["empty"]
-        if is_cut or self._text.startswith(f"</{tag['element']}", end):
+        if is_cut or is_closed:
             return self.inside(tag.end(), end, ENTITIES)
         return tag.end()
 
@@ -195,8 +195,8 @@ class _Reading:
         """With an element's text, a string or a wanted value."""
         text, start = self._text, token.end()
         if token["tag"]:
-            end = _UP_TO_TAG.end(text, start)
-            return end if text.startswith(f"</{token['element']}", end) else start
+            end, is_closed = _text_of_element(token)
+            return end if is_closed else start
         name, member = _name_and_value(token)
         if self._finder.wants(name):
             span, _ = value_of(text, member)
@@ -241,6 +241,12 @@ class _Reading:
         if span:
             self.spans.append(span)
         return end
+
+
+def _text_of_element(tag: re.Match[str]) -> tuple[int, bool]:
+    """Where the text after a tag ends, and whether the element's end tag stands there."""
+    end = _UP_TO_TAG.end(tag.string, tag.end())
+    return end, tag.string.startswith(f"</{tag['element']}", end)
 
 
 def _name_and_value(token: re.Match[str]) -> tuple[str, Member]:
